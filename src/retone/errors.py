@@ -1,0 +1,17 @@
+"""The errors that retone raises on purpose. Each message names the cause and, where it can, the remedy."""
+
+
+class RetoneError(Exception):
+    """Base of every error that a user can mend. The command line prints it as one line and exits with 2."""
+
+
+class UsageError(RetoneError, ValueError):
+    """A wrong argument, label or setting."""
+
+
+class ModelError(RetoneError):
+    """A model or style folder that cannot be loaded or used."""
+
+
+class FileError(RetoneError):
+    """A file that cannot be read or written."""
