@@ -1,0 +1,79 @@
+"""A style folder: a plain transformers classifier, with `retone.json` beside it for what else the presets want.
+
+The file holds data only. It never names code to import or a path to open, so a stranger's folder is safe to read.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from retone.errors import ModelError
+
+FORMAT_VERSION = 1
+MANIFEST = "retone.json"
+MUCOLA_FOLDER = "mucola"
+
+
+@dataclass(frozen=True)
+class StyleFolder:
+    """What `retone train` stores beside the classifier."""
+
+    path: Path
+    language: str = "en"
+    cues: dict[str, str] = field(default_factory=dict)  # by label: a typical sentence for the masked LM to read first
+    mucola_lm: str | None = None  # the causal LM whose tokenizer and input embeddings `mucola` reads
+    training: dict[str, Any] = field(default_factory=dict)  # how the folder was made; for people to read
+
+    @property
+    def mucola(self) -> Path | None:
+        """The folder of the classifier over the causal LM's embeddings, if one was fitted."""
+        return self.path / MUCOLA_FOLDER if self.mucola_lm else None
+
+    def write(self) -> None:
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "language": self.language,
+            "cues": self.cues,
+            "mucola_lm": self.mucola_lm,
+            "training": self.training,
+        }
+        (self.path / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_style_folder(path: str | Path) -> StyleFolder | None:
+    """The extras of a folder from `retone train`, or None for a plain model folder or a hub name."""
+    file = Path(path) / MANIFEST
+    if not file.is_file():
+        return None
+    manifest = _read_manifest(file)
+    for name, kind in {"language": str, "cues": dict, "mucola_lm": str, "training": dict}.items():
+        if not isinstance(manifest.get(name), kind | None):
+            raise ModelError(f"{file}: '{name}' must be {'text' if kind is str else 'an object'}.")
+    folder = StyleFolder(
+        Path(path),
+        language=manifest.get("language") or "en",
+        cues=manifest.get("cues") or {},
+        mucola_lm=manifest.get("mucola_lm"),
+        training=manifest.get("training") or {},
+    )
+    if not all(isinstance(cue, str) for cue in folder.cues.values()):
+        raise ModelError(f"{file}: every cue must be text.")
+    return folder
+
+
+def _read_manifest(file: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads(file.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise ModelError(f"Cannot read {file}: {error}") from error
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("format_version"), int):
+        raise ModelError(f"{file} has no format_version, so `retone train` did not write it.")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"{file} has format version {manifest['format_version']}, and this retone reads up to {FORMAT_VERSION}. "
+            "Upgrade retone, or train the style again."
+        )
+    return manifest
