@@ -1,0 +1,22 @@
+"""Rewrite text toward any style that a classifier knows, with the fewest edits."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from retone.errors import RetoneError
+from retone.results import Edit, Result
+
+if TYPE_CHECKING:
+    from retone.api import Retoner
+    from retone.settings import Options, Request, Style
+
+__all__ = ["Edit", "Options", "Request", "Result", "RetoneError", "Retoner", "Style"]
+
+# Imported on first use, so that `retone --help` does not wait for torch.
+_HOMES = {"Retoner": "api", "Options": "settings", "Request": "settings", "Style": "settings"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'retone' has no attribute {name!r}")
+    return getattr(import_module(f"retone.{_HOMES[name]}"), name)

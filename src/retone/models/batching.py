@@ -1,0 +1,50 @@
+"""Running many sequences through a model in batches of near-equal length."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+T = TypeVar("T")
+
+CPU_BATCH_TOKENS = 768  # larger batches leave the processor's cache and run slower
+_GPU_BYTES_PER_TOKEN = 1 << 20  # room for a backward pass through a base-sized model
+
+
+def batch_tokens(device: str) -> int:
+    if device == "cuda":
+        return min(max(torch.cuda.mem_get_info()[0] // _GPU_BYTES_PER_TOKEN, 512), 65536)
+    return 4096 if device == "mps" else CPU_BATCH_TOKENS
+
+
+def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T] | Tensor], device: str) -> list[T]:
+    """Call `run` on batches of row numbers, and return its answers in row order.
+
+    When the device runs out of memory the batch is halved, and the work goes on.
+    """
+    order = sorted(range(len(lengths)), key=lambda row: -lengths[row])
+    budget = batch_tokens(device)
+    answers: dict[int, T] = {}
+    while len(answers) < len(order):
+        longest = max(lengths[order[len(answers)]], 1)
+        batch = order[len(answers) : len(answers) + max(budget // longest, 1)]
+        if device == "cpu":  # there padding costs as much as text
+            batch = batch[:4] + [row for row in batch[4:] if lengths[row] >= 0.8 * longest]
+        try:
+            answers.update(zip(batch, run(batch), strict=True))
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise
+            budget = len(batch) // 2 * longest
+    return [answers[row] for row in range(len(order))]
+
+
+def pad(rows: Sequence[Sequence[int]], pad_id: int, device: str) -> tuple[Tensor, Tensor]:
+    """Token ids padded on the right, and their attention mask: both [rows, longest]."""
+    longest = max(map(len, rows))
+    ids = torch.tensor([[*row, *[pad_id] * (longest - len(row))] for row in rows])
+    mask = torch.arange(longest) < torch.tensor([len(row) for row in rows])[:, None]
+    return ids.to(device), mask.long().to(device)

@@ -1,0 +1,122 @@
+"""A causal language model as a scorer of many texts that differ by a word or two."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, nn
+
+from retone.models.batching import map_by_length, pad
+from retone.models.loading import load_pretrained
+from retone.models.meter import METER
+from retone.models.runtime import Runtime
+from retone.models.tokens import Tokens
+
+# Architectures that take their positions and attention mask wholly from the caller.
+_READS_TREES = {"gpt2", "gpt_neox", "llama", "mistral", "qwen2", "qwen3"}
+_TREE_NODES = 128
+
+
+@dataclass
+class _Tree:
+    """Sequences laid out as one row, in which a shared prefix is stored, and so computed, once."""
+
+    tokens: list[int] = field(default_factory=list)
+    depths: list[int] = field(default_factory=list)
+    paths: dict[int, list[int]] = field(default_factory=dict)  # each sequence's nodes, by its row number
+
+    def add(self, row: int, tokens: Sequence[int]) -> None:
+        path = []
+        for node, token in zip(next(reversed(self.paths.values()), []), tokens, strict=False):
+            if self.tokens[node] != token:
+                break
+            path.append(node)
+        rest = tokens[len(path) :]
+        self.depths += range(len(path), len(tokens))
+        self.paths[row] = [*path, *range(len(self.tokens), len(self.tokens) + len(rest))]
+        self.tokens += rest
+
+    def visible(self, size: int) -> Tensor:
+        """[size, size]: a node sees itself and its ancestors. In depth-first order, a subtree is one run of nodes."""
+        last = list(range(size))
+        for path in self.paths.values():
+            for node in path:
+                last[node] = max(last[node], path[-1])
+        nodes = torch.arange(size)
+        return (nodes[None] <= nodes[:, None]) & (nodes[:, None] <= torch.tensor(last)[None])
+
+
+class CausalLM:
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        model, tokenizer = load_pretrained("causal", name)
+        self.name, self.runtime = name, runtime
+        self.tokens = Tokens(tokenizer, model.config)
+        self.start_id: int = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
+        self.reads_trees = model.config.model_type in _READS_TREES
+        for path, layer in list(model.named_modules()):
+            if type(layer).__name__ == "NewGELUActivation":  # the same function as one kernel instead of eight
+                model.set_submodule(path, nn.GELU(approximate="tanh"))
+        self.output_weight: Tensor = model.get_output_embeddings().weight.data.to(runtime.device)
+        self.body = runtime.fast_twin(model.base_model)
+        self._outputs: dict[int | None, nn.Module] = {}
+
+    def logits(self, hidden: Tensor, common: int | None = None) -> Tensor:
+        """Float32 logits [..., tokens] from the body's hidden states: all tokens, or the first `common`."""
+        if common not in self._outputs:
+            layer = nn.Linear(1, 1, bias=False)
+            layer.weight = nn.Parameter(self.output_weight[:common], requires_grad=False)
+            self._outputs[common] = self.runtime.fast_twin(layer)
+        found: Tensor = self._outputs[common](hidden)
+        return found.float()
+
+    def surprisals(
+        self, rows: Sequence[Sequence[int]], *, common: int | None = None, share_prefixes: bool = True
+    ) -> list[list[float]]:
+        """-log p of each token of each row after its first.
+
+        With `common`, the softmax runs over that many of the lowest ids, which in a BPE vocabulary are the most
+        frequent, and the token itself.
+        """
+        trees: list[_Tree] = []
+        share = share_prefixes and self.reads_trees
+        for row in sorted(range(len(rows)), key=lambda row: list(rows[row])):
+            if not (trees and share) or len(trees[-1].tokens) >= max(_TREE_NODES, 3 * len(rows[row])):
+                trees.append(_Tree())
+            trees[-1].add(row, rows[row][:-1] or rows[row])  # nothing is predicted from the last token
+
+        def run(batch: list[int]) -> list[dict[int, list[float]]]:
+            chosen = [trees[index] for index in batch]
+            with METER.count(sum(len(tree.paths) for tree in chosen)), torch.no_grad():
+                hidden = self._hidden(chosen, share)
+                return [self._read(tree, states, rows, common) for tree, states in zip(chosen, hidden, strict=True)]
+
+        found = map_by_length([len(tree.tokens) for tree in trees], run, self.runtime.device)
+        merged = {row: values for answers in found for row, values in answers.items()}
+        return [merged[row] for row in range(len(rows))]
+
+    def _hidden(self, trees: Sequence[_Tree], share: bool) -> Tensor:
+        device = self.runtime.device
+        ids, mask = pad([tree.tokens for tree in trees], 0, device)
+        extra = {}
+        if share:
+            dtype = self.body.dtype
+            visible = torch.stack([tree.visible(ids.shape[1]) for tree in trees])[:, None].to(device)
+            mask = torch.where(visible, 0.0, torch.finfo(dtype).min).to(dtype)
+            extra["position_ids"] = pad([tree.depths for tree in trees], 0, device)[0]
+        hidden: Tensor = self.body(input_ids=ids, attention_mask=mask, use_cache=False, **extra).last_hidden_state
+        return hidden
+
+    def _read(
+        self, tree: _Tree, hidden: Tensor, rows: Sequence[Sequence[int]], common: int | None
+    ) -> dict[int, list[float]]:
+        pairs = [pair for row, path in tree.paths.items() for pair in zip(path, rows[row][1:], strict=False)]
+        nodes, tokens = torch.tensor(pairs, dtype=torch.long, device=hidden.device).view(-1, 2).T
+        logits = self.logits(hidden[: len(tree.tokens)], common)  # [nodes, common]
+        inside = tokens < logits.shape[1]
+        own = logits[nodes, tokens * inside]
+        own[~inside] = (hidden[nodes[~inside]].float() * self.output_weight[tokens[~inside]]).sum(1)
+        normaliser = logits.logsumexp(1)[nodes]
+        values = iter((torch.where(inside, normaliser, normaliser.logaddexp(own)) - own).tolist())
+        return {row: [next(values) for _ in rows[row][1:]] for row in tree.paths}

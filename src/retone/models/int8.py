@@ -1,0 +1,64 @@
+"""Linear layers in 8-bit integers, on torch's oneDNN kernels.
+
+Each token has its own scale, so a row's result does not depend on its neighbours in the batch. Weights keep 7 bits:
+processors without VNNI add pairs of products in 16 bits, which full 8-bit weights would overflow.
+"""
+
+from __future__ import annotations
+
+import copy
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_WEIGHT_LEVELS, _INPUT_LEVELS, _INPUT_ZERO = 63, 127, 128
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.weight = torch.empty(0)  # some architectures read a layer's dtype from here
+        self.bias = bias if bias is None else bias.detach()
+        self.scales = weight.abs().amax(1).clamp_(min=1e-12) / _WEIGHT_LEVELS  # [outputs]
+        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        integers = (weight / self.scales[:, None]).round_().to(torch.int8).contiguous()
+        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rows = inputs.reshape(-1, inputs.shape[-1])  # [tokens, inputs]
+        low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
+        scale = torch.maximum(high, -low).clamp_(min=1e-12) / _INPUT_LEVELS
+        integers = (rows / scale).add_(_INPUT_ZERO + 0.5).to(torch.uint8)
+        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
+            integers, 1.0, _INPUT_ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+@cache
+def available() -> bool:
+    """Whether the kernels exist here, are fast, and give the right answer."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return False
+    weight, inputs = torch.linspace(-1, 1, 8 * 64).view(8, 64), torch.linspace(-1, 3, 4 * 64).view(4, 64)
+    try:
+        return torch.allclose(Int8Linear(weight, None)(inputs), inputs @ weight.T, rtol=0.02, atol=0.2)
+    except (AttributeError, RuntimeError):
+        return False
+
+
+def quantized_twin(model: Any) -> Any:
+    """A copy of `model` whose wide linear layers are int8. It shares every other tensor with `model`."""
+    if isinstance(model, nn.Linear):
+        return Int8Linear(model.weight, model.bias)
+    twin = copy.deepcopy(model, {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())})
+    for parent in list(twin.modules()):
+        for name, layer in parent.named_children():
+            if type(layer).__name__ == "Conv1D":  # GPT-2's linear layer, stored transposed
+                setattr(parent, name, Int8Linear(layer.weight.T, layer.bias))
+            elif type(layer) is nn.Linear and min(layer.weight.shape) >= 32:
+                setattr(parent, name, Int8Linear(layer.weight, layer.bias))
+    return twin

@@ -1,0 +1,101 @@
+"""Loading a model from the hub or a folder, with errors that say what to do."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from retone.errors import ModelError
+
+Kind = Literal["classifier", "masked", "causal", "encoder", "seq2seq"]
+
+_AUTO_CLASSES = {
+    "classifier": ("AutoModelForSequenceClassification", "a text classifier"),
+    "masked": ("AutoModelForMaskedLM", "a masked language model"),
+    "causal": ("AutoModelForCausalLM", "a causal language model"),
+    "encoder": ("AutoModel", "a text encoder"),
+    "seq2seq": ("AutoModelForSeq2SeqLM", "a text-to-text model"),
+}
+log = logging.getLogger("retone")
+
+
+def load_pretrained(
+    kind: Kind, name: str | Path, *, revision: str | None = None, trust_remote_code: bool = False, **overrides: Any
+) -> tuple[Any, Any]:
+    """A frozen float32 model and its tokenizer. `overrides` change the model's configuration."""
+    import transformers
+
+    name = _locate(str(name), revision)
+    class_name, description = _AUTO_CLASSES[kind]
+    hub = {"revision": revision, "trust_remote_code": trust_remote_code}
+    try:
+        with _quietly():
+            model, report = getattr(transformers, class_name).from_pretrained(
+                name, dtype=torch.float32, output_loading_info=True, **hub, **overrides
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **hub)
+    except Exception as error:  # transformers, the hub client and safetensors each raise their own kinds
+        raise ModelError(f"Cannot load {name} as {description}: {_explain(name, error)}") from error
+    missing = sorted(key for key in report["missing_keys"] if kind != "encoder" or "pooler" not in key)
+    if missing:
+        remedy = " Fit one with `retone train --base`." if kind == "classifier" else ""
+        raise ModelError(f"{name} is not {description}: it has no weights for {missing[0]}.{remedy}")
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ModelError(f"{name} has no tokenizer files. Save the tokenizer beside the model.")
+    return model.eval().requires_grad_(False), tokenizer
+
+
+def _locate(name: str, revision: str | None) -> str:
+    from huggingface_hub import try_to_load_from_cache
+
+    path = Path(name).expanduser()
+    if path.is_dir():
+        if not (path / "config.json").is_file():
+            raise ModelError(f"The folder {name} holds no model: it has no config.json.")
+        return str(path)
+    if path.exists() or path.is_absolute() or name.startswith((".", "~")) or name.count("/") > 1 or not name.strip():
+        raise ModelError(f"There is no model folder {name!r}.")
+    try:
+        cached = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError as error:
+        raise ModelError(f"{name!r} is neither a folder nor a model's name on the Hugging Face hub.") from error
+    if not cached:
+        log.info("Downloading %s (first use only)", name)
+    return name
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hide transformers' load report and weights bar. The hub's download bars stay."""
+    from huggingface_hub import utils as hub
+    from transformers.utils import logging as hf
+
+    verbosity, bars, hub_bars = hf.get_verbosity(), hf.is_progress_bar_enabled(), not hub.are_progress_bars_disabled()
+    hf.set_verbosity_error()
+    if bars:
+        hf.disable_progress_bar()
+        if hub_bars:
+            hub.enable_progress_bars()
+    try:
+        yield
+    finally:
+        hf.set_verbosity(verbosity)
+        if bars and hub_bars:
+            hf.enable_progress_bar()
+
+
+def _explain(name: str, error: Exception) -> str:
+    cause = " ".join(str(error).split())
+    if "trust_remote_code" in cause:
+        return "it needs code from its own repository. If you trust that code, pass --trust-remote-code."
+    if Path(name).is_dir() or not isinstance(error, OSError):
+        return cause[:300]
+    return (
+        f"{cause[:200].rstrip('. ')}. Check the name, the revision and your connection; set HF_TOKEN for a private "
+        "model; or download it elsewhere and pass its folder."
+    )

@@ -1,0 +1,24 @@
+"""A running count of model work, so that samplers compare at equal cost."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass
+class Meter:
+    calls: int = 0  # sequences through any model; a backward pass counts as one more
+    seconds: float = 0.0
+
+    @contextmanager
+    def count(self, calls: int) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.calls += calls
+        self.seconds += time.perf_counter() - start
+
+
+METER = Meter()

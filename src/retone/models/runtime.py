@@ -1,0 +1,67 @@
+"""Where and at what precision models run."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from retone.errors import UsageError
+from retone.models import int8
+
+DEVICES = ("auto", "cpu", "cuda", "mps")
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: str = "cpu"
+    precision: str = "fp32"
+
+    @classmethod
+    def choose(cls, device: str = "auto", precision: str = "auto") -> Runtime:
+        """Settle `auto` for this machine, and refuse what it cannot do."""
+        device = _choose_device(device)
+        return cls(device, _choose_precision(device, precision))
+
+    def fast_twin(self, model: Any) -> Any:
+        """`model` on this device at this precision, for forward passes. `model` itself stays float32."""
+        model.to(self.device)
+        if self.precision == "fp32":
+            return model
+        if self.precision == "bf16":
+            return copy.deepcopy(model).to(torch.bfloat16)
+        return int8.quantized_twin(model)
+
+
+def _choose_device(device: str) -> str:
+    if device not in DEVICES:
+        raise UsageError(f"Unknown device {device!r}. Choose from {', '.join(DEVICES)}.")
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if device == "auto":
+        return next(name for name, found in present.items() if found)
+    if not present[device]:
+        raise UsageError(f"This build of torch finds no {device} device here. Use --device cpu or auto.")
+    return device
+
+
+def _choose_precision(device: str, precision: str) -> str:
+    if precision not in PRECISIONS:
+        raise UsageError(f"Unknown precision {precision!r}. Choose from {', '.join(PRECISIONS)}.")
+    if precision == "int8" and not (device == "cpu" and int8.available()):
+        raise UsageError("int8 needs --device cpu and an x86 processor with AVX2. Use --precision auto.")
+    if precision != "auto":
+        return precision
+    if native_bfloat16(device):
+        return "bf16"
+    return "int8" if device == "cpu" and int8.available() else "fp32"
+
+
+def native_bfloat16(device: str) -> bool:
+    """Whether bfloat16 runs in hardware. Emulated, it is many times slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    probes = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")  # private, so absence means no
+    return device == "cpu" and any(getattr(torch.cpu, probe, bool)() for probe in probes)

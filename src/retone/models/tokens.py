@@ -1,0 +1,83 @@
+"""One interface to WordPiece, BPE and SentencePiece tokenizers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_UNLIMITED = 100_000  # tokenizers with no stated limit report a huge one
+
+
+class Tokens:
+    """With `literal`, a marker such as "[MASK]" typed in a text is spelt out as text."""
+
+    def __init__(self, tokenizer: Any, config: Any, *, literal: bool = True) -> None:
+        self.tokenizer = tokenizer
+        self._literal = literal
+        self._backend = getattr(tokenizer, "backend_tokenizer", None)  # called directly, it is several times faster
+        if self._backend is not None:
+            self._backend.no_truncation()
+            self._backend.no_padding()
+            self._backend.encode_special_tokens = literal
+        self.pad_id: int = next(i for i in (getattr(config, "pad_token_id", None), tokenizer.pad_token_id, 0) if i is not None)
+        positions = getattr(config, "max_position_embeddings", None) or _UNLIMITED
+        stated = tokenizer.model_max_length
+        # RoBERTa's kind reserves two of its positions, which only its tokenizer's limit tells.
+        self.window: int = min(stated, positions) if stated < _UNLIMITED else min(positions - 2, 8192)
+
+    def encode(self, texts: Sequence[str], *, special: bool = True) -> list[list[int]]:
+        """Token ids, never cut short."""
+        clean = [_clean(text) for text in texts]
+        if self._backend is not None:
+            return [found.ids for found in self._backend.encode_batch_fast(clean, add_special_tokens=special)]
+        options = {"add_special_tokens": special, "split_special_tokens": self._literal, "verbose": False}
+        return [self.tokenizer.encode(text, **options) for text in clean]
+
+    def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """Token ids with the model's markers, and the characters of each. A marker's span is empty."""
+        if self._backend is not None:
+            found = self._backend.encode(_clean(text))
+            return found.ids, found.offsets
+        before, after = self.markers
+        chunks = list(re.finditer(r"\S+", text))
+        pieces = self.encode([chunk[0] for chunk in chunks], special=False)
+        spans = [chunk.span() for chunk, ids in zip(chunks, pieces, strict=True) for _ in ids]
+        ids = [token for row in pieces for token in row]
+        return [*before, *ids, *after], [(0, 0)] * len(before) + spans + [(0, 0)] * len(after)
+
+    @cached_property
+    def markers(self) -> tuple[list[int], list[int]]:
+        """The ids that the tokenizer puts before and after a text."""
+        (marked,), (bare,) = self.encode(["a"]), self.encode(["a"], special=False)
+        start = next(i for i in range(len(marked)) if marked[i : i + len(bare)] == bare)
+        return marked[:start], marked[start + len(bare) :]
+
+    def unknown(self, words: Sequence[str]) -> list[bool]:
+        """Whether each word holds something that the tokenizer cannot spell."""
+        unknown_id = self.tokenizer.unk_token_id
+        return [unknown_id in ids for ids in self.encode(words, special=False)]
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """The vocabulary in id order, which `get_vocab()` does not keep."""
+        return [piece or "" for piece in self.tokenizer.convert_ids_to_tokens(list(range(len(self.tokenizer))))]
+
+    def whole_words(self) -> dict[int, str]:
+        """The tokens that can stand alone as a word, spelt as text."""
+        marks = ("Ġ", "▁")
+        marked = sum(piece.startswith(marks) for piece in self.pieces) > len(self.pieces) // 20
+        words = {}
+        for token, piece in enumerate(self.pieces):
+            if marked and piece.startswith(marks):
+                words[token] = piece[1:] if piece[1:].isascii() else self.tokenizer.decode([token]).strip()
+            elif not marked:
+                words[token] = piece
+        return {token: word for token, word in words.items() if word.isalpha()}
+
+
+def _clean(text: str) -> str:
+    """Tokenizers refuse lone surrogates, which Python strings can hold."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)

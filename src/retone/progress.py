@@ -1,0 +1,49 @@
+"""Progress on standard error: a bar on a terminal, an occasional line in a log."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+SECONDS_BETWEEN_LINES = 15
+
+
+class Advance(Protocol):
+    def __call__(self, steps: int = 1, /) -> None: ...
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Advance]:
+    """Show the progress of a job of `total` steps, and yield the function that counts them."""
+    with _bar(description, total) if sys.stderr.isatty() else _lines(description, total) as advance:
+        yield advance
+
+
+@contextmanager
+def _bar(description: str, total: int | None) -> Iterator[Advance]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(escape(description), total=total)
+        yield lambda steps=1: bar.advance(task, steps)
+
+
+@contextmanager
+def _lines(description: str, total: int | None) -> Iterator[Advance]:
+    done, shown = 0, time.monotonic()
+
+    def advance(steps: int = 1, /) -> None:
+        nonlocal done, shown
+        done += steps
+        if time.monotonic() - shown >= SECONDS_BETWEEN_LINES:
+            shown = time.monotonic()
+            logging.getLogger("retone").info("%s: %s", description, f"{done} of {total}" if total else done)
+
+    yield advance
