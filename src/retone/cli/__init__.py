@@ -1,0 +1,79 @@
+"""The command line: finds the commands, and turns what goes wrong into one line and an exit code."""
+
+from __future__ import annotations
+
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from retone.cli import commands
+from retone.cli.console import complain, notices
+from retone.errors import RetoneError
+
+_HELP_ORDER = ("transfer", "generate", "probe", "train", "evaluate", "bench", "serve")
+_WRONG_CALL, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """The `retone` program."""
+    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may otherwise be unable to hold the user's text
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        with notices():
+            code = build_app()(list(arguments) or ["--help"], prog_name="retone", standalone_mode=False)
+            sys.stdout.flush()
+    except RetoneError as error:
+        complain(str(error))
+        return _WRONG_CALL
+    except typer.TyperException as error:
+        complain(error.format_message())
+        return _WRONG_CALL
+    except (typer.Abort, KeyboardInterrupt):
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails again
+        return _BROKEN_PIPE
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return _WRONG_CALL
+    return code if isinstance(code, int) else 0
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")]
+    for name in sorted(names, key=lambda name: (*_HELP_ORDER, name).index(name)):
+        import_module(f"{commands.__name__}.{name}").register(app)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"retone {version('retone')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Rewrite text toward any style a classifier knows, with the fewest edits."""

@@ -1,0 +1,49 @@
+"""Standard error: notices, warnings and the one line that says what went wrong."""
+
+from __future__ import annotations
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """Spell out control characters, so that text from a file cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def say(message: str) -> None:
+    print(harmless(message), file=sys.stderr)  # looked up now: a progress bar redirects it while it runs
+
+
+def warn(message: str) -> None:
+    say(f"warning: {message}")
+
+
+def complain(message: str) -> None:
+    say(f"error: {' '.join(line.strip() for line in message.splitlines())}")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        (warn if record.levelno >= logging.WARNING else say)(record.getMessage())
+
+
+@contextmanager
+def notices() -> Iterator[None]:
+    """Show what the library logs while a command runs."""
+    logger, handler = logging.getLogger("retone"), _Notices()
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False  # some libraries give the root logger a handler, which would repeat each line
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagate

@@ -1,0 +1,172 @@
+"""The flags that commands share, singly (`Annotated` types) and in groups (dataclasses, see `expand_groups`)."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from retone.files import ReadOptions
+
+
+def flag(panel: str, name: str, metavar: str | None, help: str, **settings: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, rich_help_panel=panel, **settings)
+
+
+_style, _run, _files, _reading = (functools.partial(flag, panel) for panel in ("Style", "Run", "Files", "Reading"))
+
+To = Annotated[
+    list[str] | None,
+    _style("--to", "AIM", "A label, `not:A,B` for none of these, or `others` for each other label in turn."),
+]
+ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]
+Styles = Annotated[
+    list[str] | None,
+    _style("--style", "MODEL", "A classifier's hub name or folder; sentiment by default. Repeats in pairs with --to."),
+]
+Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
+Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
+Threshold = Annotated[float | None, _style("--threshold", "P", "The probability at which a label counts as held.")]
+Activation = Annotated[
+    Literal["auto", "softmax", "sigmoid"],
+    _style("--activation", None, "One label a text (softmax), or any number of them (sigmoid)."),
+]
+Language = Annotated[str, _style("--language", "CODE", "The language of the texts.")]
+TrustRemoteCode = Annotated[bool, _style("--trust-remote-code", None, "Let a model run the code that it ships.")]
+
+Preset = Annotated[str, _run("--preset", "NAME", "default, fast, sample, paper, or another set of settings.")]
+Config = Annotated[Path | None, _run("--config", "FILE.toml", "Settings that override the preset's.")]
+Samples = Annotated[int, _run("--samples", "N", "Different results for each text, best first.")]
+Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same output.")]
+Strength = Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")]
+Avoid = Annotated[list[str] | None, _run("--avoid", "WORD", "A word never to bring in. Repeats.")]
+AvoidFile = Annotated[Path | None, _run("--avoid-file", "FILE", "Words never to bring in, one a line.")]
+Device = Annotated[str, _run("--device", "auto|cpu|cuda|mps", "Where the models run.")]
+Precision = Annotated[
+    Literal["auto", "fp32", "bf16", "int8"] | None, _run("--precision", None, "The models' arithmetic.")
+]
+Ray = Annotated[str | None, _run("--ray", "ADDRESS|local", "Spread the rows over a Ray cluster.")]
+RayWorkers = Annotated[
+    int | None, _run("--ray-workers", "N", "Copies of the models; by default one for each GPU, or else CPU.", min=1)
+]
+
+Input = Annotated[
+    str | None,
+    _files("--input", "FILE|-", "Text, CSV, TSV, JSON, JSON Lines, xlsx or Parquet, with or without gzip."),
+]
+Column = Annotated[str | None, _files("--column", "NAME", "The column of texts; by default `text`, or the only one.")]
+Output = Annotated[
+    Path | None, _files("--output", "FILE", "Write here, in the format of its extension. A stopped run resumes.")
+]
+Overwrite = Annotated[bool, _files("--overwrite", None, "Replace the output file if it exists.")]
+Limit = Annotated[
+    int | None, _files("--limit", "N", "Pilot a seeded sample of N rows, and estimate the whole run.", min=1)
+]
+Only = Annotated[list[str] | None, _files("--only", "STATUS", "Write only results with this status. Repeats.")]
+Json = Annotated[bool, _files("--json", None, "Print one JSON object for each result.")]
+Trace = Annotated[Path | None, _files("--trace", "FILE", "Save every step of every chain as JSON Lines.")]
+EscapeFormulas = Annotated[
+    bool,
+    _files(
+        "--escape-formulas/--no-escape-formulas",
+        None,
+        "In CSV and TSV, put ' before a result that would open as a formula.",
+    ),
+]
+
+Format = Annotated[str | None, _reading("--format", "NAME", "text, csv, tsv, json, jsonl, xlsx or parquet.")]
+Encoding = Annotated[str | None, _reading("--encoding", "NAME", "Such as utf-8, windows-1250 or shift-jis.")]
+Delimiter = Annotated[str | None, _reading("--delimiter", "CHAR", "One character, or `tab`.")]
+Quotes = Annotated[bool | None, _reading("--quotes/--no-quotes", None, 'Whether " wraps cells or is part of them.')]
+HeaderLine = Annotated[
+    int | None, _reading("--header-line", "N", "The header's line; 0 for none, naming the columns 1, 2, ...", min=0)
+]
+Sheet = Annotated[str | None, _reading("--sheet", "NAME", "The workbook's sheet.")]
+
+
+@dataclass(frozen=True)
+class StyleFlags:
+    styles: Styles = None
+    labels: Labels = None
+    revision: Revision = None
+    threshold: Threshold = None
+    activation: Activation = "auto"
+    language: Language = "en"
+    trust_remote_code: TrustRemoteCode = False
+
+
+@dataclass(frozen=True)
+class RunFlags:
+    preset: Preset = "default"
+    config: Config = None
+    samples: Samples = 1
+    seed: Seed = 0
+    strength: Strength = None
+    avoid: Avoid = None
+    avoid_file: AvoidFile = None
+    device: Device = "auto"
+    precision: Precision = None
+    ray: Ray = None
+    ray_workers: RayWorkers = None
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    input: Input = None
+    column: Column = None
+    output: Output = None
+    overwrite: Overwrite = False
+    limit: Limit = None
+    only: Only = None
+    json: Json = False
+    trace: Trace = None
+    escape_formulas: EscapeFormulas = True
+
+
+@dataclass(frozen=True)
+class ReadFlags(ReadOptions):
+    """Pass it to `open_table` as it is. The reader's messages name these flags, so a command that reads takes them."""
+
+    format: Format = None
+    encoding: Encoding = None
+    delimiter: Delimiter = None
+    quotes: Quotes = None
+    header_line: HeaderLine = None
+    sheet: Sheet = None
+
+
+def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of flags as one keyword-only parameter. Typer sees each field as a flag.
+
+    @expand_groups
+    def probe(file: Path, *, reading: ReadFlags) -> None: ...
+    """
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, Any] = {}
+    for parameter in inspect.signature(command, eval_str=True).parameters.values():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            members = inspect.signature(parameter.annotation).parameters.values()
+            types = inspect.get_annotations(parameter.annotation, eval_str=True)
+            parameters += [
+                member.replace(kind=member.KEYWORD_ONLY, annotation=types[member.name]) for member in members
+            ]
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command)
+    def expanded(**values: Any) -> None:
+        built = {
+            name: group(**{field.name: values.pop(field.name) for field in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**values, **built)
+
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded

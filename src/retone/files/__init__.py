@@ -1,0 +1,6 @@
+"""Reading tables as people save them, writing results, and resuming long runs."""
+
+from retone.files.opening import open_table
+from retone.files.table import ReadOptions, Row, Table
+
+__all__ = ["ReadOptions", "Row", "Table", "open_table"]

@@ -1,0 +1,16 @@
+"""Keeping a CSV cell from opening as a spreadsheet formula, reversibly."""
+
+import re
+
+# Apostrophes that are already there count too, or reading back could not tell `'=1` from an escaped `=1`.
+_NEEDS_ESCAPE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+
+
+def escape(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run."""
+    return f"'{cell}" if _NEEDS_ESCAPE.match(cell) else cell
+
+
+def unescape(cell: str) -> str:
+    """The inverse of `escape`."""
+    return cell[1:] if cell.startswith("'") and _NEEDS_ESCAPE.match(cell) else cell

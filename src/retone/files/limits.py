@@ -1,0 +1,14 @@
+"""Sizes far above real use. Past them a file is refused before it can exhaust memory."""
+
+RECORD_CHARACTERS = 16_000_000  # holds the longest text even with every character written as a JSON escape
+JSON_DEPTH = 100
+COLUMNS = 16_384  # a spreadsheet's own limit
+UNPACKED_BYTES_FREE = 256 * 2**20  # any archive may unpack to this
+UNPACKED_RATIO = 200  # and past that, to this many times its own size
+XLSX_MEMORY_BYTES = 256 * 2**20  # shared strings and styles, which openpyxl cannot stream
+PARQUET_ROW_BYTES = 64 * 2**20
+
+
+def unpacked_allowance(packed_bytes: int) -> int:
+    """How many bytes an archive of this size may unpack to."""
+    return max(UNPACKED_BYTES_FREE, UNPACKED_RATIO * packed_bytes)

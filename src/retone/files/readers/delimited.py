@@ -1,0 +1,164 @@
+"""CSV and TSV. The `csv` module parses; this finds the dialect and keeps a broken row from swallowing others."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, Self
+
+from retone.errors import UsageError
+from retone.files import limits
+from retone.files.readers.grid import HEAD_RECORDS, Record, column_names, find_header, rows_under
+from retone.files.source import Source
+from retone.files.table import ReadOptions, Table, has_undecodable
+
+_DELIMITERS = ",;\t|"
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_HEAD_LINES = 2000
+_HEAD_CHARACTERS = 2**20
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quotes: bool
+    padded: bool = False  # a space follows each delimiter
+
+
+def open_delimited(source: Source, format: str, expected: Sequence[str], options: ReadOptions) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
+    head = _head(source, options.header_line or 0)
+    declared = _SEP_LINE.fullmatch(head[0]) if head else None
+    if declared:
+        head[0] = "\n"
+    if options.delimiter:
+        delimiters = _checked_delimiter(options.delimiter)
+    else:
+        delimiters = declared[1] if declared else ("\t" if format == "tsv" else "") + _DELIMITERS
+    readings = [_read_head(head, delimiter, expected, options) for delimiter in dict.fromkeys(delimiters)]
+    _, dialect, header = max(readings, key=lambda reading: reading[0])  # a tie goes to the format's own delimiter
+    if header is None:
+        return Table(source.name, format, (), lambda: iter(()))
+    columns = column_names(header, expected, source.name, guessed=options.header_line is None)
+
+    def records() -> Iterator[Record]:
+        every = _records(source.lines(), dialect, len(columns), header.line)
+        return islice(every, 1 if declared else 0, None)
+
+    return Table(source.name, format, columns, lambda: rows_under(header, columns, records()))
+
+
+def _head(source: Source, header_line: int) -> list[str]:
+    lines, size = [], 0
+    for line in islice(source.lines(), header_line + _HEAD_LINES):
+        lines.append(line)
+        size += len(line)
+        if size > _HEAD_CHARACTERS and len(lines) > header_line:
+            break
+    return lines
+
+
+def _checked_delimiter(given: str) -> str:
+    delimiter = "\t" if given.lower() in ("tab", r"\t") else given
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise UsageError(f"--delimiter takes one character or `tab`, not {given!r}.")
+    return delimiter
+
+
+def _read_head(
+    head: list[str], delimiter: str, expected: Sequence[str], options: ReadOptions
+) -> tuple[tuple[float, ...], Dialect, Record | None]:
+    """Read the first lines with one delimiter, and score how much they then look like a table."""
+    quotes = options.quotes if options.quotes is not None else delimiter != "\t" or _tabs_use_quotes(head)
+    dialect = Dialect(delimiter, quotes)
+    records = list(islice(_records(head, dialect), HEAD_RECORDS + (options.header_line or 0)))
+    header = find_header(records, expected, options.header_line)
+    if header is None:
+        return (0,), dialect, None
+    if len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:]) and delimiter != " ":
+        dialect = dialect._replace(padded=True)
+        records = list(islice(_records(head, dialect), len(records)))
+        header = next((record for record in records if record.line == header.line), header)
+    body = [record for record in records if record.filled and record.line >= header.line]
+    fitting = sum(len(record.cells) == len(header.cells) and not record.problem for record in body)
+    share = fitting / sum(1 for record in records if record.filled)
+    return (header.names_any(expected), len(header.cells) > 1 and share >= 0.5, share), dialect, header
+
+
+def _tabs_use_quotes(head: list[str]) -> bool:
+    """Spreadsheets quote TSV cells as CSV does, while most scripts write quotes as they come."""
+    if any(record.problem for record in _records(head[:-1] if len(head) >= _HEAD_LINES else head, Dialect("\t", True))):
+        return any(re.search(r'(?:^|\t)"[^\t]*\w""', line) for line in head)
+    bare = r'(?:^|\t)[^"\t][^\t]*(?<!")"[^"\t\r\n]'  # a lone quote inside a cell that does not start with one
+    return not any(re.search(bare, line[:10_000]) for line in head)
+
+
+class _Feed:
+    """Lines for `csv.reader`, which can be handed back when a record turns out to be broken."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = iter(lines)
+        self._returned: deque[str] = deque()
+        self._size = 0
+        self.taken: list[str] = []
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        line = self._returned.popleft() if self._returned else next(self._lines)
+        self._size = self._size + len(line) if self.taken else len(line)
+        self.taken.append(line)
+        if self._size > limits.RECORD_CHARACTERS or line.count(",") + line.count("\t") > limits.RECORD_CHARACTERS // 16:
+            raise csv.Error("too long")
+        return line
+
+    def keep_first_only(self) -> str:
+        self._returned.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
+        return self.taken[0].rstrip("\r\n")
+
+
+def _records(lines: Iterable[str], dialect: Dialect, width: int = 0, header_line: int = 0) -> Iterator[Record]:
+    """Every record. `width` is the header's, or 0 while that is unknown."""
+    feed = _Feed(lines)
+    reader = csv.reader(
+        feed,
+        delimiter=dialect.delimiter,
+        quoting=csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE,
+        skipinitialspace=dialect.padded,
+        strict=True,
+    )
+    line = 1
+    while True:
+        problem = None
+        try:
+            cells = next(reader)
+            if width and len(cells) > width and len(feed.taken) > 1 and line > header_line:
+                raise csv.Error("two stray quotes have joined rows")
+        except StopIteration:
+            return
+        except csv.Error:
+            cells, problem = _mended(feed.keep_first_only(), dialect, width)
+        if width == 1 and len(cells) > 1 and not feed.taken[0].startswith('"'):
+            cells = [feed.keep_first_only()]  # with one column, a comma can only be part of the text
+        if any(map(has_undecodable, feed.taken)):
+            problem = "it holds bytes that are not valid in the file's encoding; --encoding may mend it"
+        yield Record(line, cells, problem)
+        line += len(feed.taken)
+        feed.taken.clear()
+
+
+def _mended(line: str, dialect: Dialect, width: int) -> tuple[list[str], str | None]:
+    """The cells of a line that is not valid CSV, and the problem unless only one reading makes sense."""
+    cells = line.split(dialect.delimiter, limits.COLUMNS)
+    if len(cells) == width and (dialect.delimiter == "\t" or all(cell.count('"') % 2 == 0 for cell in cells)):
+        return [cell if dialect.delimiter == "\t" else _unwrapped(cell) for cell in cells], None
+    return cells, "a quote is not closed or not doubled; if quotes are ordinary characters here, pass --no-quotes"
+
+
+def _unwrapped(cell: str) -> str:
+    wrapped = re.fullmatch(r'\s*"((?:[^"]|"")*+)"\s*', cell)
+    return wrapped[1].replace('""', '"') if wrapped else cell

@@ -1,0 +1,33 @@
+"""Plain text: one text a line. Blank lines are rows too, so that output lines pair up with input lines."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Iterator
+
+from retone.files.source import Source, bounded_lines, checked_encoding, declared_encoding, decoded, guess_encoding
+from retone.files.table import Row, Table, has_undecodable
+
+
+def open_lines(source: Source) -> Table:
+    return Table(source.name, "text", ("text",), lambda: _rows(source.lines()))
+
+
+def stream_lines(stream: io.BufferedReader, name: str, encoding: str | None = None) -> Table:
+    """A pipe's lines as they arrive. Unlike other tables, this one can be read only once."""
+
+    def lines() -> Iterator[str]:
+        known = checked_encoding(encoding) if encoding else declared_encoding(stream.peek(4096)[:4096], name)
+        with decoded(stream, known or "utf-8", name) as text:
+            for line in bounded_lines(text, name):
+                if not known and has_undecodable(line):  # a pipe cannot be scanned ahead, so each line decides
+                    raw = line.encode("utf-8", "surrogateescape")
+                    line = raw.decode(guess_encoding(raw, name), "surrogateescape")
+                yield line
+
+    return Table(name, "text", ("text",), lambda: _rows(lines()))
+
+
+def _rows(lines: Iterable[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        yield Row(number, {"text": line.rstrip("\r\n")})

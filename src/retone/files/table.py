@@ -1,0 +1,134 @@
+"""What every format is read into: named columns, and rows that know where they came from."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from retone.errors import FileError
+from retone.files import formulas
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
+_COLUMNS_LISTED = 30
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Answers to what a file leaves open. Each is detected when it is None."""
+
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quotes: bool | None = None  # whether `"` wraps a cell, or is an ordinary character
+    header_line: int | None = None  # 0: there is no header
+    sheet: str | None = None
+
+
+class Row(NamedTuple):
+    """One record. `line` is where it starts, from 1; `problem` says why it could not be read whole."""
+
+    line: int
+    values: dict[str, Any]
+    problem: str | None = None
+
+
+def fold(name: str) -> str:
+    """A column name or label without the differences that people do not see: letter case, spaces, underscores."""
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name))
+    return " ".join(visible.replace("_", " ").split()).casefold()
+
+
+def has_undecodable(text: str) -> bool:
+    """Whether the text holds bytes that its encoding does not allow, which are read as lone surrogates."""
+    return not text.isascii() and _SURROGATE.search(text) is not None
+
+
+@dataclass
+class Table:
+    """A file's rows. Each iteration streams them afresh from the start, so memory stays flat."""
+
+    name: str
+    format: str
+    columns: tuple[str, ...]
+    read: Callable[[], Iterator[Row]] = field(repr=False)
+    files: tuple[Path, ...] = ()  # where the bytes are
+    unit: str = "line"  # what `Row.line` counts
+    arrow_schema: Any = field(default=None, repr=False)  # Parquet's own column types
+    escaped: frozenset[str] = frozenset()  # the columns that retone wrote with formulas escaped
+    cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.read()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cleanup.close()
+
+    def find(self, name: str) -> str | None:
+        """The file's own spelling of a column's name, or None if it has no such column."""
+        if name in self.columns:
+            return name
+        matches = [column for column in self.columns if fold(column) == fold(name)]
+        # JSON rows each spell their own keys, so two spellings there are one column.
+        if len(matches) > 1 and self.format not in ("json", "jsonl"):
+            raise FileError(f"{self.name}: {name!r} could mean {_listed(matches)}. Spell the column's name exactly.")
+        return matches[0] if matches else None
+
+    def column(self, name: str | None = None, *, flag: str = "--column") -> str:
+        """Like `find`, but a missing column is an error that names `flag`. None means `text`, or the only column."""
+        found = self.find("text" if name is None else name)
+        if found is not None:
+            return found
+        if name is None and len(self.columns) == 1:
+            return self.columns[0]
+        if not self.columns:
+            raise FileError(f"{self.name} is empty.")
+        remedy = f"Choose one with {flag}"
+        if self.format in ("csv", "tsv", "xlsx"):
+            remedy += ", or say where the header is with --header-line (0 for none)"
+        elif self.format == "text":
+            remedy = "It was read as one text a line; if it is a table, say which kind with --format"
+        raise FileError(
+            f"{self.name} has no column {name or 'text'!r}; its columns are {_listed(self.columns)}. {remedy}."
+        )
+
+    def where(self, row: Row) -> str:
+        """The row's place, for a message."""
+        return f"{self.name}, {self.unit} {row.line}"
+
+    def text(self, row: Row, column: str) -> str:
+        """A cell as text. An empty cell is ""; a row that is broken raises a `FileError` that names its line."""
+        if row.problem:
+            raise FileError(f"{self.where(row)}: {row.problem}")
+        value = row.values[column] if column in row.values else self._respelt(row, column)
+        if isinstance(value, str):
+            if has_undecodable(value):
+                raise FileError(f"{self.where(row)}: {column!r} is not valid Unicode; --encoding may mend it")
+            return formulas.unescape(value) if column in self.escaped else value
+        if isinstance(value, list | dict | bytes):
+            raise FileError(f"{self.where(row)}: {column!r} holds a {type(value).__name__}, not text")
+        return "" if value is None or value != value else str(value)  # NaN is how pandas writes an empty cell
+
+    def texts(self, *columns: str) -> Iterator[tuple[str, ...]]:
+        """These columns of every row, as text. The first broken row raises."""
+        for row in self:
+            yield tuple(self.text(row, column) for column in columns)
+
+    def _respelt(self, row: Row, column: str) -> Any:
+        for name, value in row.values.items():
+            if fold(name) == fold(column):
+                return value
+        raise FileError(f"{self.where(row)}: the row has no {column!r}")
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:60]) for name in names[:_COLUMNS_LISTED])
+    return shown if len(names) <= _COLUMNS_LISTED else f"{shown} and {len(names) - _COLUMNS_LISTED} more"
