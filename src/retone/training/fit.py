@@ -25,14 +25,14 @@ def freeze_lower_layers(model: Any, share: float) -> None:
     layers[:lowest_trained].requires_grad_(False)
 
 
-def batches_by_length(lengths: Sequence[int], rng: random.Random) -> list[list[int]]:
+def batches_by_length(lengths: Sequence[int], rng: random.Random, size: int) -> list[list[int]]:
     """Row numbers in shuffled batches of near-equal length, so that little of a batch is padding."""
     rows = rng.sample(range(len(lengths)), len(lengths))
-    pool = BATCH_ROWS * 50
+    pool = size * 50
     batches = []
     for start in range(0, len(rows), pool):
         ordered = sorted(rows[start : start + pool], key=lengths.__getitem__)
-        batches += [ordered[i : i + BATCH_ROWS] for i in range(0, len(ordered), BATCH_ROWS)]
+        batches += [ordered[i : i + size] for i in range(0, len(ordered), size)]
     rng.shuffle(batches)
     return batches
 
@@ -45,6 +45,7 @@ def fit(
     pad_id: int,
     epochs: int,
     learning_rate: float,
+    batch_rows: int = BATCH_ROWS,
     seed: int = 0,
     on_step: Callable[[int, int], None] | None = None,
 ) -> None:
@@ -52,7 +53,7 @@ def fit(
     rng = random.Random(seed)
     torch.manual_seed(seed)
     lengths = [len(row) for row in tokens]
-    batches = [batch for _ in range(epochs) for batch in batches_by_length(lengths, rng)]
+    batches = [batch for _ in range(epochs) for batch in batches_by_length(lengths, rng, batch_rows)]
     counts = Counter(labels)
     weight = torch.tensor([1 / max(counts[i], 1) for i in range(model.config.num_labels)], device=model.device)
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -63,11 +64,9 @@ def fit(
     )
     model.train()
     for step, batch in enumerate(batches, start=1):
-        rows = [torch.tensor(tokens[row]) for row in batch]
-        ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad_id).to(model.device)
-        mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], batch_first=True).to(model.device)
+        logits = _forward(model, [tokens[row] for row in batch], pad_id)
         targets = torch.tensor([labels[row] for row in batch], device=model.device)
-        nn.functional.cross_entropy(model(input_ids=ids, attention_mask=mask).logits, targets, weight).backward()
+        nn.functional.cross_entropy(logits, targets, weight).backward()
         nn.utils.clip_grad_norm_(parameters, 1.0)
         optimizer.step()
         schedule.step()
@@ -75,3 +74,20 @@ def fit(
         if on_step:
             on_step(step, len(batches))
     model.eval()
+
+
+@torch.no_grad()
+def predict(model: Any, tokens: Sequence[Sequence[int]], pad_id: int) -> torch.Tensor:
+    """Logits, [rows, labels], on the CPU."""
+    logits = torch.empty(len(tokens), model.config.num_labels)
+    for batch in batches_by_length([len(row) for row in tokens], random.Random(0), BATCH_ROWS):
+        logits[batch] = _forward(model, [tokens[row] for row in batch], pad_id).cpu()
+    return logits
+
+
+def _forward(model: Any, tokens: Sequence[Sequence[int]], pad_id: int) -> torch.Tensor:
+    rows = [torch.tensor(row) for row in tokens]
+    ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad_id).to(model.device)
+    mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], batch_first=True).to(model.device)
+    logits: torch.Tensor = model(input_ids=ids, attention_mask=mask).logits
+    return logits

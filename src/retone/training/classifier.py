@@ -1,0 +1,121 @@
+"""Fitting one calibrated classifier within a budget of tokens."""
+
+from __future__ import annotations
+
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from retone.progress import progress
+from retone.training.bases import quietly
+from retone.training.calibration import fit_temperature, fold_temperature
+from retone.training.examples import Examples
+from retone.training.fit import BATCH_ROWS, fit, predict
+
+MAX_TOKENS = 256
+TOKENS_PER_BATCH = 768  # long texts go in smaller batches, or the budget would buy too few steps
+USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 3, 20, 100
+
+
+@dataclass(frozen=True)
+class FitReport:
+    """What a classifier was trained on, and how it does on the held-out rows."""
+
+    rows: dict[str, int]  # trained on, by label
+    held_out: dict[str, int]
+    accuracy: dict[str, float]
+    epochs: int
+    tokens: int  # over all epochs
+    temperature: float
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return sum(self.accuracy.values()) / len(self.accuracy)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A sequence classifier in training, and its tokenizer."""
+
+    model: Any
+    tokenizer: Any
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2) - 2  # RoBERTa reserves two
+        limit = min(MAX_TOKENS, self.tokenizer.model_max_length, positions)
+        tokens: list[list[int]] = self.tokenizer(list(texts), truncation=True, max_length=limit).input_ids
+        return tokens
+
+    def logits(self, texts: Sequence[str]) -> torch.Tensor:
+        return predict(self.model, self.encode(texts), self.tokenizer.pad_token_id)
+
+    def save(self, folder: Path) -> None:
+        with quietly():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+        for weights in folder.glob("*.safetensors"):  # written for the owner alone, which a server's user cannot read
+            shutil.copymode(folder / "config.json", weights)
+
+    def fit(
+        self,
+        examples: Examples,
+        description: str,
+        *,
+        epochs: int,
+        learning_rate: float,
+        batch_rows: int = BATCH_ROWS,
+        seed: int = 0,
+    ) -> None:
+        with progress(description, epochs * math.ceil(len(examples) / batch_rows)) as advance:
+            fit(
+                self.model,
+                self.encode(examples.texts),
+                examples.labels,
+                pad_id=self.tokenizer.pad_token_id,
+                epochs=epochs,
+                learning_rate=learning_rate,
+                batch_rows=batch_rows,
+                seed=seed,
+                on_step=lambda _step, _steps: advance(),
+            )
+
+    def fit_within(
+        self, budget: int, training: Examples, held: Examples, description: str, *, learning_rate: float, seed: int
+    ) -> FitReport:
+        """Train on as many of the first rows as the budget pays for, or several times on all; then calibrate."""
+        training, tokens = self._affordable(training, budget)
+        batch_rows = max(4, min(BATCH_ROWS, TOKENS_PER_BATCH * len(training) // tokens, len(training) // 8))
+        wanted = min(max(USUAL_EPOCHS, math.ceil(FEWEST_STEPS * batch_rows / len(training))), MOST_EPOCHS)
+        epochs = max(1, min(wanted, budget // tokens))
+        self.fit(training, description, epochs=epochs, learning_rate=learning_rate, batch_rows=batch_rows, seed=seed)
+
+        held, _ = self._affordable(held, budget // 4)
+        logits, labels = self.logits(held.texts), torch.tensor(held.labels)
+        temperature = fit_temperature(logits, labels)
+        fold_temperature(self.model, temperature)
+        right = (logits.argmax(-1) == labels).double()
+        accuracy = {name: float(right[labels == label].mean()) for label, name in enumerate(held.names)}
+        return FitReport(_counts(training), _counts(held), accuracy, epochs, epochs * tokens, temperature)
+
+    def _affordable(self, examples: Examples, budget: int) -> tuple[Examples, int]:
+        """The first rows that fit the budget, though at least two a label, and the tokens in them."""
+        rows = tokens = 0
+        for length in self._lengths(examples.texts):
+            if tokens + length > budget and rows >= 2 * len(examples.names):
+                break
+            rows, tokens = rows + 1, tokens + length
+        return examples.take(range(rows)), tokens
+
+    def _lengths(self, texts: Sequence[str]) -> Iterator[int]:
+        """Lazily, since the budget may pay for only a sliver of a large file."""
+        for start in range(0, len(texts), 1000):
+            yield from map(len, self.encode(texts[start : start + 1000]))
+
+
+def _counts(examples: Examples) -> dict[str, int]:
+    return {name: len(rows) for name, rows in zip(examples.names, examples.rows_by_label(), strict=True)}

@@ -1,0 +1,34 @@
+"""The settings of `retone train`. This module is light, so that the command line can show the defaults."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from retone.errors import UsageError
+
+ENGLISH_BASE = "distilbert/distilbert-base-uncased"
+MULTILINGUAL_BASE = "distilbert/distilbert-base-multilingual-cased"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train a style."""
+
+    base: str | None = None  # by default, chosen by language
+    language: str = "en"
+    budget: int = 200_000  # tokens that the classifier trains on, over all epochs; time is proportional to it
+    learning_rate: float = 7e-5
+    mucola: bool = False
+    mucola_lm: str = "openai-community/gpt2"
+    seed: int = 0
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.budget < 1:
+            raise UsageError(f"--budget must be a positive number of tokens, not {self.budget}.")
+        if not 0 < self.learning_rate < 1:
+            raise UsageError(f"--learning-rate must be between 0 and 1, not {self.learning_rate}.")
+
+    @property
+    def base_model(self) -> str:
+        return self.base or (ENGLISH_BASE if self.language == "en" else MULTILINGUAL_BASE)

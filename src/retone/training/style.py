@@ -1,0 +1,77 @@
+"""From labelled texts to a style folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+
+from retone.models.runtime import Runtime
+from retone.models.style_folder import MUCOLA_FOLDER, StyleFolder
+from retone.training.bases import embedding_reader, pretrained_classifier
+from retone.training.classifier import FitReport, Learner
+from retone.training.cues import choose_cues
+from retone.training.examples import Examples, collect, hold_out
+from retone.training.folders import whole_or_nothing
+from retone.training.recipe import Recipe
+
+# MuCoLa's classifier starts from nothing but is tiny, so it gets many more tokens for a small part of the time.
+MUCOLA_BUDGET_FACTOR = 10
+MUCOLA_LEARNING_RATE = 5e-4
+
+
+@dataclass(frozen=True)
+class TrainedStyle:
+    """What `train_style` made."""
+
+    classifier: FitReport
+    mucola: FitReport | None
+    cues: dict[str, str]
+    unused_rows: int  # blank or repeated
+
+
+def train_style(
+    pairs: Iterable[tuple[str, str]], output: str | Path, recipe: Recipe | None = None, *, overwrite: bool = False
+) -> TrainedStyle:
+    """Fit a classifier on (text, label) pairs, and write it to `output` with everything that the presets want."""
+    recipe = recipe or Recipe()
+    device = Runtime.choose(recipe.device, "fp32").device
+    pairs = list(pairs)
+    examples = collect(pairs)
+    training, held = hold_out(examples, recipe.seed)
+    with whole_or_nothing(Path(output), overwrite=overwrite) as folder:
+        torch.manual_seed(recipe.seed)
+        # Both load before either trains, so that a wrong name costs no training time.
+        learner = Learner(*pretrained_classifier(recipe.base_model, examples.names, device))
+        reader = Learner(*embedding_reader(recipe.mucola_lm, examples.names, device)) if recipe.mucola else None
+        report = _fit_classifier(learner, training, held, recipe, folder)
+        mucola = _fit_mucola(reader, training, held, recipe, folder) if reader else None
+        cues = choose_cues(training, learner.logits)
+        record = {"base": recipe.base_model, "seed": recipe.seed, "learning_rate": recipe.learning_rate}
+        StyleFolder(
+            folder,
+            language=recipe.language,
+            cues=cues,
+            mucola_lm=recipe.mucola_lm if mucola else None,
+            training={**record, **asdict(report), "mucola": asdict(mucola) if mucola else None},
+        ).write()
+    return TrainedStyle(report, mucola, cues, len(pairs) - len(examples))
+
+
+def _fit_classifier(learner: Learner, training: Examples, held: Examples, recipe: Recipe, folder: Path) -> FitReport:
+    report = learner.fit_within(
+        recipe.budget, training, held, "Training", learning_rate=recipe.learning_rate, seed=recipe.seed
+    )
+    learner.save(folder)
+    return report
+
+
+def _fit_mucola(reader: Learner, training: Examples, held: Examples, recipe: Recipe, folder: Path) -> FitReport:
+    budget = recipe.budget * MUCOLA_BUDGET_FACTOR
+    report = reader.fit_within(
+        budget, training, held, "Training for MuCoLa", learning_rate=MUCOLA_LEARNING_RATE, seed=recipe.seed
+    )
+    reader.save(folder / MUCOLA_FOLDER)
+    return report
