@@ -1,0 +1,77 @@
+"""BERTScore F1 (Zhang et al. 2020), with no IDF weights and no rescaling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from retone.evaluation.cache import cached
+from retone.evaluation.identity import revision_of
+from retone.evaluation.judges import Floats
+from retone.models.batching import map_by_length, pad
+from retone.models.loading import load_pretrained
+from retone.models.runtime import Runtime
+from retone.models.tokens import Tokens
+
+REMEMBERED_SOURCES = 2000  # about 100 MB of sentences at roberta-large's width
+
+
+class BertScore:
+    """Compares texts by the token vectors of one layer of an encoder; `layer=None` is the last."""
+
+    def __init__(self, name: str, layer: int | None, runtime: Runtime) -> None:
+        self.name, self.layer, self._device = name, layer, runtime.device
+        self._scope = f"bertscore {revision_of(name)} {layer}"
+        self._sources: dict[str, Tensor] = {}
+
+    def f1(self, sources: Sequence[str], outputs: Sequence[str]) -> Floats:
+        pairs = list(zip(sources, outputs, strict=True))
+        unlike = [(source, output) for source, output in pairs if source and output and source != output]
+        scores = dict(zip(unlike, cached(self._scope, unlike, self._compare, "BERTScore"), strict=True))
+        return np.array([scores.get(pair, float(pair[0] == pair[1])) for pair in pairs], dtype=np.float64)
+
+    @cached_property
+    def _encoder(self) -> tuple[Any, Tokens]:
+        depth: dict[str, Any] = {"num_hidden_layers": self.layer} if self.layer else {}  # the rest is never loaded
+        model, tokenizer = load_pretrained("encoder", self.name, **depth)
+        return model.to(self._device), Tokens(tokenizer, model.config)
+
+    def _compare(self, pairs: list[tuple[str, str]]) -> list[float]:
+        if len(self._sources) > REMEMBERED_SOURCES:
+            self._sources.clear()
+        texts = [text for text in dict.fromkeys(text for pair in pairs for text in pair) if text not in self._sources]
+        vectors = self._sources | dict(zip(texts, self._embed(texts), strict=True))
+        self._sources.update((source, vectors[source]) for source, _ in pairs)
+        before, after = map(len, self._encoder[1].markers)
+        return [_greedy_f1(vectors[source], vectors[output], before, after) for source, output in pairs]
+
+    def _embed(self, texts: Sequence[str]) -> list[Tensor]:
+        """Each text's unit-length token vectors, [tokens, width]."""
+        model, tokens = self._encoder
+        before, after = tokens.markers
+        room = tokens.window - len(before) - len(after)
+        # The leading space makes a byte-level tokenizer spell the first word as it does the others.
+        rows = [[*before, *ids[:room], *after] for ids in tokens.encode([f" {text}" for text in texts], special=False)]
+
+        @torch.inference_mode()
+        def run(batch: list[int]) -> list[Tensor]:
+            ids, mask = pad([rows[row] for row in batch], tokens.pad_id, self._device)
+            hidden = torch.nn.functional.normalize(model(input_ids=ids, attention_mask=mask).last_hidden_state, dim=-1)
+            return [hidden[index, : len(rows[row])].cpu().clone() for index, row in enumerate(batch)]
+
+        return map_by_length([len(row) for row in rows], run, self._device)
+
+
+def _greedy_f1(source: Tensor, output: Tensor, before: int, after: int) -> float:
+    """The model's markers can be matched but are not themselves counted, as in the reference implementation."""
+    if min(len(source), len(output)) <= before + after:
+        return 0.0
+    similarity = source @ output.T
+    recall = similarity.amax(1)[before : len(source) - after].mean()
+    precision = similarity.amax(0)[before : len(output) - after].mean()
+    return float(2 * precision * recall / (precision + recall))

@@ -1,0 +1,113 @@
+"""Classifiers and a language model that score finished texts. They run in float32 and load only when needed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retone.errors import UsageError
+from retone.evaluation.cache import cached
+from retone.evaluation.identity import revision_of
+from retone.models.causal import CausalLM
+from retone.models.classifier import Classifier
+from retone.models.runtime import Runtime
+from retone.models.shared import shared
+
+Floats = NDArray[np.float64]
+
+PAPER_JUDGE = "textattack/bert-base-uncased-yelp-polarity"
+PAPER_GRAMMAR = "textattack/roberta-base-CoLA"
+_KNOWN_LABELS = {PAPER_JUDGE: ("negative", "positive")}  # its own configuration names none
+
+
+class Judge:
+    """A classifier's verdict on whether texts meet their aims (`LABEL` or `not:A,B`)."""
+
+    def __init__(self, name: str, runtime: Runtime, labels: Sequence[str] = ()) -> None:
+        self.name, self._runtime = name, runtime
+        self._scope = f"logits {revision_of(name)}"
+        self._given_labels = tuple(labels or _KNOWN_LABELS.get(name, ()))
+
+    @cached_property
+    def _classifier(self) -> Classifier:
+        return shared(Classifier, self.name, self._runtime)
+
+    @cached_property
+    def _head(self) -> tuple[list[str], bool]:
+        def read(_keys: list[str]) -> list[object]:
+            return [[list(self._classifier.labels), self._classifier.multi_label]]
+
+        labels, multi_label = cached(f"head of {self._scope}", [""], read, f"Loading {self.name}")[0]
+        return labels, multi_label or len(labels) == 1
+
+    @property
+    def labels(self) -> Sequence[str]:
+        own = self._head[0]
+        if self._given_labels and len(self._given_labels) != len(own):
+            raise UsageError(f"{self.name} has {len(own)} labels, but {len(self._given_labels)} names were given.")
+        return self._given_labels or own
+
+    def probabilities(self, texts: Sequence[str]) -> Floats:
+        """[texts, labels]"""
+        found = cached(self._scope, texts, lambda new: self._classifier.logits(new).tolist(), "Judging")
+        logits = np.array(found, dtype=np.float64).reshape(len(texts), len(self.labels))
+        normaliser = np.logaddexp(logits, 0) if self._head[1] else np.logaddexp.reduce(logits, 1, keepdims=True)
+        return np.asarray(np.exp(logits - normaliser))
+
+    def verdicts(self, texts: Sequence[str], aims: Sequence[str]) -> tuple[Floats, Floats]:
+        """For each text: 1 if it meets its aim, else 0; and the probability of the aim."""
+        parsed = {aim: self._parse(aim) for aim in aims}  # before the slow part
+        hits, chances = np.zeros(len(texts)), np.zeros(len(texts))
+        for row, (aim, probabilities) in enumerate(zip(aims, self.probabilities(texts), strict=True)):
+            away, labels = parsed[aim]
+            largest = probabilities[labels].max()
+            chosen = largest >= 0.5 if self._head[1] else probabilities.argmax() in labels
+            hits[row], chances[row] = chosen != away, 1 - largest if away else largest
+        return hits, chances
+
+    def _parse(self, aim: str) -> tuple[bool, list[int]]:
+        away = aim.lower().startswith("not:")
+        return away, [self._index(label) for label in (aim[4:].split(",") if away else [aim])]
+
+    def _index(self, label: str) -> int:
+        names, wanted = [name.casefold() for name in self.labels], label.strip().casefold()
+        if wanted in names:
+            return names.index(wanted)
+        if wanted.isdecimal() and int(wanted) < len(names):
+            return int(wanted)
+        raise UsageError(
+            f"{self.name} has no label {label!r}; its labels are {', '.join(self.labels)}. "
+            "If they only lack names, give those in order with --judge-labels (or --labels, for the style)."
+        )
+
+
+class GrammarJudge(Judge):
+    """A CoLA classifier. Where no label is called `acceptable`, label 1 is, as in the corpus."""
+
+    def accepts(self, texts: Sequence[str]) -> Floats:
+        label = "acceptable" if "acceptable" in map(str.casefold, self.labels) else "1"
+        return self.verdicts(texts, [label] * len(texts))[0]
+
+
+class PerplexityModel:
+    """A causal LM's surprise at texts."""
+
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        self.name, self._runtime = name, runtime
+        self._scope = f"surprisal {revision_of(name)}"
+
+    @cached_property
+    def _lm(self) -> CausalLM:
+        return shared(CausalLM, self.name, self._runtime)
+
+    def surprisals(self, texts: Sequence[str]) -> Floats:
+        """[texts, 2]: each text's summed negative log-likelihood, and its number of tokens."""
+        return np.array(cached(self._scope, texts, self._compute, "Perplexity"), dtype=np.float64).reshape(-1, 2)
+
+    def _compute(self, texts: list[str]) -> list[list[float]]:
+        lm = self._lm
+        rows = [[lm.start_id, *ids][: lm.tokens.window] for ids in lm.tokens.encode(texts, special=False)]
+        return [[sum(values), len(values)] for values in lm.surprisals(rows)]

@@ -1,0 +1,75 @@
+"""The measures, and the models behind them. This module is light, so that the command line can list them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from retone.errors import UsageError
+
+BERTSCORE_MODEL, BERTSCORE_LAYER = "FacebookAI/roberta-large", 17
+PERPLEXITY_MODEL = "openai-community/gpt2"
+
+
+class Metric(NamedTuple):
+    title: str
+    digits: int
+    needs: tuple[str, ...] = ()  # the `Panel` fields that it cannot do without
+
+
+METRICS = {
+    "j": Metric("J", 3, ("judge", "grammar", "bertscore")),
+    "hit": Metric("external", 3, ("judge",)),
+    "internal": Metric("internal", 3, ("style",)),
+    "fine": Metric("grammar", 3, ("grammar",)),
+    "bertscore": Metric("BERTScore", 3, ("bertscore",)),
+    "kept": Metric("kept", 3, ("bertscore",)),
+    "mixed": Metric("Mixed", 3, ("judge",)),
+    "word_edits": Metric("word edits", 2),
+    "hamming": Metric("Hamming", 2),
+    "bleu_paper": Metric("BLEU, paper's", 2),
+    "bleu": Metric("BLEU, numbered references", 1),
+    "perplexity": Metric("perplexity", 1, ("lm",)),
+    "distinct_1": Metric("distinct-1", 3),
+    "distinct_2": Metric("distinct-2", 3),
+    "distinct_3": Metric("distinct-3", 3),
+    "different": Metric("different samples", 2),
+}
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The models that score a system, each a hub name or a folder. A measure whose model is None is left out."""
+
+    judge: str | None = None
+    grammar: str | None = None
+    style: str | None = None
+    bertscore: str | None = BERTSCORE_MODEL
+    bertscore_layer: int | None = None  # by default 17 for roberta-large, and the last for any other encoder
+    lm: str | None = None
+    judge_labels: tuple[str, ...] = ()
+    style_labels: tuple[str, ...] = ()
+    device: str = "auto"
+
+    @property
+    def layer(self) -> int | None:
+        return self.bertscore_layer or (BERTSCORE_LAYER if self.bertscore == BERTSCORE_MODEL else None)
+
+    def choose(self, names: Iterable[str] | None = None) -> list[str]:
+        """The named measures, checked, or else all that these models allow."""
+        if names is None:
+            return [name for name, metric in METRICS.items() if all(getattr(self, need) for need in metric.needs)]
+        wanted = check_metrics(names)
+        for name in wanted:
+            if absent := [f"--{need}" for need in METRICS[name].needs if not getattr(self, need)]:
+                raise UsageError(f"The measure '{name}' needs {' and '.join(absent)}.")
+        return wanted
+
+
+def check_metrics(names: Iterable[str]) -> list[str]:
+    """The names in the order of the report's columns."""
+    wanted = {name.strip().lower() for name in names}
+    if unknown := sorted(wanted - set(METRICS)):
+        raise UsageError(f"There is no measure {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
+    return [name for name in METRICS if name in wanted]
