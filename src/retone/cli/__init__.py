@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from retone.cli.console import complain, notices
 from retone.errors import RetoneError
 
 _HELP_ORDER = ("transfer", "generate", "probe", "train", "evaluate", "bench", "serve")
-_WRONG_CALL, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
+_WRONG_CALL, _INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -32,7 +31,6 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with notices():
             code = build_app()(list(arguments) or ["--help"], prog_name="retone", standalone_mode=False)
-            sys.stdout.flush()
     except RetoneError as error:
         complain(str(error))
         return _WRONG_CALL
@@ -41,9 +39,6 @@ def run(arguments: Sequence[str]) -> int:
         return _WRONG_CALL
     except (typer.Abort, KeyboardInterrupt):
         return _INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails again
-        return _BROKEN_PIPE
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return _WRONG_CALL

@@ -2,6 +2,8 @@
 
 import re
 
+RESULT_COLUMNS = frozenset({"text", "target", "output", "error", "reason"})  # the result fields that are free text
+
 # Apostrophes that are already there count too, or reading back could not tell `'=1` from an escaped `=1`.
 _NEEDS_ESCAPE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 

@@ -6,6 +6,8 @@ COLUMNS = 16_384  # a spreadsheet's own limit
 UNPACKED_BYTES_FREE = 256 * 2**20  # any archive may unpack to this
 UNPACKED_RATIO = 200  # and past that, to this many times its own size
 XLSX_MEMORY_BYTES = 256 * 2**20  # shared strings and styles, which openpyxl cannot stream
+XLSX_ROWS = 1_048_576
+XLSX_CELL_CHARACTERS = 32_767
 PARQUET_ROW_BYTES = 64 * 2**20
 
 

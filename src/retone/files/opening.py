@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from retone.errors import FileError, UsageError
+from retone.files import formulas
 from retone.files.formats import FORMATS, format_of
 from retone.files.readers.delimited import open_delimited
 from retone.files.readers.json import open_json
@@ -23,7 +24,6 @@ from retone.files.source import Source
 from retone.files.table import ReadOptions, Table, fold
 
 _OWN_COLUMNS = {"row", "sample", "text", "target", "output", "status", "edits"}  # mark a table that retone wrote
-_OWN_TEXT_COLUMNS = frozenset({"text", "target", "output", "error", "reason"})
 
 
 def open_table(path: str | Path, options: ReadOptions | None = None, *, expect: Iterable[str | None] = ()) -> Table:
@@ -47,7 +47,7 @@ def open_table(path: str | Path, options: ReadOptions | None = None, *, expect: 
         return replace(
             table,
             files=table.files if source.path.is_dir() else (source.path,),
-            escaped=_OWN_TEXT_COLUMNS if own else frozenset(),
+            escaped=formulas.RESULT_COLUMNS if own else frozenset(),
             cleanup=cleanup.pop_all(),
         )
 

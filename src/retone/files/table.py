@@ -58,6 +58,7 @@ class Table:
     columns: tuple[str, ...]
     read: Callable[[], Iterator[Row]] = field(repr=False)
     files: tuple[Path, ...] = ()  # where the bytes are
+    once: bool = False  # a pipe, which cannot be read again
     unit: str = "line"  # what `Row.line` counts
     arrow_schema: Any = field(default=None, repr=False)  # Parquet's own column types
     escaped: frozenset[str] = frozenset()  # the columns that retone wrote with formulas escaped

@@ -25,7 +25,7 @@ def stream_lines(stream: io.BufferedReader, name: str, encoding: str | None = No
                     line = raw.decode(guess_encoding(raw, name), "surrogateescape")
                 yield line
 
-    return Table(name, "text", ("text",), lambda: _rows(lines()))
+    return Table(name, "text", ("text",), lambda: _rows(lines()), once=True)
 
 
 def _rows(lines: Iterable[str]) -> Iterator[Row]:

@@ -1,0 +1,75 @@
+"""`retone transfer`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from retone.cli.lists import ListsCommand
+from retone.cli.options import FileFlags, ReadFlags, RunFlags, StyleFlags, To, ToColumn, expand_groups, flag
+
+if TYPE_CHECKING:
+    from retone import Request, Result, Retoner
+
+_edit = partial(flag, "Edits")
+
+
+@dataclass(frozen=True)
+class EditFlags:
+    keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text never to edit. Repeats.")] = None
+    keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "R", "A pattern never to edit. Repeats.")] = None
+    keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts never to edit, one a line.")] = None
+    max_edits: Annotated[int | None, _edit("--max-edits", "N", "The most words to edit in one text.")] = None
+    verify: Annotated[str | None, _edit("--verify", "MODEL", "A second classifier that must agree.")] = None
+    min_similarity: Annotated[
+        float | None, _edit("--min-similarity", "0..1", "The least similarity in meaning to the original.")
+    ] = None
+    on_fail: Annotated[
+        Literal["best", "original", "empty"], _edit("--on-fail", None, "What to write when the aim is not reached.")
+    ] = "best"
+    explain: Annotated[bool, _edit("--explain", None, "Show what each edit did to each expert's energy.")] = False
+
+
+def register(app: typer.Typer) -> None:
+    app.command(cls=ListsCommand)(transfer)
+
+
+@expand_groups
+def transfer(
+    texts: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Texts to rewrite; else --input or standard input.")
+    ] = None,
+    *,
+    to: To = None,
+    to_column: ToColumn = None,
+    style: StyleFlags,
+    edit: EditFlags,
+    run: RunFlags,
+    files: FileFlags,
+    reading: ReadFlags,
+) -> None:
+    """Rewrite texts toward a style, with as few edits as it takes."""
+    from retone.cli.loading import listed_in, options_of
+    from retone.cli.loop import Job, run_job
+
+    options = options_of(
+        run,
+        keep=(*(edit.keep or ()), *listed_in(edit.keep_file)),
+        keep_regex=tuple(edit.keep_regex or ()),
+        max_edits=edit.max_edits,
+        verify=edit.verify,
+        min_similarity=edit.min_similarity,
+        on_fail=edit.on_fail,
+        explain=edit.explain,
+        trace=files.trace is not None,
+    )
+    run_job(Job(rewrite, texts or (), to, to_column, options, style, run, files, reading, also_reads=[edit.keep_file]))
+
+
+def rewrite(retoner: Retoner, requests: list[Request]) -> Iterable[Result]:
+    return retoner.run(requests)

@@ -1,0 +1,60 @@
+"""Results for a person: lines on standard output, and remarks on them on standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import typer
+
+from retone.cli.console import harmless, say, warn
+from retone.files.spelling import as_line
+from retone.results import Result, interleave
+
+
+def plain_line(result: Result) -> str:
+    if not sys.stdout.isatty():
+        return as_line(result.output)
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return _printable(result.output)
+    return coloured_line(result)
+
+
+def coloured_line(result: Result) -> str:
+    """The output itself, so that it can be copied. New text is green, and a red underline marks a deletion's place."""
+    new = [False] * len(result.output)
+    gaps, position = set(), 0
+    for part in interleave(result.text, result.edits):
+        if isinstance(part, str):
+            position += len(part)
+        elif part.new:
+            new[position : position + len(part.new)] = [True] * len(part.new)
+            position += len(part.new)
+        else:
+            gaps.add(min(position, len(result.output) - 1))
+    kinds = ["new" if is_new else "gap" if index in gaps else "" for index, is_new in enumerate(new)]
+    starts = [index for index, kind in enumerate(kinds) if index == 0 or kind != kinds[index - 1]]
+    stretches = zip(starts, [*starts[1:], len(kinds)], strict=False)
+    return "".join(_painted(_printable(result.output[start:end]), kinds[start]) for start, end in stretches)
+
+
+def _painted(text: str, kind: str) -> str:
+    if kind == "new":
+        return typer.style(text, fg="green", bold=True)
+    return typer.style(text, fg="red", underline=True) if kind == "gap" else text
+
+
+def _printable(text: str) -> str:
+    return harmless(as_line(text))
+
+
+def remark(result: Result, where: str, *, explain: bool) -> None:
+    """What a plain line cannot say of itself."""
+    if result.status == "not_reached":
+        warn(f"{where}: not_reached: {result.reason or f'the output is not {result.target}'}")
+    for warning in result.warnings:
+        warn(f"{where}: {warning}")
+    if explain:
+        for edit, changes in zip(result.edits, result.explanation, strict=False):
+            energies = ", ".join(f"{expert} {change:+.2f}" for expert, change in changes.items())
+            say(f"{where}: {edit.old!r} -> {edit.new!r}: {energies}")

@@ -1,0 +1,99 @@
+"""Which rows a run works on, and the request that each of them makes."""
+
+from __future__ import annotations
+
+import io
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import retone
+from retone.cli.console import say
+from retone.cli.options import FileFlags
+from retone.errors import FileError, UsageError
+from retone.files import ReadOptions, Row, Table, open_table
+from retone.files.fingerprint import checksum
+from retone.files.readers.lines import stream_lines
+from retone.files.spelling import as_cell, as_json
+from retone.results import Edit, Result
+
+if TYPE_CHECKING:
+    from retone import Options, Request
+
+
+def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, to_column: str | None) -> Table:
+    """The texts of the command line, else `--input`, else standard input."""
+    if texts:
+        if files.input is not None:
+            raise UsageError(f"Give texts or --input, not both; {texts[0][:40]!r} was taken as a text.")
+        if files.column or to_column:
+            raise UsageError("--column and --to-column name columns of a file. Pass it with --input.")
+        rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
+        return Table("the command line", "text", ("text",), lambda: iter(rows), unit="text")
+    if files.input is not None or files.column or to_column or reading != type(reading)(encoding=reading.encoding):
+        return open_table(files.input or "-", reading, expect=[files.column, *filter(None, [to_column])])
+    if sys.stdin.isatty():
+        say("Type one text a line. Ctrl-D ends.")
+    # Resuming and sampling must read the input twice. A plain filter need not, and so can answer as lines arrive.
+    if files.output is None and files.limit is None and isinstance(sys.stdin.buffer, io.BufferedReader):
+        return stream_lines(sys.stdin.buffer, "standard input", reading.encoding)
+    return open_table("-", ReadOptions(format="text", encoding=reading.encoding))
+
+
+@dataclass
+class Inputs:
+    table: Table
+    column: str
+    to_column: str | None
+    to: str | tuple[str, ...] | None
+    options: Options
+    limit: int | None = None
+
+    @cached_property
+    def total(self) -> int | None:
+        """All the file's rows. Counting them also finds a damaged file before any model time is spent on it."""
+        return None if self.table.once else sum(1 for _ in self.table)
+
+    @property
+    def count(self) -> int | None:
+        """The rows that this run works on."""
+        return min(self.total, self.limit) if self.total is not None and self.limit else self.total
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Those rows, numbered as in the whole file, so that a pilot's random streams are the whole run's."""
+        numbered = enumerate(self.table)
+        if self.count == self.total:
+            return numbered
+        sample = set(random.Random(self.options.seed).sample(range(self.total or 0), self.count or 0))
+        return ((number, row) for number, row in numbered if number in sample)
+
+    def request(self, number: int, row: Row) -> Request | Result:
+        """The row's request, or its error result if it cannot make one."""
+        try:
+            text = self.table.text(row, self.column)
+            to = self.table.text(row, self.to_column).strip() if self.to_column else self.to
+            if not to:
+                raise FileError(f"{self.table.where(row)}: {self.to_column!r} is empty")
+        except FileError as error:
+            return self._failure(number, row, str(error))
+        return retone.Request(text, to, number, self.options)
+
+    def checksum(self) -> str:
+        return checksum(self.table.files) if self.table.files else as_json(list(self.table.texts(self.column)))
+
+    def _failure(self, number: int, row: Row, cause: str) -> Result:
+        text = as_cell(row.values.get(self.column))
+        to = as_cell(row.values.get(self.to_column)) if self.to_column else self.to or ""
+        blanked = bool(text) and self.options.on_fail == "empty"
+        return Result(
+            text,
+            to if isinstance(to, str) else to[0],
+            "" if blanked else text,
+            "error",
+            row=number,
+            edits=(Edit(0, len(text), text, ""),) if blanked else (),
+            error=cause,
+        )

@@ -1,0 +1,232 @@
+"""The run that `transfer` and `generate` share: rows in, batches through the models, results out."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from importlib.metadata import version
+from itertools import islice, tee
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import typer
+
+import retone
+from retone import cluster
+from retone.cli import destination, display
+from retone.cli.console import complain, say
+from retone.cli.inputs import Inputs, open_input
+from retone.cli.loading import aim_of, retoner_arguments
+from retone.cli.options import FileFlags, RunFlags, StyleFlags
+from retone.cli.summary import Summary
+from retone.errors import FileError
+from retone.files import ReadOptions, Row, limits
+from retone.files.fingerprint import checksum, folder_files
+from retone.files.formats import is_gzip_name
+from retone.files.journal import Journal, open_journal
+from retone.files.layout import Fields, Layout
+from retone.files.spelling import as_json
+from retone.files.trace import append_trace, start_trace
+from retone.files.writers import write_results
+from retone.progress import progress
+from retone.results import Result
+
+if TYPE_CHECKING:
+    from retone import Options, Request, Retoner
+
+_REMARKS_SHOWN = 20  # when the results themselves record every error and warning
+_BROKEN_PIPE = 141
+
+
+@dataclass(frozen=True)
+class Job:
+    """One command's call."""
+
+    work: Callable[[Retoner, list[Request]], Iterable[Result]]  # one result a request; Ray must be able to pickle it
+    texts: Sequence[str]
+    to: list[str] | None
+    to_column: str | None
+    options: Options
+    style: StyleFlags
+    run: RunFlags
+    files: FileFlags
+    reading: ReadOptions
+    identity: Mapping[str, Any] = field(default_factory=dict)  # what else decides the results, as JSON, for resuming
+    also_reads: Sequence[Path | None] = ()  # the command's own files, which no output may replace
+
+
+def run_job(job: Job) -> None:
+    """Do the job, print the summary, and exit with 1 if a row ended in error."""
+    if str(job.files.output) == "-":
+        job = replace(job, files=replace(job.files, output=None))
+    files = job.files
+    to = aim_of(job.to, job.to_column, job.style.styles)
+    format, wanted = destination.output_format(files), destination.wanted_statuses(files.only)
+    read = (files.input, job.run.config, job.run.avoid_file, *job.also_reads)
+    destination.check_paths(files, [Path(path).expanduser() for path in read if path])
+    with (
+        open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
+        open_input(job.texts, files, job.reading, job.to_column) as table,
+    ):
+        if not (journal and journal.resumed):
+            destination.check_trace_is_free(files)
+        to_column = None if job.to_column is None else table.column(job.to_column, flag="--to-column")
+        inputs = Inputs(table, table.column(files.column), to_column, to, job.options, files.limit)
+        run = _Run(job, inputs, format, wanted)
+        if journal:
+            run.to_file(journal)
+        else:
+            run.to_standard_output()
+    say(run.summary.line())
+    for line in run.summary.pilot_lines(inputs.total or 0) if files.limit else ():
+        say(line)
+    if run.summary.statuses["error"]:
+        raise typer.Exit(1)
+
+
+class _Run:
+    def __init__(self, job: Job, inputs: Inputs, format: str, wanted: frozenset[str]) -> None:
+        self.job, self.inputs, self.format, self.wanted = job, inputs, format, wanted
+        self.layout = Layout(inputs.table, inputs.column, inputs.to_column)
+        if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
+            raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
+        self.arguments = retoner_arguments(job.style, job.run)
+        self.retoner = retone.Retoner(**self.arguments)
+        if inputs.to is not None:
+            self.retoner.check_aim(inputs.to)
+        self.summary = Summary()
+        self._remarks = 0
+
+    def to_standard_output(self) -> None:
+        if self.job.files.trace:
+            start_trace(self.job.files.trace, 0)
+        try:
+            for batch in self._batches(show_progress=not sys.stdout.isatty()):
+                self._trace(batch)
+                for row, results in batch:
+                    self._print(row, results)
+                sys.stdout.flush()
+        except BrokenPipeError:  # as under `head`; the reader has all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails again
+            raise typer.Exit(_BROKEN_PIPE) from None
+
+    def to_file(self, journal: Journal) -> None:
+        identity = self._identity()
+        journal.begin(identity)
+        if journal.rows:
+            say(f"Resuming after {journal.rows:,} of {self.inputs.count:,} rows.")
+        for results in journal.results():
+            self.summary.count(results)
+        if self.job.files.trace:
+            start_trace(self.job.files.trace, journal.trace_bytes)
+        kept = f"Finished rows are kept in {journal.folder}; the same command goes on from there."
+        try:
+            for batch in self._batches(skip=journal.rows):
+                journal.add([[result.to_dict() for result in results] for _, results in batch], self._trace(batch))
+                for row, results in batch:
+                    self._remark(row, results)
+            journal.publish(lambda file: self._write(file, journal, identity["input"]))
+        except OSError as error:
+            raise FileError(f"Cannot write {error.filename or journal.output}: {error.strerror}. {kept}") from error
+        except KeyboardInterrupt:
+            say(f"Stopped. {kept}")
+            raise
+
+    def _batches(self, skip: int = 0, show_progress: bool = True) -> Iterator[list[tuple[Row, list[Result]]]]:
+        """Each batch of rows with their results. Batches start at the same rows whether or not a run was resumed."""
+        rows, count = islice(self.inputs.rows(), skip, None), self.inputs.count
+        # Ray reads far ahead, so a second reading of the file costs less memory than holding the rows between.
+        rows, again = tee(rows) if self.inputs.table.once else (rows, islice(self.inputs.rows(), skip, None))
+        size = 1 if self.inputs.table.once and sys.stdin.isatty() else self.retoner.settings.batch_size
+        requests = (self.inputs.request(number, row) for number, row in rows)
+        bar = progress("Rows", count and count - skip) if show_progress else nullcontext(lambda steps: None)
+        self.summary.start_clock()
+        with bar as advance, closing(self._answers(iter(lambda: list(islice(requests, size)), []))) as answers:
+            for results in answers:
+                batch = [(row, self._placed(result, row)) for result, (_, row) in zip(results, again, strict=False)]
+                for _, samples in batch:
+                    self.summary.count([vars(sample) for sample in samples])
+                self.summary.mark()
+                yield batch
+                advance(len(batch))
+
+    def _answers(self, batches: Iterator[cluster.Batch]) -> Generator[list[Result]]:
+        run = self.job.run
+        if run.ray is None:
+            return (cluster.answer(self.job.work, self.retoner, batch) for batch in batches)
+        recipe = cluster.Recipe.of(self.retoner, self.arguments, self.job.options, self.job.work)
+        return cluster.answer_on_ray(recipe, batches, run.ray, run.ray_workers)
+
+    def _placed(self, result: Result, row: Row) -> list[Result]:
+        """The result and its alternatives, with any error naming the row's line."""
+        if result.status == "error" and not (result.error or "").startswith(where := self.inputs.table.where(row)):
+            result = replace(result, error=f"{where}: {result.error}")
+        return result.with_alternatives()
+
+    def _trace(self, batch: list[tuple[Row, list[Result]]]) -> int:
+        path = self.job.files.trace
+        return append_trace(path, (result for _, results in batch for result in results)) if path else 0
+
+    def _print(self, row: Row, results: list[Result]) -> None:
+        for result in results:
+            if result.status in self.wanted and self.format == "text":
+                print(display.plain_line(result))
+            elif result.status in self.wanted:
+                print(as_json(self.layout.as_object(row.values, result.to_dict())))
+        self._remark(row, results)
+
+    def _remark(self, row: Row, results: list[Result]) -> None:
+        plain = self.format == "text"
+        for result in results:
+            if result.error:
+                self._remarks += 1
+                if plain or self._remarks <= _REMARKS_SHOWN:
+                    complain(result.error)
+            elif plain and result.status in self.wanted:
+                display.remark(result, self.inputs.table.where(row), explain=self.job.options.explain)
+
+    def _write(self, file: IO[bytes], journal: Journal, input_checksum: str) -> None:
+        if self.inputs.checksum() != input_checksum:
+            raise FileError(
+                f"{self.inputs.table.name} changed during the run. Put it back as it was and run the same command; "
+                f"the results are kept in {journal.folder}."
+            )
+        pairs: Iterator[tuple[dict[str, Any], Fields]] = (
+            (row.values, result)
+            for (_, row), results in zip(self.inputs.rows(), journal.results(), strict=True)
+            for result in results
+            if result["status"] in self.wanted
+        )
+        compress = is_gzip_name(self.job.files.output or journal.output)
+        try:
+            write_results(
+                file, self.format, self.layout, pairs, compress=compress, escape=self.job.files.escape_formulas
+            )
+        except FileError as error:
+            raise FileError(
+                f"{error} No result is lost: rename {journal.folder} to NAME.csv.partial, "
+                "and run the same command with --output NAME.csv."
+            ) from error
+
+    def _identity(self) -> dict[str, Any]:
+        """All that decides the results. The device and Ray do not, so a run may go on elsewhere."""
+        job, inputs = self.job, self.inputs
+        recipe = cluster.Recipe.of(self.retoner, self.arguments, job.options, job.work)
+        return {
+            "version": version("retone"),
+            "input": inputs.checksum(),
+            "reading": asdict(job.reading),
+            "column": inputs.column,
+            "to": inputs.to or {"column": inputs.to_column},
+            "limit": inputs.limit,
+            "only": sorted(self.wanted),
+            "language": job.style.language,
+            "style": [asdict(style) for style in self.retoner.styles],
+            "models": {name: checksum(folder_files(path), path) for name, path in recipe.folders.items()},
+            "settings": self.retoner.settings.model_dump(mode="json"),
+            "options": job.options.model_dump(mode="json"),
+            **job.identity,
+        }

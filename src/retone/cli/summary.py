@@ -1,0 +1,64 @@
+"""The closing summary, and what a pilot says of the whole run."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import get_args
+
+from retone.files.layout import Fields
+from retone.results import Status
+
+STATUSES: tuple[str, ...] = get_args(Status)
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.rows = 0
+        self.statuses: Counter[str] = Counter()
+        self._by_target: dict[str, Counter[str]] = defaultdict(Counter)
+        self._started = time.monotonic()
+        self._marks = [(0, self._started)]  # rows and time: before the first batch, after it, and after the latest
+
+    def count(self, results: list[Fields]) -> None:
+        """Count one row's results."""
+        self.rows += 1
+        self.statuses.update(result["status"] for result in results)
+        best = {result["target"]: result["status"] for result in reversed(results) if result["status"] != "error"}
+        for target, status in best.items():
+            self._by_target[target][status] += 1
+
+    def mark(self) -> None:
+        """Note the time after a batch."""
+        self._marks[2:] = [(self.rows, time.monotonic())]
+
+    def start_clock(self) -> None:
+        self._marks = [(self.rows, time.monotonic())]
+
+    def line(self) -> str:
+        counts = ", ".join(f"{self.statuses[status]:,} {status}" for status in STATUSES)
+        return f"{_rows(self.rows)} in {duration(time.monotonic() - self._started)}: {counts}"
+
+    def pilot_lines(self, total: int) -> Iterator[str]:
+        for target, statuses in sorted(self._by_target.items()):
+            tried, met = statuses.total(), statuses["changed"] + statuses["already"]
+            counts = f"{statuses['changed']} changed and {statuses['already']} already, of {tried}"
+            yield f"{target}: {met / tried:.0%} success ({counts})"
+        # The first batch also pays for loading the models, so it is left out if there is another.
+        (first_rows, first_time), (last_rows, last_time) = self._marks[-2:] if len(self._marks) > 1 else self._marks * 2
+        if last_rows > first_rows:
+            each = (last_time - first_time) / (last_rows - first_rows)
+            about = "about" if len(self._marks) > 2 else "at most about"
+            yield f"The whole file, {_rows(total)}, would take {about} {duration(each * total)} ({each:.3g} s a row)."
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.1f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"

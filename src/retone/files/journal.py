@@ -1,0 +1,182 @@
+"""A run that survives being stopped.
+
+Results wait in a folder beside the output, `OUTPUT.partial`, whose journal gains one line for each finished batch.
+Only when all are there is the output written, and then renamed into place. So every format resumes the same way.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+
+from retone.errors import FileError
+from retone.files.layout import Fields
+
+VERSION = 1  # of the journal's format
+
+
+class Journal:
+    """Made by `open_journal`. Call `begin`, then `add` for each batch, then `publish`."""
+
+    def __init__(self, output: Path, overwrite: bool) -> None:
+        self.output = output
+        self.folder = output.with_name(f"{output.name}.partial")
+        self.rows = 0  # finished so far
+        self.trace_bytes = 0  # the length of the trace file after those rows
+        self.path = self.folder / "journal.jsonl"
+        self._overwrite = overwrite
+        self._staged = self.folder / "output"
+        self._identity: dict[str, Any] | None = None
+        self._sound_bytes = 0
+        self._staged_whole = False
+
+    @property
+    def resumed(self) -> bool:
+        return self._identity is not None
+
+    def load(self) -> None:
+        """Read what an earlier run left, as far as its last whole line."""
+        for entry, end in self._entries():
+            if self._identity is None:
+                if entry.get("version") != VERSION:
+                    raise FileError(
+                        f"{self.folder} was written by another version of retone. "
+                        "Finish the run with that version, or delete the folder to start again."
+                    )
+                self._identity = entry["identity"]
+            self.rows += len(entry.get("rows", ()))
+            self.trace_bytes = entry.get("trace_bytes", self.trace_bytes)
+            self._staged_whole = "staged" in entry
+            self._sound_bytes = end
+        if not self._published:
+            self._check_output_is_free()
+
+    def begin(self, identity: Mapping[str, Any]) -> None:
+        """Start, or go on. `identity` is all that decides the results, and must be what the earlier run had."""
+        identity = json.loads(json.dumps(identity))
+        if self._identity is not None and self._identity != identity and self.rows:
+            raise FileError(
+                f"{self.folder} holds {self.rows:,} rows of an unfinished run, and these have changed since: "
+                f"{', '.join(_differences(self._identity, identity))}. Undo that, or delete the folder to start again."
+            )
+        if self._identity != identity:
+            self._sound_bytes = 0
+            self._append({"version": VERSION, "identity": identity})
+            _sync_folder(self.folder)
+            _sync_folder(self.folder.parent)
+
+    def add(self, rows: list[list[Fields]], trace_bytes: int = 0) -> None:
+        """Make a batch durable: for each of its rows, that row's results."""
+        self._append({"rows": rows, "trace_bytes": trace_bytes})
+        self.rows += len(rows)
+
+    def results(self) -> Iterator[list[Fields]]:
+        """Each finished row's results, in order."""
+        for entry, _ in self._entries():
+            yield from entry.get("rows", ())
+
+    def publish(self, write: Callable[[IO[bytes]], None]) -> None:
+        """Have `write` make the output, and put it in place in one step."""
+        if not self._published:
+            if self._staged_whole:  # an earlier run got this far, but what it staged is about to be rewritten
+                self._append({})
+            self._stage(write)
+            self._append({"staged": True})
+            self._check_output_is_free()
+            self._staged.replace(self.output)
+            _sync_folder(self.output.parent)
+        self.path.unlink()
+
+    def _stage(self, write: Callable[[IO[bytes]], None]) -> None:
+        try:
+            with self._staged.open("wb") as file:
+                write(file)
+                file.flush()
+                os.fsync(file.fileno())
+            if self.output.exists():
+                shutil.copymode(self.output, self._staged)  # a private file stays private
+        except BaseException:
+            self._staged.unlink(missing_ok=True)
+            raise
+
+    @property
+    def _published(self) -> bool:
+        """Whether an earlier run was stopped between renaming the output and tidying up."""
+        return self._staged_whole and not self._staged.exists() and self.output.exists()
+
+    def _check_output_is_free(self) -> None:
+        if self.output.exists() and not self._overwrite:
+            raise FileError(f"{self.output} exists. Pass --overwrite to replace it.")
+
+    def _append(self, entry: Mapping[str, Any]) -> None:
+        line = json.dumps(entry).encode() + b"\n"
+        with self.path.open("ab") as file:
+            if file.tell() != self._sound_bytes:
+                file.truncate(self._sound_bytes)  # a line that a crash left half written
+            file.write(line)
+            file.flush()
+            os.fsync(file.fileno())
+        self._sound_bytes += len(line)
+
+    def _entries(self) -> Iterator[tuple[dict[str, Any], int]]:
+        """Each whole line, and the offset of its end."""
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
+            end = 0
+            for line in file:
+                try:
+                    entry = json.loads(line)
+                except ValueError:
+                    return
+                if not line.endswith(b"\n") or not isinstance(entry, dict):
+                    return
+                end += len(line)
+                yield entry, end
+
+
+@contextmanager
+def open_journal(output: Path, *, overwrite: bool = False) -> Iterator[Journal]:
+    """Take sole charge of `output`. The lock is the operating system's, so it ends with the process."""
+    journal = Journal(output.resolve() if output.is_symlink() else output, overwrite)
+    lock = FileLock(journal.folder / "lock", timeout=0)
+    try:
+        journal.folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise FileError(f"Another run is writing {output}. Wait for it, or choose another --output.") from error
+    except OSError as error:
+        raise FileError(f"Cannot write {output}: {error.strerror}.") from error
+    try:
+        journal.load()
+        yield journal
+    finally:
+        lock.release()
+        if not journal.path.exists():
+            with suppress(OSError):
+                Path(lock.lock_file).unlink(missing_ok=True)
+                journal.folder.rmdir()
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    for key in {**old, **new}:
+        before, after = old.get(key), new.get(key)
+        if isinstance(before, dict) and isinstance(after, dict):
+            yield from (f"{key}.{inner}" for inner in _differences(before, after))
+        elif before != after:
+            yield key
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a new or renamed entry durable, where the system allows a folder to be synced."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
