@@ -202,9 +202,7 @@ class _Run:
         )
         compress = is_gzip_name(self.job.files.output or journal.output)
         try:
-            write_results(
-                file, self.format, self.layout, pairs, compress=compress, escape=self.job.files.escape_formulas
-            )
+            write_results(file, self.format, self.layout, pairs, compress=compress, escape=not self.job.files.no_escape)
         except FileError as error:
             raise FileError(
                 f"{error} No result is lost: rename {journal.folder} to NAME.csv.partial, "

@@ -34,7 +34,7 @@ Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's b
 Threshold = Annotated[float | None, _style("--threshold", "P", "The probability at which a label counts as held.")]
 Activation = Annotated[
     Literal["auto", "softmax", "sigmoid"],
-    _style("--activation", None, "One label a text (softmax), or any number of them (sigmoid)."),
+    _style("--activation", "KIND", "auto, softmax (one label a text) or sigmoid (any number of them)."),
 ]
 Language = Annotated[str, _style("--language", "CODE", "The language of the texts.")]
 TrustRemoteCode = Annotated[bool, _style("--trust-remote-code", None, "Let a model run the code that it ships.")]
@@ -46,11 +46,11 @@ Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same
 Strength = Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")]
 Avoid = Annotated[list[str] | None, _run("--avoid", "WORD", "A word never to bring in. Repeats.")]
 AvoidFile = Annotated[Path | None, _run("--avoid-file", "FILE", "Words never to bring in, one a line.")]
-Device = Annotated[str, _run("--device", "auto|cpu|cuda|mps", "Where the models run.")]
+Device = Annotated[str, _run("--device", "NAME", "auto, cpu, cuda or mps.")]
 Precision = Annotated[
-    Literal["auto", "fp32", "bf16", "int8"] | None, _run("--precision", None, "The models' arithmetic.")
+    Literal["auto", "fp32", "bf16", "int8"] | None, _run("--precision", "NAME", "auto, fp32, bf16 or int8.")
 ]
-Ray = Annotated[str | None, _run("--ray", "ADDRESS|local", "Spread the rows over a Ray cluster.")]
+Ray = Annotated[str | None, _run("--ray", "ADDRESS", "Spread the rows over a Ray cluster; `local` starts one here.")]
 RayWorkers = Annotated[
     int | None, _run("--ray-workers", "N", "Copies of the models; by default one for each GPU, or else CPU.", min=1)
 ]
@@ -70,13 +70,8 @@ Limit = Annotated[
 Only = Annotated[list[str] | None, _files("--only", "STATUS", "Write only results with this status. Repeats.")]
 Json = Annotated[bool, _files("--json", None, "Print one JSON object for each result.")]
 Trace = Annotated[Path | None, _files("--trace", "FILE", "Save every step of every chain as JSON Lines.")]
-EscapeFormulas = Annotated[
-    bool,
-    _files(
-        "--escape-formulas/--no-escape-formulas",
-        None,
-        "In CSV and TSV, put ' before a result that would open as a formula.",
-    ),
+NoEscape = Annotated[
+    bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a result that would open as a formula.")
 ]
 
 Format = Annotated[str | None, _reading("--format", "NAME", "text, csv, tsv, json, jsonl, xlsx or parquet.")]
@@ -125,7 +120,7 @@ class FileFlags:
     only: Only = None
     json: Json = False
     trace: Trace = None
-    escape_formulas: EscapeFormulas = True
+    no_escape: NoEscape = False
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ class EditFlags:
         float | None, _edit("--min-similarity", "0..1", "The least similarity in meaning to the original.")
     ] = None
     on_fail: Annotated[
-        Literal["best", "original", "empty"], _edit("--on-fail", None, "What to write when the aim is not reached.")
+        Literal["best", "original", "empty"],
+        _edit("--on-fail", "WHAT", "Write the best, original or empty on failure."),
     ] = "best"
     explain: Annotated[bool, _edit("--explain", None, "Show what each edit did to each expert's energy.")] = False
 
@@ -42,7 +43,7 @@ def register(app: typer.Typer) -> None:
 @expand_groups
 def transfer(
     texts: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Texts to rewrite; else --input or standard input.")
+        list[str] | None, typer.Argument(metavar="TEXT", help="Texts to rewrite; else --input or standard input.")
     ] = None,
     *,
     to: To = None,

@@ -1,16 +1,19 @@
-"""Plain text: one text a line. Blank lines are rows too, so that output lines pair up with input lines."""
+"""Plain text: one text a line. A blank line among them is a row too, so that output and input lines pair up."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from retone.files.source import Source, bounded_lines, checked_encoding, declared_encoding, decoded, guess_encoding
 from retone.files.table import Row, Table, has_undecodable
 
 
 def open_lines(source: Source) -> Table:
-    return Table(source.name, "text", ("text",), lambda: _rows(source.lines()))
+    # Editors leave blank lines at the end of a file, and nobody means them as texts.
+    last = max((number for number, line in enumerate(source.lines(), 1) if line.strip()), default=0)
+    return Table(source.name, "text", ("text",), lambda: _rows(islice(source.lines(), last)))
 
 
 def stream_lines(stream: io.BufferedReader, name: str, encoding: str | None = None) -> Table:

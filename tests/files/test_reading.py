@@ -1,0 +1,227 @@
+"""Files as people save them read the same as clean ones, and an ambiguous one names the flag that settles it."""
+
+import datetime
+import gzip
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from retone.errors import FileError, UsageError
+from retone.files import ReadOptions, open_table
+
+CLEAN = 'id,text,label\n007,"The café, it’s cold.",negative\n8,"He said ""great"".",positive\n'
+ROWS = [("007", "The café, it’s cold.", "negative"), ("8", 'He said "great".', "positive")]
+OBJECTS = [dict(zip(("id", "text", "label"), row, strict=True)) for row in ROWS]
+SEMICOLONS = 'id;text;label\n007;The café, it’s cold.;negative\n8;"He said ""great"".";positive\n'
+TABS = SEMICOLONS.replace(";", "\t")
+LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in OBJECTS)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def read(path, **options):
+    with open_table(path, ReadOptions(**options)) as table:
+        return list(table.texts(*map(table.column, ("id", "text", "label"))))
+
+
+def texts(path, column=None, **options):
+    with open_table(path, ReadOptions(**options), expect=[column]) as table:
+        return [text for (text,) in table.texts(table.column(column))]
+
+
+SAVED = {
+    "clean.csv": CLEAN,
+    "mark.csv": CLEAN.encode("utf-8-sig"),
+    "utf16.csv": CLEAN.encode("utf-16"),
+    "utf16-no-mark.csv": CLEAN.encode("utf-16-be"),
+    "utf32.csv": CLEAN.encode("utf-32"),
+    "windows.csv": CLEAN.encode("cp1252"),
+    "crlf.csv": CLEAN.replace("\n", "\r\n"),
+    "cr.csv": CLEAN.replace("\n", "\r"),
+    "doubled-cr.csv": CLEAN.replace("\n", "\r\r\n"),
+    "ctrl-z.csv": CLEAN + "\x1a",
+    "semicolons.csv": SEMICOLONS,
+    "bars.csv": SEMICOLONS.replace(";", "|"),
+    "sep.csv": "sep=;\n" + SEMICOLONS,
+    "title.csv": "Reviews, by month\n\n" + CLEAN,
+    "padded-title.csv": "Reviews;;\nExported;2024;\n;;\n" + SEMICOLONS,
+    "empty-rows.csv": CLEAN.replace("\n", "\n\n,,\n"),
+    "spelling.csv": CLEAN.replace("id,text,label", "ID, Text ,LABEL"),
+    "spaced.csv": 'id, text, label\n007, "The café, it’s cold.", negative\n8, "He said ""great"".", positive\n',
+    "joined.csv": CLEAN.replace("\n8,", "\n\ufeffid,text,label\n8,"),
+    "UPPER.CSV": CLEAN,
+    "packed.csv.gz": gzip.compress(CLEAN.encode("utf-16")),
+    "tabs.csv": TABS,
+    "quoted.tsv": TABS,
+    "unquoted.tsv": TABS.replace('"He said ""great""."', 'He said "great".'),
+    "unicode-text.txt": TABS.encode("utf-16"),
+    "no-extension": CLEAN,
+    "lines.jsonl": LINES,
+    "blank-lines.jsonl": LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+    "keys.jsonl": LINES.replace('"text"', '"Text"', 1),
+    "lines.json": LINES,
+    "list.jsonl": json.dumps(OBJECTS),
+    "list.json": json.dumps(OBJECTS, indent=2),
+    "indented.jsonl": "\n".join(json.dumps(row, indent=2) for row in OBJECTS),
+    "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
+    "pandas.json": json.dumps({key: dict(enumerate(row[key] for row in OBJECTS)) for key in OBJECTS[0]}),
+    "columns.json": json.dumps({key: [row[key] for row in OBJECTS] for key in OBJECTS[0]}),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(save, name):
+    assert read(save(name, SAVED[name])) == ROWS
+
+
+def test_an_accent_far_into_the_file_still_decides_the_encoding(save):
+    assert texts(save("a.txt", ("plain\n" * 100_000 + "café\n").encode("cp1252")))[-1] == "café"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Суп был холодным", "cp1251"), ("スープは冷たかった", "shift-jis"), ("Zupa była słaba i zła", "cp1250")],
+)
+def test_another_encoding_is_asked_for_and_not_guessed(save, text, encoding):
+    path = save("a.txt", text.encode(encoding))
+    with pytest.raises(FileError, match="--encoding"):
+        texts(path)
+    assert texts(path, encoding=encoding) == [text]
+
+
+def test_text_keeps_inner_blank_lines_and_every_other_character(save):
+    assert texts(save("a.txt", ' one, "two" \r\n\nthree\u2028four\n\n \n')) == [' one, "two" ', "", "three\u2028four"]
+
+
+def test_one_column_may_hold_bare_commas(save):
+    assert texts(save("a.csv", "text\nCold, and late.\nRude, too.\n")) == ["Cold, and late.", "Rude, too."]
+
+
+def test_a_first_line_that_may_be_a_text_is_not_dropped(save):
+    path = save("a.csv", "The soup was cold.\nNever again.\n")
+    with pytest.raises(FileError, match="--header-line 0"):
+        texts(path)
+    assert texts(path, header_line=0) == ["The soup was cold.", "Never again."]
+    assert texts(path, header_line=1) == ["Never again."]
+
+
+def test_a_value_that_says_text_is_not_a_header(save):
+    with open_table(save("a.csv", "id,kind,review\n1,text,Cold.\n2,photo,Hot.\n")) as table:
+        assert table.columns == ("id", "kind", "review")
+
+
+def test_a_missing_column_lists_the_columns_and_the_flag(save):
+    with open_table(save("a.csv", CLEAN)) as table, pytest.raises(FileError, match=r"'id', 'text', 'label'.*--aim"):
+        table.column("goal", flag="--aim")
+
+
+def test_repeated_names_hide_no_column(save):
+    with open_table(save("a.csv", "text,note,note,note_2\na,b,c,d\n")) as table:
+        assert [row.values for row in table] == [{"text": "a", "note": "b", "note_3": "c", "note_2": "d"}]
+    with pytest.raises(FileError, match="more than one column named 'text'"):
+        open_table(save("b.csv", "text,text\na,b\n"))
+
+
+def test_tsv_quotes_that_a_script_wrote_are_ordinary_characters(save):
+    path = save("a.tsv", 'text\tn\n"Fresh" it was not\t1\n"Never again\t2\nA 12" pizza"\t3\n"Fine"\t4\n')
+    assert texts(path) == ['"Fresh" it was not', '"Never again', 'A 12" pizza"', '"Fine"']
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", b'n,text\n1,"one\n1"\n2,"open\n3,"three"\n', "quote is not closed"),
+        ("a.csv", b'n,text\n1,"one\n1"\n2,a,b\n3,three\n', "3 cells under a header of 2"),
+        ("a.csv", b'n,text\n1,"one\n1"\n2\n3,three\n', "no 'text'"),
+        ("a.csv", b'n\xc3\xa9,text\n1,"one\n1"\n2,\xff\n3,three\n', "--encoding"),
+        ("a.jsonl", b'{"text": "one\\n1"}\n\n\n{"text": \n{"text": "three"}\n', "not valid JSON"),
+        ("a.jsonl", b'{"text": "one\\n1"}\n\n\n{"text": [1]}\n{"text": "three"}\n', "holds a list"),
+        ("a.jsonl", b'{"text": "one\\n1"}\n\n\n{"text": "\\ud800"}\n{"text": "three"}\n', "not valid Unicode"),
+        ("a.json", b'[\n{"text": "one\\n1"},\n\n7,\n"three"]', "must be a JSON object"),
+    ],
+)
+def test_a_broken_row_names_its_line_and_spares_the_rest(save, name, content, cause):
+    with open_table(save(name, content)) as table:
+        first, broken, last = table
+        assert (table.text(first, "text"), table.text(last, "text")) == ("one\n1", "three")
+        with pytest.raises(FileError, match=f"line 4: .*{cause}"):
+            table.text(broken, "text")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", b"", "is empty"),
+        ("a.csv", bytes(range(256)), "does not look like text"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        ("a.json", b'[{"text": "a"},\n{"text": }]', "line 2: not valid JSON"),
+        ("a.json", b'[{"text": "a"}', "closing bracket"),
+        ("a.xlsx", b"text\nno workbook", "cannot be read as an xlsx"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "old .xls"),
+        ("a.parquet", b"text\nno parquet", "cannot be read as Parquet"),
+    ],
+)
+def test_an_unreadable_file_says_why(save, name, content, cause):
+    with pytest.raises(FileError, match=cause):
+        texts(save(name, content))
+
+
+@pytest.mark.parametrize("option", [{"encoding": "hex"}, {"delimiter": "::"}, {"format": "yaml"}])
+def test_a_wrong_option_is_named(save, option):
+    with pytest.raises(UsageError, match=next(iter(option.values()))):
+        texts(save("a.csv", CLEAN), **option)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_xlsx_finds_its_sheet_and_header(tmp_path):
+    rows = [["Reviews"], [], ["ID", "Text ", "label"], ROWS[0], [], ROWS[1]]
+    path = workbook(tmp_path / "a.xlsx", notes=[["Read me"]], data=rows)
+    assert read(path) == ROWS
+    (tmp_path / "a.xlsx.gz").write_bytes(gzip.compress(path.read_bytes()))
+    assert read(tmp_path / "a.xlsx.gz") == ROWS
+
+
+def test_xlsx_asks_which_of_two_sheets(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", May=[["text"], ["one"]], June=[["text"], ["two"]])
+    with pytest.raises(FileError, match=r"'May', 'June'.*--sheet"):
+        texts(path)
+    assert texts(path, sheet="june") == ["two"]
+
+
+def test_xlsx_values_are_what_the_user_sees(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["text", "id", "day", "sum", "empty"])
+    book.active.append(["a_x000D_\nb", 7, datetime.datetime(2024, 5, 1), "=1+1"])
+    book.active["B2"].number_format = "000"
+    book.save(tmp_path / "a.xlsx")
+    with open_table(tmp_path / "a.xlsx") as table:
+        (row,) = table
+    assert list(row.values.values()) == ["a\r\nb", "007", datetime.datetime(2024, 5, 1), "=1+1", None]
+
+
+def test_a_parquet_folder_is_read_in_order_with_its_partitions(tmp_path):
+    (tmp_path / "id=007").mkdir()
+    (tmp_path / "_SUCCESS").touch()
+    for part in (10, 2):
+        pq.write_table(pa.table({"text": [f"part {part}"], "label": [1]}), tmp_path / f"id=007/part-{part}.parquet")
+    assert read(tmp_path) == [("007", "part 2", "1"), ("007", "part 10", "1")]
