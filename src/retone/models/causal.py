@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from retone.models.batching import map_by_length, pad
 from retone.models.loading import load_pretrained
@@ -55,21 +55,15 @@ class CausalLM:
         self.tokens = Tokens(tokenizer, model.config)
         self.start_id: int = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
         self.reads_trees = model.config.model_type in _READS_TREES
-        for path, layer in list(model.named_modules()):
-            if type(layer).__name__ == "NewGELUActivation":  # the same function as one kernel instead of eight
-                model.set_submodule(path, nn.GELU(approximate="tanh"))
         self.output_weight: Tensor = model.get_output_embeddings().weight.data.to(runtime.device)
         self.body = runtime.fast_twin(model.base_model)
-        self._outputs: dict[int | None, nn.Module] = {}
 
     def logits(self, hidden: Tensor, common: int | None = None) -> Tensor:
-        """Float32 logits [..., tokens] from the body's hidden states: all tokens, or the first `common`."""
-        if common not in self._outputs:
-            layer = nn.Linear(1, 1, bias=False)
-            layer.weight = nn.Parameter(self.output_weight[:common], requires_grad=False)
-            self._outputs[common] = self.runtime.fast_twin(layer)
-        found: Tensor = self._outputs[common](hidden)
-        return found.float()
+        """Logits [..., tokens] from the body's hidden states: of all tokens, or of the first `common`.
+
+        Always float32: a few of GPT-2's final features are so large that int8 would round the rest away.
+        """
+        return hidden.float() @ self.output_weight[:common].T
 
     def surprisals(
         self, rows: Sequence[Sequence[int]], *, common: int | None = None, share_prefixes: bool = True

@@ -32,7 +32,19 @@ class Int8Linear(nn.Module):
         scale = torch.maximum(high, -low).clamp_(min=1e-12) / _INPUT_LEVELS
         integers = (rows / scale).add_(_INPUT_ZERO + 0.5).to(torch.uint8)
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, _INPUT_ZERO, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            integers,
+            1.0,
+            _INPUT_ZERO,
+            self.packed,
+            self.scales,
+            self.zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
         )
         outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
         return outputs.view(*inputs.shape[:-1], -1)

@@ -27,9 +27,6 @@ class PromptedClassifier:
         output = nn.Linear(1, 1, bias=False)
         output.weight = nn.Parameter(model.get_output_embeddings().weight[first_tokens], requires_grad=False)
         model.set_output_embeddings(output)
-        for path, layer in list(model.named_modules()):
-            if type(layer).__name__ == "NewGELUActivation":  # the same function as one kernel instead of eight
-                model.set_submodule(path, nn.GELU(approximate="tanh"))
         self._model = runtime.fast_twin(model)
         self._answers = len(answers)
 

@@ -29,6 +29,9 @@ class Runtime:
     def fast_twin(self, model: Any) -> Any:
         """`model` on this device at this precision, for forward passes. `model` itself stays float32."""
         model.to(self.device)
+        for path, layer in list(model.named_modules()):
+            if type(layer).__name__ == "NewGELUActivation":  # the same function as one kernel instead of eight
+                model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
         if self.precision == "fp32":
             return model
         if self.precision == "bf16":

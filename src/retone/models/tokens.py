@@ -22,7 +22,9 @@ class Tokens:
             self._backend.no_truncation()
             self._backend.no_padding()
             self._backend.encode_special_tokens = literal
-        self.pad_id: int = next(i for i in (getattr(config, "pad_token_id", None), tokenizer.pad_token_id, 0) if i is not None)
+        self.pad_id: int = next(
+            i for i in (getattr(config, "pad_token_id", None), tokenizer.pad_token_id, 0) if i is not None
+        )
         positions = getattr(config, "max_position_embeddings", None) or _UNLIMITED
         stated = tokenizer.model_max_length
         # RoBERTa's kind reserves two of its positions, which only its tokenizer's limit tells.

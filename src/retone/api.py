@@ -1,0 +1,117 @@
+"""`Retoner`: the library's one entry point."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from retone.errors import ModelError, UsageError
+from retone.models.runtime import Runtime
+from retone.results import Result
+from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
+from retone.settings.presets import Config
+from retone.tasks.outcome import failed, verifying_aim
+from retone.tasks.toolkit import Toolkit, UserExpert
+from retone.tasks.transfer import resolve_aims, transfer_batch
+from retone.text.language import language as language_rules
+
+StyleLike = str | Path | Style
+Aims = str | Sequence[str]
+
+_MODELS_IN_USE = threading.RLock()  # models are shared in the process, and calls hook into them
+
+
+class Retoner:
+    """Rewrites text toward a style, which is whatever a text classifier recognises.
+
+    Args:
+        style: A classifier's hub name or folder, a `Style`, or several of these. By default, sentiment.
+        preset: A preset's name, or a TOML file.
+        config: A TOML file or a mapping that overrides the preset.
+        experts: More terms for the energy: `Term`s, `Expert`s, or functions from texts to scores (lower is better).
+        language: Switches the models, the sentence splitter and the word rules.
+        device: auto, cpu, cuda or mps.
+        precision: auto, fp32, bf16 or int8. By default, the preset's.
+        trust_remote_code: Let the style's repository run its own code.
+    """
+
+    def __init__(
+        self,
+        style: StyleLike | Sequence[StyleLike] | None = None,
+        *,
+        preset: str | Path = "default",
+        config: Config | None = None,
+        experts: Sequence[UserExpert] = (),
+        language: str = "en",
+        device: str = "auto",
+        precision: str | None = None,
+        trust_remote_code: bool = False,
+    ) -> None:
+        self.styles = _as_styles(style)
+        rules, first = language_rules(language), self.styles[0]
+        if first.model is None and language != "en":
+            raise UsageError(f"The default style reads English only. For {language!r}, name a classifier with --style.")
+        is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None
+        self.settings: Settings = load_settings(preset, config, language=language, default_style=is_default)
+        runtime = Runtime.choose(device, precision or self.settings.precision)
+        self._toolkit = Toolkit(self.settings, self.styles, experts, rules, runtime, trust_remote_code)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The first style's labels."""
+        return self._toolkit.labellings[0].labels
+
+    def check_aim(self, to: Aims, verify: str | None = None) -> None:
+        """Raise `UsageError`, listing the labels, unless `to` suits the styles and the verifier."""
+        with _MODELS_IN_USE:
+            for aims in resolve_aims(self._toolkit, to):
+                if verify:
+                    verifying_aim(self._toolkit, verify, aims[0])
+
+    def transfer(self, text: str, to: Aims, **options: Any) -> Result:
+        """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`."""
+        (request,) = self._requests([text], to, options)
+        with _MODELS_IN_USE:
+            (result,) = transfer_batch(self._toolkit, [request])
+        if result.error:
+            raise UsageError(result.error)
+        return result
+
+    def transfer_many(self, texts: Iterable[str], to: Aims, **options: Any) -> Iterator[Result]:
+        """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on."""
+        if isinstance(texts, str):
+            raise UsageError("transfer_many takes several texts. For one, call transfer.")
+        return self.run(self._requests(texts, to, options))
+
+    def run(self, requests: Iterable[Request]) -> Iterator[Result]:
+        """`transfer_many` for rows that each have their own aim, row number or options."""
+        pending = iter(requests)
+        while batch := list(islice(pending, self.settings.batch_size)):
+            yield from self._run_batch(batch)
+
+    def _requests(self, texts: Iterable[str], to: Aims, values: dict[str, Any]) -> Iterator[Request]:
+        options = Options.of(**{k: str(v) if isinstance(v, Path) else v for k, v in values.items()})
+        self.check_aim(to, options.verify)
+        aims = str(to) if isinstance(to, str | int) else tuple(to)
+        return (Request(text, aims, row, options) for row, text in enumerate(texts))
+
+    def _run_batch(self, batch: Sequence[Request]) -> list[Result]:
+        try:
+            with _MODELS_IN_USE:
+                return transfer_batch(self._toolkit, batch)
+        except (ModelError, UsageError):
+            raise  # the set-up is at fault, not a row
+        except Exception as error:  # a user's expert can raise anything, on one text
+            if len(batch) == 1:
+                return [failed(batch[0], f"{type(error).__name__}: {error}")]
+        return [result for request in batch for result in self._run_batch([request])]
+
+
+def _as_styles(style: StyleLike | Sequence[StyleLike] | None) -> tuple[Style, ...]:
+    given = [style] if style is None or isinstance(style, str | Path | Style) else list(style)
+    if not given:
+        raise UsageError("Name at least one style.")
+    return tuple(one if isinstance(one, Style) else Style(None if one is None else str(one)) for one in given)

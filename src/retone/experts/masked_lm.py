@@ -1,0 +1,86 @@
+"""The masked LM over word pieces: the paper's E_mlm, and the pieces that it proposes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from retone.experts.memo import Memo
+from retone.models.masked import MaskedLM
+from retone.sampling import Expert, Place, Shortlist, Space, State
+from retone.text.piece_passage import CONTINUES, PiecePassage
+
+_ROWS_OF_LOGITS = 64  # at a time: each is as long as the vocabulary
+
+
+class MaskedPasses:
+    """Each masked sequence is run once, though the energy and both directions of a move all need it."""
+
+    def __init__(self, model: MaskedLM, *, remember: bool = True) -> None:
+        self.model = model
+        self._features = Memo[tuple[int, ...], Tensor](model.features, remember=remember)
+
+    def features(self, places: Sequence[Place]) -> list[Tensor]:
+        before, after = self.model.tokens.markers
+        reach = (self.model.tokens.window - len(before + after) - 1) // 2
+        mask = self.model.mask_id
+        return self._features(
+            [(*before, *s.units[:slot][-reach:], mask, *s.units[slot + 1 :][:reach], *after) for s, slot in places]
+        )
+
+
+class MaskedLMExpert(Expert):
+    """Minus the sum, over positions, of the raw logit of each token with that position masked."""
+
+    def __init__(self, passes: MaskedPasses) -> None:
+        self.passes = passes
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        places = [Place(state, slot) for state in states for slot in range(len(state.units))]
+        tokens = torch.tensor([place.unit for place in places])
+        logits = self.passes.model.logits_of(torch.stack(self.passes.features(places)), tokens).double()
+        return -torch.stack([part.sum() for part in logits.split([len(state.units) for state in states])])
+
+    def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
+        """A position's own term is linear in its token. The other positions' terms are left out."""
+        features = self.passes.features(places)
+        return [-self.passes.model.logits_of(vector, listed) for vector, listed in zip(features, units, strict=True)]
+
+
+class PieceCandidates:
+    """The masked LM's `shortlist` likeliest pieces, with the source's and the current one.
+
+    With `as_prior`, the masked logits come as the prior; otherwise they reach the proposal as E_mlm's slope.
+    """
+
+    def __init__(self, passes: MaskedPasses, allowed: Tensor, shortlist: int, *, as_prior: bool) -> None:
+        self.passes, self.shortlist, self.as_prior = passes, shortlist, as_prior
+        continues = torch.tensor([piece.startswith(CONTINUES) for piece in passes.model.tokens.pieces])
+        self._allowed = {True: allowed, False: allowed & ~continues}  # by whether the slot is inside a word
+
+    def everything(self, space: Space, slot: int) -> Tensor:
+        return self._mask(space, slot).nonzero()[:, 0]
+
+    def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
+        features, found = self.passes.features(places), []
+        for start in range(0, len(places), _ROWS_OF_LOGITS):
+            rows = self.passes.model.logits(features[start : start + _ROWS_OF_LOGITS])
+            found += [self._shortlist(place, logits) for place, logits in zip(places[start:], rows, strict=False)]
+        return found
+
+    def _shortlist(self, place: Place, logits: Tensor) -> Shortlist:
+        mask = self._mask(place.state.space, place.slot)
+        units = mask.nonzero()[:, 0]
+        if 0 < self.shortlist < len(units):
+            likeliest = logits[: len(mask)].masked_fill(~mask, -math.inf).topk(self.shortlist).indices
+            units = torch.cat([likeliest, torch.tensor([place.state.space.source[place.slot], place.unit])]).unique()
+        return Shortlist(units, logits[units].double() * self.as_prior)
+
+    def _mask(self, passage: Space, slot: int) -> Tensor:
+        assert isinstance(passage, PiecePassage)
+        mask = self._allowed[passage.continues_word(slot)].clone()
+        mask[passage.source[slot]] = True
+        return mask

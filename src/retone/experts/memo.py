@@ -1,0 +1,25 @@
+"""Remembering a batched function's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Memo(Generic[K, V]):
+    """Calls `compute` once a batch, on the keys not seen before. With `remember` off, it computes every key."""
+
+    def __init__(self, compute: Callable[[list[K]], Sequence[V]], *, remember: bool = True) -> None:
+        self._compute, self._remember = compute, remember
+        self._known: dict[K, V] = {}
+
+    def __call__(self, keys: Sequence[K]) -> list[V]:
+        if not self._remember:
+            return list(self._compute(list(keys))) if keys else []
+        new = [key for key in dict.fromkeys(keys) if key not in self._known]
+        if new:
+            self._known.update(zip(new, self._compute(new), strict=True))
+        return [self._known[key] for key in keys]

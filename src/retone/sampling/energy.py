@@ -1,0 +1,78 @@
+"""The energy U(s), a weighted sum of experts (eq. 4). The target is p(s) ∝ exp(-U(s)) (eq. 1)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from retone.errors import UsageError
+from retone.sampling.protocols import Expert, Place, State
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    expert: Expert
+    weight: float = 1.0
+    stage: int = 1  # keep-best scores the lower, cheaper stages first, and the next only on the survivors
+    enough: float = math.inf  # keep-best stops once every term's weighted energy is at most this
+    finalists: int | None = None  # a very dear expert stays out of the walk, and reranks this many of its best states
+
+
+class Energy:
+    """With `remember`, no expert scores a state twice."""
+
+    def __init__(self, terms: Sequence[Term], *, remember: bool = True) -> None:
+        self.terms = tuple(terms)
+        self.stages = sorted({term.stage for term in terms})
+        self.remember = remember
+        self._scores: list[dict[State, float]] = [{} for _ in terms]
+
+    def __call__(self, states: Sequence[State], stages: Sequence[int] | None = None) -> list[float]:
+        """U of each state, or the part of it that the terms of `stages` make up."""
+        chosen = [index for index, term in enumerate(self.terms) if stages is None or term.stage in stages]
+        columns = [self._weighted(index, states) for index in chosen]
+        return [sum(column[row] for column in columns) for row in range(len(states))]
+
+    def parts(self, states: Sequence[State]) -> list[dict[str, float]]:
+        """Each term's weighted energy for each state."""
+        columns = {term.name: self._weighted(index, states) for index, term in enumerate(self.terms)}
+        return [{name: column[row] for name, column in columns.items()} for row in range(len(states))]
+
+    def good_enough(self, state: State) -> bool:
+        parts = self.parts([state])[0]
+        return all(parts[term.name] <= term.enough for term in self.terms)
+
+    def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
+        """∇U · s′ for each unit s′ at each place, from the experts that can estimate it."""
+        totals = [torch.zeros(len(listed), dtype=torch.float64) for listed in units]
+        for term in self.terms:
+            _accumulate(totals, term.expert.slopes(places, units), term.weight)
+        return totals
+
+    def salience(self, states: Sequence[State]) -> list[Tensor]:
+        totals = [torch.zeros(len(state.units), dtype=torch.float64) for state in states]
+        for term in self.terms:
+            _accumulate(totals, term.expert.salience(states), term.weight)
+        return totals
+
+    def _weighted(self, index: int, states: Sequence[State]) -> list[float]:
+        term = self.terms[index]
+        scores = self._scores[index] if self.remember else {}
+        new = [state for state in dict.fromkeys(states) if state not in scores]
+        if new:
+            values = term.expert.energy(new)
+            if values.shape != (len(new),) or not (values > -math.inf).all():
+                raise UsageError(f"The expert {term.name!r} must give one number for each text, and never NaN or -inf.")
+            scores.update(zip(new, (term.weight * value for value in values.tolist()), strict=True))
+        return [scores[state] for state in states]
+
+
+def _accumulate(totals: Sequence[Tensor], parts: Sequence[Tensor] | None, weight: float) -> None:
+    if parts is not None:
+        for total, part in zip(totals, parts, strict=True):
+            total.add_(part, alpha=weight)

@@ -1,0 +1,151 @@
+"""Keep-best search: many Langevin draws a step, and the lowest energy wins.
+
+This is Metropolis-Hastings at zero temperature. It needs no reverse move, and it does not sample exp(-U).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from retone.sampling.energy import Energy
+from retone.sampling.langevin import Langevin, gumbel_top
+from retone.sampling.protocols import Chain, Info, Leaps, Place, State
+
+
+@dataclass(frozen=True)
+class Effort:
+    beam: int = 2  # states expanded a step
+    slots: int = 3  # slots tried in each
+    survivors: tuple[int, ...] = (14,)  # trials kept after each of the last stages but one
+    wanted: int = 1  # good states to find
+    slack: float = math.inf  # how far a trial's dear terms are hoped to fall below its parent's
+    trust: float = 0.0  # the weight of the candidates' prior, standing in for dear terms not yet scored
+    patience: int = 1  # steps without a better state before stopping
+
+
+class _Trial(NamedTuple):
+    parent: State
+    doubt: float  # how far below the best of its list the drawn unit's log prior is
+
+
+@dataclass
+class _Search:
+    scored: dict[State, float]
+    tried: set[State] = field(default_factory=set)
+    expanded: set[Place] = field(default_factory=set)
+    stalled: int = 0
+
+    def best(self, count: int) -> list[State]:
+        return sorted(self.scored, key=self.scored.__getitem__)[:count]
+
+
+class KeepBest:
+    """The step size is the temperature of the draws."""
+
+    def __init__(self, energy: Energy, proposal: Langevin, leaps: Leaps, effort: Effort) -> None:
+        self.energy, self.proposal, self.leaps, self.effort = energy, proposal, leaps, effort
+
+    def step(self, chains: Sequence[Chain], step_size: float) -> list[tuple[Chain, Info]]:
+        searches = [chain.memory or _Search({chain.state: chain.energy}, {chain.state}) for chain in chains]
+        found = self._score(searches, self._draw(chains, searches, step_size))
+        joined = self._score(
+            searches, [self._join(trials, search) for trials, search in zip(found, searches, strict=True)]
+        )
+        return [
+            self._advance(chain, search, [*first, *second])
+            for chain, search, first, second in zip(chains, searches, found, joined, strict=True)
+        ]
+
+    def _draw(
+        self, chains: Sequence[Chain], searches: Sequence[_Search], temperature: float
+    ) -> list[dict[State, _Trial]]:
+        beams = [(i, state) for i, search in enumerate(searches) for state in search.best(self.effort.beam)]
+        trials: list[dict[State, _Trial]] = [{} for _ in chains]
+        openings = []
+        for (i, state), weights in zip(beams, self.proposal.slot_weights([state for _, state in beams]), strict=True):
+            order = gumbel_top(weights.log() / temperature, len(weights), chains[i].rng)
+            places = [Place(state, state.space.editable[index]) for index in order]
+            for place in [place for place in places if place not in searches[i].expanded][: self.effort.slots]:
+                searches[i].expanded.add(place)
+                near = self.leaps.around(place)
+                trials[i].update(dict.fromkeys(near.states, _Trial(state, 0.0)))
+                openings += [(i, state, opening, count) for opening, count in near.places]
+        menus = self.proposal.menus([opening for _, _, opening, _ in openings])
+        for (i, parent, place, count), menu in zip(openings, menus, strict=True):
+            logits = menu.logits.masked_fill(menu.units == place.unit, -math.inf)
+            drawn = gumbel_top(logits / temperature, min(count, len(logits) - 1), chains[i].rng)
+            doubts = (menu.log_prior.max() - menu.log_prior[drawn]).tolist()
+            for unit, doubt in zip(menu.units[drawn].tolist(), doubts, strict=True):
+                trials[i].setdefault(place.state.put({place.slot: unit}), _Trial(parent, doubt))
+        return trials
+
+    def _join(self, trials: dict[State, _Trial], search: _Search) -> dict[State, _Trial]:
+        """Make several of this step's edits at once, as eq. 7 allows: add to the best trial the best of the others."""
+        ranked = sorted(trials, key=search.scored.__getitem__)
+        if not ranked or self.energy.good_enough(ranked[0]):
+            return {}
+        parent = trials[ranked[0]].parent
+        edits = [state.changes_from(parent) for state in ranked if trials[state].parent == parent]
+        joined = {}
+        for first in edits[:2]:
+            others = [edit for edit in edits if not edit.keys() & first.keys()]
+            for second in others[: self.effort.slots]:
+                joined[parent.put(first | second)] = _Trial(parent.put(first), 0.0)
+        return joined
+
+    def _score(self, searches: Sequence[_Search], trials: Sequence[dict[State, _Trial]]) -> list[dict[State, _Trial]]:
+        """Score stage by stage, dropping the hopeless. Returns the trials that got every term."""
+        alive = []
+        for search, batch in zip(searches, trials, strict=True):
+            alive.append({state: trial for state, trial in batch.items() if state not in search.tried})
+            search.tried.update(batch)
+        stages = self.energy.stages
+        limits = [*[None] * len(stages), *self.effort.survivors, None][-len(stages) :]
+        for reached, limit in enumerate(limits, start=1):
+            states = [state for batch in alive for state in batch]
+            so_far = dict(zip(states, self.energy(states, stages[:reached]), strict=True))
+            alive = [
+                self._survivors(search, batch, so_far, stages[reached:], limit)
+                for search, batch in zip(searches, alive, strict=True)
+            ]
+        for search, batch in zip(searches, alive, strict=True):
+            search.scored.update({state: so_far[state] for state in batch})
+        return alive
+
+    def _survivors(
+        self,
+        search: _Search,
+        trials: dict[State, _Trial],
+        so_far: dict[State, float],
+        later: Sequence[int],
+        limit: int | None,
+    ) -> dict[State, _Trial]:
+        trials = {state: trial for state, trial in trials.items() if so_far[state] < math.inf}
+        if limit is None or not trials:
+            return trials
+        parents = list(dict.fromkeys(trial.parent for trial in trials.values()))
+        inherited = dict(zip(parents, self.energy(parents, later), strict=True))
+        # At best, a trial brings each term that is still to come down to `enough`, and leaves the others as they were.
+        at_best = {
+            parent: sum(min(parts[term.name], term.enough) for term in self.energy.terms if term.stage in later)
+            for parent, parts in zip(parents, self.energy.parts(parents), strict=True)
+        }
+        leaders = search.best(self.effort.wanted)
+        bar = search.scored[leaders[-1]] + self.effort.slack if len(leaders) == self.effort.wanted else math.inf
+        guess = {
+            state: so_far[state] + inherited[parent] + self.effort.trust * doubt
+            for state, (parent, doubt) in trials.items()
+            if so_far[state] + at_best[parent] < bar
+        }
+        return {state: trials[state] for state in sorted(guess, key=guess.__getitem__)[:limit]}
+
+    def _advance(self, chain: Chain, search: _Search, found: Sequence[State]) -> tuple[Chain, Info]:
+        leaders = search.best(self.effort.wanted)
+        search.stalled = 0 if any(state in found for state in leaders) else search.stalled + 1
+        settled = len(leaders) == self.effort.wanted and all(map(self.energy.good_enough, leaders))
+        done = settled or search.stalled >= self.effort.patience
+        moved = replace(chain, state=leaders[0], energy=search.scored[leaders[0]], done=done, memory=search)
+        return moved, Info(leaders[0] != chain.state, [(state, search.scored[state]) for state in found])

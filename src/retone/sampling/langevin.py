@@ -1,0 +1,158 @@
+"""The discrete Langevin proposal (eqs. 7 and 8), with a cap on the slots that one step may change."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from retone.sampling.energy import Energy
+from retone.sampling.protocols import Candidates, Chain, Move, Place, State
+
+SquaredDistance = Callable[[int, Tensor], Tensor]  # from the current unit to each candidate
+
+_UNIFORM_SHARE = 0.05  # of the slot weights, so that every editable slot can be drawn
+_MOST_MOVING = 0.95  # of the drawn slots, so that staying put is always possible
+
+
+def one_hot(current: int, units: Tensor) -> Tensor:
+    return 2.0 * (units != current)
+
+
+class Menu(NamedTuple):
+    """A place's shortlist, with the part of eq. 8's logits that does not depend on the step size."""
+
+    units: Tensor
+    logits: Tensor  # log prior - ½ ∇U · (s′ - s)
+    log_prior: Tensor
+
+
+class Langevin:
+    """Draws up to `cap` slots by their salience, then a unit for each, independently (eq. 7).
+
+    With a `distance`, the step size is eq. 8's η. With none, it is the share of editable slots expected to change.
+    `escape` is the chance of drawing from all units instead of the shortlist, which makes every state reachable.
+    """
+
+    def __init__(
+        self,
+        energy: Energy,
+        candidates: Candidates,
+        *,
+        cap: int | None = None,
+        distance: SquaredDistance | None = one_hot,
+        escape: float = 0.0,
+    ) -> None:
+        self.energy, self.candidates = energy, candidates
+        self.cap, self.distance, self.escape = cap, distance, escape
+        self._menus: dict[Place, Menu] = {}
+        self._weights: dict[State, Tensor] = {}
+
+    def draw(self, chains: Sequence[Chain], step_size: float) -> list[Move]:
+        states = [chain.state for chain in chains]
+        drawn = [state.space.editable for state in states]
+        if self.cap is not None:
+            drawn = [
+                tuple(chain.state.space.editable[index] for index in gumbel_top(weights.log(), self.cap, chain.rng))
+                for chain, weights in zip(chains, self.slot_weights(states), strict=True)
+            ]
+        moves = []
+        for chain, slots, choices in zip(chains, drawn, self._choices(states, drawn, step_size), strict=True):
+            units = {slot: self._draw_unit(chain, slot, *choice) for slot, choice in zip(slots, choices, strict=True)}
+            moves.append(Move(chain.state, chain.state.put(units), slots))
+        return moves
+
+    def log_probabilities(self, moves: Sequence[Move], step_size: float) -> list[float]:
+        choices = self._choices([move.origin for move in moves], [move.slots for move in moves], step_size)
+        return [
+            log_slots + sum(self._log_unit(move, slot, *choice) for slot, choice in zip(move.slots, row, strict=True))
+            for move, row, log_slots in zip(moves, choices, self._log_slots(moves), strict=True)
+        ]
+
+    def slot_weights(self, states: Sequence[State]) -> list[Tensor]:
+        """For each state, the chance that each of its editable slots is drawn first."""
+        weights = self._weights if self.energy.remember else {}
+        new = [state for state in dict.fromkeys(states) if state not in weights]
+        for state, salience in zip(new, self.energy.salience(new) if new else (), strict=True):
+            editable = salience[list(state.space.editable)] + 1e-30
+            weights[state] = (1 - _UNIFORM_SHARE) * editable / editable.sum() + _UNIFORM_SHARE / len(editable)
+        return [weights[state] for state in states]
+
+    def menus(self, places: Sequence[Place]) -> list[Menu]:
+        menus = self._menus if self.energy.remember else {}
+        new = [place for place in dict.fromkeys(places) if place not in menus]
+        if new:
+            shortlists = self.candidates.shortlists(new)
+            slopes = self.energy.slopes(new, [shortlist.units for shortlist in shortlists])
+            for place, (units, log_prior), slope in zip(new, shortlists, slopes, strict=True):
+                logits = log_prior - slope / 2
+                menus[place] = Menu(units, logits - logits[units == place.unit], log_prior)
+        return [menus[place] for place in places]
+
+    def _choices(
+        self, states: Sequence[State], drawn: Sequence[Sequence[int]], step_size: float
+    ) -> list[list[tuple[Tensor, Tensor]]]:
+        """For each drawn slot of each state, its shortlist and their log-probabilities."""
+        grouped = [[Place(state, slot) for slot in slots] for state, slots in zip(states, drawn, strict=True)]
+        flat = iter(self.menus([place for places in grouped for place in places]))
+        return [self._categoricals(places, [next(flat) for _ in places], step_size) for places in grouped]
+
+    def _categoricals(
+        self, places: Sequence[Place], menus: Sequence[Menu], step_size: float
+    ) -> list[tuple[Tensor, Tensor]]:
+        """Eq. 8: softmax(-½ ∇U · (s′ - s) - ‖s′ - s‖² / 2η) at each of one state's drawn slots."""
+        pairs = list(zip(places, menus, strict=True))
+        if self.distance is not None:
+            penalties = [self.distance(place.unit, menu.units).double() / (2 * step_size) for place, menu in pairs]
+        else:
+            odds = [float(menu.logits[menu.units != place.unit].logsumexp(0)) for place, menu in pairs]
+            penalty = _penalty_for(step_size * len(places[0].state.space.editable), odds)
+            penalties = [penalty * (menu.units != place.unit).double() for place, menu in pairs]
+        return [(menu.units, (menu.logits - cost).log_softmax(0)) for menu, cost in zip(menus, penalties, strict=True)]
+
+    def _draw_unit(self, chain: Chain, slot: int, units: Tensor, log_q: Tensor) -> int:
+        if chain.rng.random() < self.escape:
+            everything = self.candidates.everything(chain.state.space, slot)
+            return int(everything[chain.rng.integers(len(everything))])
+        return int(units[gumbel_top(log_q, 1, chain.rng)[0]])
+
+    def _log_unit(self, move: Move, slot: int, units: Tensor, log_q: Tensor) -> float:
+        listed = float(log_q[units == move.target.units[slot]].logsumexp(0))  # -inf off the list
+        if not self.escape:
+            return listed
+        anywhere = self.escape / len(self.candidates.everything(move.origin.space, slot))
+        return math.log((1 - self.escape) * math.exp(listed) + anywhere)
+
+    def _log_slots(self, moves: Sequence[Move]) -> list[float]:
+        """The cap's term: the chance of drawing these slots in this order, renormalising after each pick."""
+        if self.cap is None:
+            return [0.0] * len(moves)
+        terms = []
+        for move, weights in zip(moves, self.slot_weights([move.origin for move in moves]), strict=True):
+            left = dict(zip(move.origin.space.editable, weights.tolist(), strict=True))
+            terms.append(sum(-math.log(sum(left.values())) + math.log(left.pop(slot)) for slot in move.slots))
+        return terms
+
+
+def gumbel_top(logits: Tensor, count: int, rng: np.random.Generator) -> list[int]:
+    """Draw `count` indices from softmax(logits) without replacement, in the order drawn."""
+    keys = logits.double() + torch.from_numpy(rng.gumbel(size=len(logits)))
+    return keys.topk(min(count, len(keys))).indices.tolist()
+
+
+def _penalty_for(changes: float, log_odds: Sequence[float]) -> float:
+    """The one cost of moving at which slots with these odds of moving make `changes` changes on average."""
+    finite = [odds for odds in log_odds if odds > -math.inf]
+    if not finite:
+        return 0.0
+    changes = min(changes, _MOST_MOVING * len(finite))
+    low, high = min(finite) - 30, max(finite) + 30
+    for _ in range(40):
+        middle = (low + high) / 2
+        expected = sum(1 + math.tanh((odds - middle) / 2) for odds in finite) / 2
+        low, high = (middle, high) if expected > changes else (low, middle)
+    return low

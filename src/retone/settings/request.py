@@ -1,0 +1,73 @@
+"""What a caller asks for: which style, which text, and the options of one call."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import regex
+from pydantic import BeforeValidator, Field, field_validator
+
+from retone.settings.base import Table
+
+DEFAULT_STYLE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MAX_TEXT_CHARACTERS = 1_000_000
+MAX_SAMPLES = 100
+
+Activation = Literal["auto", "softmax", "sigmoid"]
+
+
+def _one_or_many(value: Any) -> Any:
+    return (value,) if isinstance(value, str) else value
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+
+
+@dataclass(frozen=True)
+class Style:
+    """A classifier, by hub name or folder, and how to read it. With no model, the default sentiment classifier."""
+
+    model: str | None = None
+    labels: Sequence[str] | None = None  # names for its outputs, in order
+    revision: str | None = None
+    threshold: float | None = None
+    activation: Activation = "auto"
+
+
+class Options(Table):
+    """The options of one call. None of them changes which models a `Retoner` holds, except `verify`."""
+
+    samples: int = Field(1, ge=1, le=MAX_SAMPLES)
+    seed: int = Field(0, ge=0)
+    strength: float | None = Field(None, ge=0, le=1)
+    keep: Texts = ()
+    keep_regex: Texts = ()
+    avoid: Texts = ()
+    max_edits: int | None = Field(None, ge=0)
+    verify: str | None = None
+    min_similarity: float | None = Field(None, ge=0, le=1)
+    on_fail: Literal["best", "original", "empty"] = "best"
+    explain: bool = False
+    trace: bool = False
+
+    @field_validator("keep_regex")
+    @classmethod
+    def _compiles(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression ({error})") from None
+        return patterns
+
+
+@dataclass(frozen=True)
+class Request:
+    """One text and its aim, or one aim for each style. `row` keys its random streams."""
+
+    text: str
+    to: str | tuple[str, ...]
+    row: int = 0
+    options: Options = field(default_factory=Options.of)

@@ -1,0 +1,155 @@
+"""The one schema of presets and config files. `docs/settings.md` explains each key."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from retone.settings.base import Table
+
+IMPORT_PATH = r"[\w.]+:[\w.]+"
+
+
+class Models(Table):
+    masked: str = "distilbert/distilbert-base-uncased"
+    causal: str = "openai-community/gpt2"
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Weighted(Table):
+    """An expert's place in the energy. At weight 0 it is left out, and its model is not loaded."""
+
+    weight: NonNegativeFloat = 0
+    stage: NonNegativeInt = 1
+    enough: float | None = None
+
+
+class ClassifierTerm(Weighted):
+    margin: float = 0  # at 0, with two labels, the energy is -log p(target)
+    slope: Literal["gradient", "words", "none"] = "gradient"
+    word_slope: NonNegativeFloat = 0.5
+    salience: Literal["gradient", "words", "both", "none"] = "gradient"
+
+
+class ClausesTerm(Weighted):
+    tolerance: float = 1.5
+
+
+class AdviserTerm(Weighted):
+    model: str = "google/flan-t5-base"
+    question: str = "Positive or negative review?"
+    margin: float = 3
+    clause_weight: NonNegativeFloat = 0
+    tolerance: float = 1.5
+
+
+class FluencyTerm(Weighted):
+    model: Literal["causal", "masked"] = "causal"
+    word_lost: NonNegativeFloat = 4
+    floor: float = -2
+    rarity: float = Field(0, ge=0, le=1)
+    common_tokens: NonNegativeInt = 8192
+
+
+class CustomTerm(Weighted):
+    weight: NonNegativeFloat = 1
+    path: str = Field(pattern=f"^{IMPORT_PATH}$")
+    options: dict[str, Any] = Field(default_factory=dict)
+    finalists: PositiveInt | None = None
+
+
+class Experts(Table):
+    classifier: ClassifierTerm = ClassifierTerm()
+    clauses: ClausesTerm = ClausesTerm()
+    adviser: AdviserTerm = AdviserTerm()
+    masked_lm: Weighted = Weighted()
+    fluency: FluencyTerm = FluencyTerm()
+    hamming: Weighted = Weighted()
+    edit_distance: Weighted = Weighted()
+    similarity: Weighted = Weighted()
+    facts: Weighted = Weighted()
+    kinship: Weighted = Weighted()
+    custom: dict[str, CustomTerm] = Field(default_factory=dict)
+
+
+class Sampler(Table):
+    kernel: str = Field("metropolis", pattern=f"^(metropolis|keep-best|mucola|{IMPORT_PATH})$")
+    options: dict[str, Any] = Field(default_factory=dict)  # for the constructor of `mucola` or a user's kernel
+    proposal: Literal["langevin", "masked", "random-walk"] = "langevin"
+    steps: PositiveInt = 150
+    sweeps: PositiveInt | None = None
+    max_calls: PositiveInt | None = None
+    chains: PositiveInt = 1
+    pick: Literal["best", "last"] = "best"
+    step_size: PositiveFloat = 0.07
+    min_step_size: PositiveFloat = 0.03
+    cycle: NonNegativeInt = 0  # 0: the step size is constant
+    cap: NonNegativeInt = 0  # 0: none
+    distance: Literal["one-hot", "embedding", "scaled"] = "scaled"
+    escape: float = Field(0.002, ge=0, lt=1)
+
+
+class Search(Table):
+    beam: PositiveInt = 2
+    slots: PositiveInt = 3
+    draws: PositiveInt = 5
+    side_draws: NonNegativeInt = 2
+    survivors: tuple[PositiveInt, ...] = (14,)
+    slack: NonNegativeFloat = 4
+    trust: NonNegativeFloat = 0.5
+    patience: PositiveInt = 1
+
+
+class Words(Table):
+    shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
+    use_cues: bool = True
+    cues: dict[str, str] = Field(default_factory=dict)
+    allow_profanity: bool = False
+
+
+class Protect(Table):
+    numbers: bool = True
+    urls: bool = True
+    addresses: bool = True
+    handles: bool = True
+    placeholders: bool = True
+    markup: bool = True
+    emoji: bool = True
+    abbreviations: bool = True
+    unknown: bool = True
+
+
+class Sentences(Table):
+    floor: NonNegativeFloat = 2
+    share: float = Field(0.8, ge=0, le=1)
+
+
+class Settings(Table):
+    units: Literal["words", "pieces"] = "words"
+    precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
+    batch_size: PositiveInt = 32
+    shortcuts: bool = True
+    models: Models = Models()
+    experts: Experts = Experts()
+    sampler: Sampler = Sampler()
+    search: Search = Search()
+    words: Words = Words()
+    protect: Protect = Protect()
+    sentences: Sentences = Sentences()
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        needs = {
+            "pieces": {"experts.masked_lm": self.experts.masked_lm.weight},
+            "words": {
+                "the keep-best kernel": self.sampler.kernel == "keep-best",
+                "experts.facts": self.experts.facts.weight,
+                "experts.kinship": self.experts.kinship.weight,
+            },
+        }
+        for units, users in needs.items():
+            for name, used in users.items():
+                if used and self.units != units:
+                    raise ValueError(f'{name} needs units = "{units}"')
+        return self

@@ -1,0 +1,1 @@
+"""Jobs: build an energy and a kernel from settings, run chains, and pick results."""

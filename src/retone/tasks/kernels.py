@@ -1,0 +1,74 @@
+"""From settings to a kernel and its schedule."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+from torch import Tensor
+
+from retone.experts.candidates import WordCandidates, WordLeaps
+from retone.experts.masked_lm import PieceCandidates
+from retone.sampling import Candidates, Energy, Kernel, Proposal
+from retone.sampling.gibbs import PriorSweep, RandomWalk
+from retone.sampling.keep_best import Effort, KeepBest
+from retone.sampling.langevin import Langevin, SquaredDistance, one_hot
+from retone.sampling.metropolis import MetropolisHastings
+from retone.sampling.schedules import Schedule, constant, cyclical
+from retone.settings import Options
+from retone.settings.schema import Sampler, Search
+from retone.tasks.energies import Panel
+from retone.tasks.toolkit import Toolkit, construct, imported
+
+
+def build_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
+    settings = panel.toolkit.settings
+    sampler, candidates = settings.sampler, _candidates(panel, options)
+    if sampler.kernel == "keep-best":
+        return _keep_best(energy, candidates, settings.search, options.samples)
+    if sampler.kernel == "metropolis":
+        return MetropolisHastings(energy, _proposal(panel.toolkit, energy, candidates), sweeps=sampler.sweeps)
+    kernel: Kernel = construct(imported(sampler.kernel), energy, candidates, **sampler.options)
+    return kernel
+
+
+def build_schedule(sampler: Sampler) -> Schedule:
+    if sampler.cycle:
+        return cyclical(sampler.step_size, sampler.min_step_size, sampler.cycle)
+    return constant(sampler.step_size)
+
+
+def _candidates(panel: Panel, options: Options) -> Candidates:
+    toolkit, settings = panel.toolkit, panel.toolkit.settings
+    allowed, shortlist = toolkit.allowed(options.avoid), settings.words.shortlist
+    if settings.units == "pieces":
+        as_prior = settings.sampler.proposal == "masked" or not settings.experts.masked_lm.weight
+        return PieceCandidates(panel.passes, allowed, shortlist, as_prior=as_prior)
+    deletions = settings.sampler.kernel != "keep-best"  # which tries them as leaps
+    return WordCandidates(toolkit.masked, allowed, shortlist, toolkit.cue(panel.aims), deletions=deletions)
+
+
+def _keep_best(energy: Energy, candidates: Candidates, search: Search, samples: int) -> Kernel:
+    more = math.ceil(samples / 4)  # several good states need more trials than one does
+    survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
+    effort = Effort(search.beam, search.slots, survivors, samples, search.slack, search.trust, search.patience)
+    leaps = WordLeaps(search.draws + samples - 1, search.side_draws)
+    return KeepBest(energy, Langevin(energy, candidates), leaps, effort)
+
+
+def _proposal(toolkit: Toolkit, energy: Energy, candidates: Candidates) -> Proposal:
+    sampler = toolkit.settings.sampler
+    if sampler.proposal != "langevin":
+        return PriorSweep(candidates) if sampler.proposal == "masked" else RandomWalk(candidates)
+    distance = {"one-hot": one_hot, "scaled": None, "embedding": _embedding_distance(toolkit.masked.embeddings)}
+    return Langevin(
+        energy, candidates, cap=sampler.cap or None, distance=distance[sampler.distance], escape=sampler.escape
+    )
+
+
+def _embedding_distance(table: Tensor) -> SquaredDistance:
+    def embed(units: Tensor) -> Tensor:  # units that the model lacks lie at the origin
+        known = (units >= 0) & (units < len(table))
+        return table[units * known] * known[:, None]
+
+    return lambda current, units: (embed(units) - embed(torch.tensor([current]))).square().sum(1)

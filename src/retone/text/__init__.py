@@ -1,0 +1,1 @@
+"""Text in, units out, and back again as edits that leave every other character alone."""

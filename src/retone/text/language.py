@@ -1,0 +1,73 @@
+"""A language's word rules, read from `languages/<code>.toml`."""
+
+from __future__ import annotations
+
+import tomllib
+from functools import cache
+from importlib import resources
+
+import regex
+
+from retone.errors import UsageError
+
+_FOLDER = resources.files("retone.text") / "languages"
+_WORDS = regex.compile(r"\p{L}+")
+
+
+class Language:
+    def __init__(self, code: str) -> None:
+        rules = tomllib.loads((_FOLDER / f"{code}.toml").read_text(encoding="utf-8"))
+        self.code = code
+        self.capital_nouns: bool = rules["capital_nouns"]
+        self.articles: list[str] = rules.get("indefinite_articles", [])
+        self.always_capital = frozenset(rules.get("always_capital", ()))
+        self.conjunctions = frozenset(rules["conjunctions"])
+        self.negators: list[str] = rules["negators"]
+        self.denials_after: dict[str, list[str]] = rules.get("denials_after", {})
+        self.negations: dict[str, str] = rules.get("negations", {})
+        self.affirmations = {negated: plain for plain, negated in self.negations.items()}
+        self.function_words = frozenset(rules["function_words"].split())
+        self.cues: dict[str, str] = rules["cues"]
+        self._vowel_sound = regex.compile(rules.get("vowel_sound", "(?!)"))
+        self._profanity = regex.compile("|".join(rules["profanity"].split()))
+        self._script = regex.compile(rf"\p{{{rules['script']}}}")
+        self._clause_break = regex.compile(rf"[,;.!?]+(?=\s|$)|\b(?:{'|'.join(rules['conjunctions'])})\b", regex.I)
+
+    def article_before(self, word: str) -> str:
+        return self.articles[bool(self._vowel_sound.match(word.lower()))]
+
+    def is_profane(self, word: str) -> bool:
+        return self._profanity.fullmatch(word.lower()) is not None
+
+    def in_script(self, word: str) -> bool:
+        return self._script.match(word) is not None
+
+    def clause_spans(self, text: str) -> list[tuple[int, int]]:
+        """The parts of a sentence between punctuation and conjunctions."""
+        cuts = [0, *(cut for match in self._clause_break.finditer(text) for cut in match.span()), len(text)]
+        return [span for span in zip(cuts[::2], cuts[1::2], strict=True) if _WORDS.search(text, *span)]
+
+    def misfit(self, text: str) -> str | None:
+        """A warning, if the text seems to be in another language."""
+        words = _WORDS.findall(text[:2000].lower())
+        if 2 * sum(len(word) for word in words if not self.in_script(word)) > sum(map(len, words)):
+            return f"The text is mostly not in the script of the language {self.code!r}."
+        counts = {code: sum(word in language(code).function_words for word in words) for code in language_codes()}
+        likeliest = max(counts, key=counts.__getitem__)
+        if counts[likeliest] >= 2 * counts[self.code] + 2:
+            return f"The text looks like {likeliest!r}, not {self.code!r}. Try --language {likeliest}."
+        if len(words) >= 10 and counts[self.code] < len(words) / 12:
+            return f"The text does not look like the language {self.code!r}."
+        return None
+
+
+@cache
+def language_codes() -> list[str]:
+    return sorted(entry.name.removesuffix(".toml") for entry in _FOLDER.iterdir())
+
+
+@cache
+def language(code: str) -> Language:
+    if code not in language_codes():
+        raise UsageError(f"Unknown language {code!r}. Choose from {', '.join(language_codes())}.")
+    return Language(code)

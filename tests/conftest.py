@@ -1,0 +1,44 @@
+import json
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_style(tmp_path_factory):
+    """The folder of a classifier with the labels negative and positive."""
+    import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("style"), *tiny.classifier())
+
+
+@pytest.fixture(scope="session")
+def tiny_three_labels(tmp_path_factory):
+    import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("three"), *tiny.classifier(("negative", "neutral", "positive")))
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tmp_path_factory):
+    import tiny
+
+    return tiny.language_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tmp_path_factory, tiny_models):
+    """A config file that points every model at a tiny one."""
+    path = tmp_path_factory.mktemp("config") / "tiny.toml"
+    path.write_text("[models]\n" + "".join(f"{key} = {json.dumps(folder)}\n" for key, folder in tiny_models.items()))
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def retoner(tiny_style, tiny_config):
+    from retone import Retoner
+
+    return Retoner(tiny_style, config=tiny_config, precision="fp32")
