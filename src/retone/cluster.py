@@ -60,7 +60,7 @@ class Recipe:
         """From a `Retoner` and the keyword arguments that made it."""
         settings = retoner.settings.model_dump(mode="json")
         names = model_folders([[style.model for style in retoner.styles], settings, options.verify])
-        resolved = {**arguments, "style": retoner.styles, "config": settings}
+        resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings}  # every key is set
         return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names})
 
 

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, tee
 from typing import TYPE_CHECKING
 
 import retone
@@ -15,9 +16,8 @@ from retone.cli.console import say
 from retone.cli.options import FileFlags
 from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, Row, Table, open_table
-from retone.files.fingerprint import checksum
 from retone.files.readers.lines import stream_lines
-from retone.files.spelling import as_cell, as_json
+from retone.files.spelling import as_cell
 from retone.results import Edit, Result
 
 if TYPE_CHECKING:
@@ -70,6 +70,10 @@ class Inputs:
         sample = set(random.Random(self.options.seed).sample(range(self.total or 0), self.count or 0))
         return ((number, row) for number, row in numbered if number in sample)
 
+    def rows_twice(self, skip: int) -> tuple[Iterator[tuple[int, Row]], ...]:
+        """One stream for requests and one for results. Ray reads far ahead, so a file is simply read twice."""
+        return tee(self.rows()) if self.table.once else tuple(islice(self.rows(), skip, None) for _ in range(2))
+
     def request(self, number: int, row: Row) -> Request | Result:
         """The row's request, or its error result if it cannot make one."""
         try:
@@ -81,16 +85,13 @@ class Inputs:
             return self._failure(number, row, str(error))
         return retone.Request(text, to, number, self.options)
 
-    def checksum(self) -> str:
-        return checksum(self.table.files) if self.table.files else as_json(list(self.table.texts(self.column)))
-
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))
         to = as_cell(row.values.get(self.to_column)) if self.to_column else self.to or ""
         blanked = bool(text) and self.options.on_fail == "empty"
         return Result(
             text,
-            to if isinstance(to, str) else to[0],
+            to if isinstance(to, str) else ", ".join(to),
             "" if blanked else text,
             "error",
             row=number,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def styles_of(flags: StyleFlags) -> tuple[Style, ...]:
     """One for each `--style`. The flags that describe a classifier describe the first; `--threshold` is for all."""
     labels = None if flags.labels is None else tuple(label.strip() for label in flags.labels.split(","))
-    first, *others = flags.styles or [None]
+    first, others = (flags.styles[0], flags.styles[1:]) if flags.styles else (None, [])
     return (
         retone.Style(first, labels, flags.revision, flags.threshold, flags.activation),
         *(retone.Style(model, threshold=flags.threshold) for model in others),

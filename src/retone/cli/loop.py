@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
-from itertools import islice, tee
+from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ from retone.cli.options import FileFlags, RunFlags, StyleFlags
 from retone.cli.summary import Summary
 from retone.errors import FileError
 from retone.files import ReadOptions, Row, limits
-from retone.files.fingerprint import checksum, folder_files
+from retone.files.fingerprint import Watch, checksum, folder_files
 from retone.files.formats import is_gzip_name
 from retone.files.journal import Journal, open_journal
 from retone.files.layout import Fields, Layout
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from retone import Options, Request, Retoner
 
 _REMARKS_SHOWN = 20  # when the results themselves record every error and warning
+_WARM_UP_ROWS = 16
 _BROKEN_PIPE = 141
 
 
@@ -65,7 +66,13 @@ def run_job(job: Job) -> None:
     files = job.files
     to = aim_of(job.to, job.to_column, job.style.styles)
     format, wanted = destination.output_format(files), destination.wanted_statuses(files.only)
-    read = (files.input, job.run.config, job.run.avoid_file, *job.also_reads)
+    read = (
+        files.input,
+        job.run.preset if job.run.preset.endswith(".toml") else None,
+        job.run.config,
+        job.run.avoid_file,
+        *job.also_reads,
+    )
     destination.check_paths(files, [Path(path).expanduser() for path in read if path])
     with (
         open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
@@ -94,9 +101,11 @@ class _Run:
         if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
             raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
         self.arguments = retoner_arguments(job.style, job.run)
-        self.retoner = retone.Retoner(**self.arguments)
+        # Ray's driver only checks labels and settings, and may lack the workers' GPUs.
+        here: dict[str, Any] = {"device": "cpu", "precision": "fp32"} if job.run.ray else {}
+        self.retoner = retone.Retoner(**self.arguments | here)
         if inputs.to is not None:
-            self.retoner.check_aim(inputs.to)
+            self.retoner.check_aim(inputs.to, job.options.verify)
         self.summary = Summary()
         self._remarks = 0
 
@@ -114,21 +123,22 @@ class _Run:
             raise typer.Exit(_BROKEN_PIPE) from None
 
     def to_file(self, journal: Journal) -> None:
-        identity = self._identity()
-        journal.begin(identity)
+        watch = Watch(self.inputs.table.files, self.inputs.table.name)
+        journal.begin(self._identity(watch.checksum))
         if journal.rows:
             say(f"Resuming after {journal.rows:,} of {self.inputs.count:,} rows.")
-        for results in journal.results():
-            self.summary.count(results)
+        for earlier in journal.results():
+            self.summary.count(earlier)
         if self.job.files.trace:
             start_trace(self.job.files.trace, journal.trace_bytes)
         kept = f"Finished rows are kept in {journal.folder}; the same command goes on from there."
         try:
             for batch in self._batches(skip=journal.rows):
+                watch.check()  # first, so that the journal holds only results of the input that it names
                 journal.add([[result.to_dict() for result in results] for _, results in batch], self._trace(batch))
                 for row, results in batch:
                     self._remark(row, results)
-            journal.publish(lambda file: self._write(file, journal, identity["input"]))
+            journal.publish(lambda file: self._write(file, journal, watch))
         except OSError as error:
             raise FileError(f"Cannot write {error.filename or journal.output}: {error.strerror}. {kept}") from error
         except KeyboardInterrupt:
@@ -137,21 +147,28 @@ class _Run:
 
     def _batches(self, skip: int = 0, show_progress: bool = True) -> Iterator[list[tuple[Row, list[Result]]]]:
         """Each batch of rows with their results. Batches start at the same rows whether or not a run was resumed."""
-        rows, count = islice(self.inputs.rows(), skip, None), self.inputs.count
-        # Ray reads far ahead, so a second reading of the file costs less memory than holding the rows between.
-        rows, again = tee(rows) if self.inputs.table.once else (rows, islice(self.inputs.rows(), skip, None))
+        count = self.inputs.count
+        rows, again = self.inputs.rows_twice(skip)
         size = 1 if self.inputs.table.once and sys.stdin.isatty() else self.retoner.settings.batch_size
         requests = (self.inputs.request(number, row) for number, row in rows)
         bar = progress("Rows", count and count - skip) if show_progress else nullcontext(lambda steps: None)
+        if self.inputs.limit and not self.job.run.ray:
+            self._warm_up()
         self.summary.start_clock()
         with bar as advance, closing(self._answers(iter(lambda: list(islice(requests, size)), []))) as answers:
             for results in answers:
                 batch = [(row, self._placed(result, row)) for result, (_, row) in zip(results, again, strict=False)]
                 for _, samples in batch:
                     self.summary.count([vars(sample) for sample in samples])
-                self.summary.mark()
                 yield batch
                 advance(len(batch))
+
+    def _warm_up(self) -> None:
+        """Models load when a row first needs them, and a pilot's estimate must not count that as the row's time."""
+        for number, row in islice(self.inputs.rows(), _WARM_UP_ROWS):
+            (result,) = cluster.answer(self.job.work, self.retoner, [self.inputs.request(number, row)])
+            if result.status in ("changed", "not_reached"):
+                return
 
     def _answers(self, batches: Iterator[cluster.Batch]) -> Generator[list[Result]]:
         run = self.job.run
@@ -188,15 +205,10 @@ class _Run:
             elif plain and result.status in self.wanted:
                 display.remark(result, self.inputs.table.where(row), explain=self.job.options.explain)
 
-    def _write(self, file: IO[bytes], journal: Journal, input_checksum: str) -> None:
-        if self.inputs.checksum() != input_checksum:
-            raise FileError(
-                f"{self.inputs.table.name} changed during the run. Put it back as it was and run the same command; "
-                f"the results are kept in {journal.folder}."
-            )
+    def _write(self, file: IO[bytes], journal: Journal, watch: Watch) -> None:
         pairs: Iterator[tuple[dict[str, Any], Fields]] = (
             (row.values, result)
-            for (_, row), results in zip(self.inputs.rows(), journal.results(), strict=True)
+            for (_, row), results in zip(self.inputs.rows(), journal.results(), strict=False)
             for result in results
             if result["status"] in self.wanted
         )
@@ -208,20 +220,22 @@ class _Run:
                 f"{error} No result is lost: rename {journal.folder} to NAME.csv.partial, "
                 "and run the same command with --output NAME.csv."
             ) from error
+        watch.check()
 
-    def _identity(self) -> dict[str, Any]:
+    def _identity(self, input_checksum: str) -> dict[str, Any]:
         """All that decides the results. The device and Ray do not, so a run may go on elsewhere."""
         job, inputs = self.job, self.inputs
         recipe = cluster.Recipe.of(self.retoner, self.arguments, job.options, job.work)
         return {
             "version": version("retone"),
-            "input": inputs.checksum(),
+            "input": list(job.texts) or input_checksum,
             "reading": asdict(job.reading),
             "column": inputs.column,
             "to": inputs.to or {"column": inputs.to_column},
             "limit": inputs.limit,
             "only": sorted(self.wanted),
             "language": job.style.language,
+            "precision": job.run.precision,
             "style": [asdict(style) for style in self.retoner.styles],
             "models": {name: checksum(folder_files(path), path) for name, path in recipe.folders.items()},
             "settings": self.retoner.settings.model_dump(mode="json"),

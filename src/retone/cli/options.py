@@ -39,7 +39,7 @@ Activation = Annotated[
 Language = Annotated[str, _style("--language", "CODE", "The language of the texts.")]
 TrustRemoteCode = Annotated[bool, _style("--trust-remote-code", None, "Let a model run the code that it ships.")]
 
-Preset = Annotated[str, _run("--preset", "NAME", "default, fast, sample, paper, or another set of settings.")]
+Preset = Annotated[str, _run("--preset", "NAME", "default, fast, sample, paper and more, or a TOML file.")]
 Config = Annotated[Path | None, _run("--config", "FILE.toml", "Settings that override the preset's.")]
 Samples = Annotated[int, _run("--samples", "N", "Different results for each text, best first.")]
 Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same output.")]

@@ -19,7 +19,7 @@ class Summary:
         self.statuses: Counter[str] = Counter()
         self._by_target: dict[str, Counter[str]] = defaultdict(Counter)
         self._started = time.monotonic()
-        self._marks = [(0, self._started)]  # rows and time: before the first batch, after it, and after the latest
+        self._clock = (0, self._started)  # the rows done, and the time, when work on new rows began
 
     def count(self, results: list[Fields]) -> None:
         """Count one row's results."""
@@ -29,12 +29,8 @@ class Summary:
         for target, status in best.items():
             self._by_target[target][status] += 1
 
-    def mark(self) -> None:
-        """Note the time after a batch."""
-        self._marks[2:] = [(self.rows, time.monotonic())]
-
     def start_clock(self) -> None:
-        self._marks = [(self.rows, time.monotonic())]
+        self._clock = (self.rows, time.monotonic())
 
     def line(self) -> str:
         counts = ", ".join(f"{self.statuses[status]:,} {status}" for status in STATUSES)
@@ -45,12 +41,10 @@ class Summary:
             tried, met = statuses.total(), statuses["changed"] + statuses["already"]
             counts = f"{statuses['changed']} changed and {statuses['already']} already, of {tried}"
             yield f"{target}: {met / tried:.0%} success ({counts})"
-        # The first batch also pays for loading the models, so it is left out if there is another.
-        (first_rows, first_time), (last_rows, last_time) = self._marks[-2:] if len(self._marks) > 1 else self._marks * 2
-        if last_rows > first_rows:
-            each = (last_time - first_time) / (last_rows - first_rows)
-            about = "about" if len(self._marks) > 2 else "at most about"
-            yield f"The whole file, {_rows(total)}, would take {about} {duration(each * total)} ({each:.3g} s a row)."
+        rows, started = self._clock
+        if self.rows > rows:
+            each = (time.monotonic() - started) / (self.rows - rows)
+            yield f"The whole file, {_rows(total)}, would take about {duration(each * total)} ({each:.3g} s a row)."
 
 
 def duration(seconds: float) -> str:

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from retone.errors import FileError
+
+_NOT_THE_MODEL = re.compile(r"(^|/)(\.|checkpoint-)|\.partial/|\.(jsonl|csv|tsv|xlsx|parquet|gz|log)$")
 
 
 def checksum(files: Iterable[Path], root: Path | None = None) -> str:
@@ -19,13 +24,30 @@ def checksum(files: Iterable[Path], root: Path | None = None) -> str:
     return whole.hexdigest()
 
 
+class Watch:
+    """Notices when files change under a run that is reading them."""
+
+    def __init__(self, files: Sequence[Path], name: str) -> None:
+        self._files, self._name = files, name
+        self._stamps = self._stamp()
+        self.checksum = checksum(files)
+
+    def check(self) -> None:
+        stamps = self._stamp()
+        if stamps != self._stamps and checksum(self._files) != self.checksum:  # a file may be touched and not changed
+            raise FileError(
+                f"{self._name} changed during the run. Put it back as it was, and the same command goes on."
+            )
+        self._stamps = stamps
+
+    def _stamp(self) -> list[tuple[int, int]]:
+        return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, self._files)]
+
+
 def folder_files(folder: Path) -> list[Path]:
-    """A model folder's files, less hidden ones such as `.git` and a trainer's checkpoints."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part.startswith((".", "checkpoint-")) for part in path.relative_to(folder).parts)
-    )
+    """A model folder's files, less hidden ones such as `.git`, a trainer's checkpoints, and any results kept there."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in files if not _NOT_THE_MODEL.search(path.relative_to(folder).as_posix()))
 
 
 def model_folders(settings: Any) -> Iterator[str]:
