@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -58,7 +59,7 @@ class Scorer:
     def __init__(self, panel: Panel, metrics: Iterable[str] | None = None) -> None:
         self.panel, self.metrics = panel, panel.choose(metrics)
         self._sacrebleu = require("sacrebleu") if {"bleu", "bleu_paper"}.intersection(self.metrics) else None
-        runtime = Runtime.choose(panel.device, "fp32")
+        runtime = self._runtime = Runtime.choose(panel.device, "fp32")
         needed = {need for name in self.metrics for need in METRICS[name].needs}
         names = self._models = {role: str(getattr(panel, role)) for role in sorted(needed)}
         self._judge = Judge(names["judge"], runtime, panel.judge_labels) if "judge" in names else None
@@ -66,6 +67,14 @@ class Scorer:
         self._grammar = GrammarJudge(names["grammar"], runtime) if "grammar" in names else None
         self._bertscore = BertScore(names["bertscore"], panel.layer, runtime) if "bertscore" in names else None
         self._lm = PerplexityModel(names["lm"], runtime) if "lm" in names else None
+
+    def with_style(self, style: str) -> Scorer:
+        """This scorer, with internal accuracy by another classifier. The other models stay shared."""
+        if not self._style or style == self._style.name:
+            return self
+        other = copy.copy(self)
+        other._style, other._models = Judge(style, self._runtime), self._models | {"style": style}
+        return other
 
     def signature(self) -> dict[str, str]:
         """The models and settings behind the figures."""

@@ -1,0 +1,1 @@
+"""Benchmarks: presets run on public data, and scored beside people and published systems."""

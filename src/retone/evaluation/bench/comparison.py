@@ -1,0 +1,126 @@
+"""Saved runs and baselines, scored on the same rows and set side by side."""
+
+from __future__ import annotations
+
+import os
+import platform
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from retone.errors import FileError
+from retone.evaluation import intervals, tables
+from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.suites import PEOPLE, Sample
+from retone.evaluation.datasets import checksum, paired
+from retone.evaluation.intervals import Estimate
+from retone.evaluation.judges import Floats
+from retone.evaluation.scoring import Outputs, Scorer, Scores
+
+_QUALITY = {"Quality": ("j", "hit", "fine", "bertscore", "mixed", "word_edits", "bleu", "perplexity", "different")}
+_PAPER_TABLES = {
+    "The measures of the paper's Table 1": ("bleu_paper", "bertscore", "hamming", "internal", "hit"),
+    "The measures of the paper's Table 3": ("fine", "distinct_1", "distinct_2", "distinct_3"),
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    systems: dict[str, Scores]
+    runs: dict[str, SavedRun]
+    signature: dict[str, str]
+
+    def j_differences(self) -> dict[str, Estimate]:
+        """Each system's J less the first's, paired by source, which is far tighter than their two intervals suggest."""
+        means = {name: _by_source(scores, "j") for name, scores in self.systems.items() if "j" in scores.rows}
+        names = list(means)
+        return {name: intervals.mean(means[name] - means[names[0]]) for name in names[1:]}
+
+    def markdown(self, further: Mapping[str, tables.Grid] | None = None, *, paper_tables: bool = True) -> str:
+        figures = {name: scores.figures for name, scores in self.systems.items()}
+        wanted = {**_QUALITY, **(_PAPER_TABLES if paper_tables else {})}
+        grids = {title: tables.by_system(figures, metrics) for title, metrics in wanted.items()}
+        if differences := self.j_differences():
+            rows = [[name, difference.format(3)] for name, difference in differences.items()]
+            grids[f"J less that of {next(iter(self.systems))}, paired"] = ["system", "difference"], rows
+        if self.runs:
+            grids["Cost a sentence"] = cost_table(self.runs)
+        grids.update(further or {})
+        parts = [f"### {title}\n\n{tables.markdown(*grid)}" for title, grid in grids.items() if len(grid[0]) > 1]
+        return "\n\n".join([*parts, tables.signature_line(self.signature)])
+
+    def to_json(self) -> dict[str, Any]:
+        systems: dict[str, dict[str, Any]] = {
+            name: {"metrics": tables.as_json(scores.figures)} for name, scores in self.systems.items()
+        }
+        for name, difference in self.j_differences().items():
+            systems[name]["j_less_first"] = difference._asdict()
+        for name, run in self.runs.items():
+            systems.setdefault(name, {}).update(cost=asdict(run.cost()), statuses=_statuses(run), file=str(run.path))
+        return {"systems": systems, "signature": self.signature}
+
+
+def compare(
+    sample: Sample, runs: Sequence[SavedRun], baselines: Mapping[str, Sequence[str]], scorer: Scorer | None
+) -> Comparison:
+    """Score each run and baseline. Internal accuracy is by a run's own style, and by the scorer's for the rest."""
+    named = _by_name(runs)
+    signature = {"data": f"{sample.file.name}, {len(sample.sources)} rows, {checksum(sample.sources)}"}
+    for name, run in named.items():
+        header = run.header
+        style = f"{os.path.basename(header['style'])}@{header['style_revision']}"
+        signature[name] = f"settings {header['key']}, style {style}, {header['device']} {header['precision']}"
+    systems = {}
+    if scorer:
+        for name, run in named.items():
+            systems[name] = scorer.with_style(run.header["style"]).score(_outputs(run, sample))
+        systems |= {name: scorer.score(paired(sample.sources, outputs)) for name, outputs in baselines.items()}
+        for name in ("bleu", "bleu_paper") if PEOPLE in systems else ():  # they would be scored against themselves
+            systems[PEOPLE].figures.pop(name, None)
+        signature |= scorer.signature()
+    return Comparison(systems, named, signature | {"machine": machine()})
+
+
+def cost_table(runs: Mapping[str, SavedRun]) -> tables.Grid:
+    rows = []
+    for name, run in runs.items():
+        cost = run.cost()
+        passes = ["" if value is None else f"{value:.1f}" for value in (cost.passes, cost.passes_outside_models)]
+        statuses = ", ".join(f"{count} {status}" for status, count in _statuses(run).items())
+        rows.append([name, f"{cost.model_calls:.0f}", f"{cost.seconds:.2f}", *passes, str(cost.rows), statuses])
+    return ["system", "model calls", "seconds", "BERT passes", "outside the models", "rows timed", "statuses"], rows
+
+
+def machine() -> str:
+    capability = torch.backends.cpu.get_cpu_capability()
+    return f"{platform.machine()} {capability}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+
+
+def _by_name(runs: Sequence[SavedRun]) -> dict[str, SavedRun]:
+    counts = Counter(run.header["name"] for run in runs)
+    return {
+        run.header["name"] + (f" ({run.header['key'][:6]})" if counts[run.header["name"]] > 1 else ""): run
+        for run in runs
+    }
+
+
+def _outputs(run: SavedRun, sample: Sample) -> Outputs:
+    if run.header["data"] != checksum(sample.everything):
+        raise FileError(f"{run.path} was run on other data than {sample.file}.")
+    if missing := [source for source in sample.sources if source.row not in run.rows]:
+        raise FileError(f"{run.path} lacks {len(missing)} of these {len(sample.sources)} rows. Lower --limit.")
+    pairs = [(source, output) for source in sample.sources for output in run.rows[source.row]["outputs"]]
+    return paired([source for source, _ in pairs], [output for _, output in pairs])
+
+
+def _by_source(scores: Scores, measure: str) -> Floats:
+    _, owners = np.unique(scores.outputs.groups or (), return_inverse=True)
+    return np.asarray(np.bincount(owners, scores.rows[measure]) / np.bincount(owners))
+
+
+def _statuses(run: SavedRun) -> dict[str, int]:
+    return dict(Counter(status for row in run.rows.values() for status in row["statuses"]).most_common())

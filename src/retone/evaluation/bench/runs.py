@@ -1,0 +1,129 @@
+"""Running one preset over a benchmark's rows, saving each as it comes."""
+
+from __future__ import annotations
+
+import logging
+import re
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from retone.api import Retoner
+from retone.evaluation.bench import yardstick
+from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.suites import Sample
+from retone.evaluation.cache import cache_folder, digest
+from retone.evaluation.datasets import Source, checksum
+from retone.evaluation.identity import revision_of
+from retone.models.meter import METER
+from retone.models.runtime import Runtime
+from retone.progress import progress
+from retone.settings import DEFAULT_STYLE, Options, Request
+
+log = logging.getLogger("retone")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A preset with a style. `style=None` is the default one, which needs no training."""
+
+    preset: str
+    style: str | None
+    config: Path | Mapping[str, Any] | None = None
+    samples: int = 1
+    seed: int = 0
+    device: str = "auto"
+    precision: str | None = None
+
+    @property
+    def name(self) -> str:
+        return Path(self.preset).name.removesuffix(".toml") + ("" if self.style else ", untrained")
+
+    def load(self) -> Retoner:
+        return Retoner(self.style, preset=self.preset, config=self.config, device=self.device, precision=self.precision)
+
+    def requests(self, sources: Sequence[Source]) -> list[Request]:
+        options = Options.of(samples=self.samples, seed=self.seed)
+        return [Request(source.text, source.target, source.row, options) for source in sources]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs contenders on a sample. A row that was saved for the same settings, style and data is not run again."""
+
+    sample: Sample
+    folder: Path | None = None
+    fresh: bool = False
+    measure_cost: bool = True
+
+    def run(self, contender: Contender) -> SavedRun:
+        retoner = contender.load()
+        saved = self._open(contender, retoner)
+        pending = [source for source in self.sample.sources if source.row not in saved.rows]
+        total = len(self.sample.sources)
+        log.info("%s: %d of %d rows are saved in %s", contender.name, total - len(pending), total, saved.path)
+        if pending:
+            sitting = uuid.uuid4().hex[:8]
+            warm_up(retoner, contender, self.sample)
+            self._measure_unit(saved, sitting)
+            _run_rows(retoner, contender, pending, saved, sitting)
+            self._measure_unit(saved, sitting)
+        return saved
+
+    def _open(self, contender: Contender, retoner: Retoner) -> SavedRun:
+        style, settings = contender.style or DEFAULT_STYLE, retoner.settings.model_dump(mode="json")
+        runtime = Runtime.choose(contender.device, contender.precision or retoner.settings.precision)
+        identity = {
+            "settings": settings,
+            "style_revision": revision_of(style),
+            "data": checksum(self.sample.everything),
+            "samples": contender.samples,
+            "seed": contender.seed,
+            **vars(runtime),
+        }
+        key = digest(identity)[:12]
+        stem = re.sub(r"\W+", "-", contender.name)
+        path = (self.folder or cache_folder() / "runs") / f"{stem}-{key}.jsonl"
+        return SavedRun.start(path, {"name": contender.name, "style": style, "key": key, **identity}, fresh=self.fresh)
+
+    def _measure_unit(self, saved: SavedRun, sitting: str) -> None:
+        if self.measure_cost:
+            saved.add({"sitting": sitting, "seconds_per_pass": yardstick.seconds_per_pass()})
+
+
+def warm_up(retoner: Retoner, contender: Contender, sample: Sample) -> None:
+    """Cost is stated with the models loaded, and some load only when the first text needs them."""
+    taken = {source.row for source in sample.sources}
+    spare = [source for source in sample.everything if source.row not in taken] or sample.everything
+    shortest = min(spare, key=lambda source: abs(len(source.text.split()) - 4))
+    list(retoner.run(contender.requests([shortest])))
+
+
+def _run_rows(retoner: Retoner, contender: Contender, sources: Sequence[Source], saved: SavedRun, sitting: str) -> None:
+    with progress(contender.name, len(sources)) as advance:
+        before = _clocks()
+        for result in retoner.run(contender.requests(sources)):
+            now, samples = _clocks(), result.with_alternatives()
+            work = {name: now[name] - before[name] for name in now}
+            saved.add(
+                {
+                    "row": result.row,
+                    "text": result.text,
+                    "target": result.target,
+                    "outputs": [sample.output for sample in samples],
+                    "statuses": [sample.status for sample in samples],
+                    "sitting": sitting,
+                    **work,
+                }
+            )
+            if result.error:
+                log.warning("%s, row %d: %s", contender.name, result.row, result.error)
+            before = now
+            advance()
+
+
+def _clocks() -> dict[str, float]:
+    return {"seconds": time.perf_counter(), "model_seconds": METER.seconds, "model_calls": METER.calls}

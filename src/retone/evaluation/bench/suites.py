@@ -1,0 +1,72 @@
+"""The benchmarks' data: where each file lies, and which rows a smaller run takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from retone.errors import FileError
+from retone.evaluation.datasets import Source, read_sources
+from retone.evaluation.judges import PAPER_JUDGE
+from retone.files import ReadOptions, open_table
+
+COPY, PEOPLE = "copy the input", "people"
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One transfer benchmark."""
+
+    folder: str
+    published_judge: str | None
+    judge_rows_per_label: int  # for the judge that is fitted where there is no published one
+
+
+SUITES = {"yelp": Suite("yelp", PAPER_JUDGE, 8000), "detox": Suite("paradetox", None, 2000)}
+
+
+def data_file(data: Path, folder: str, name: str) -> Path:
+    """`data/folder/name`, where `data` may also be one of the data folder's own subfolders."""
+    for root in (data, data.resolve().parent):
+        if (root / folder / name).is_file():
+            return root / folder / name
+    raise FileError(f"There is no {data / folder / name}. docs/evaluation.md describes the folder that --data takes.")
+
+
+def spread(sources: Sequence[Source], limit: int | None) -> list[Source]:
+    """Evenly spaced rows, since a test file is sorted by label. A sample lies inside any that is a multiple of it."""
+    count = min(limit or len(sources), len(sources))
+    return [sources[step * len(sources) // count] for step in range(count)]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that a run takes, out of all in their file."""
+
+    file: Path
+    everything: Sequence[Source]
+    sources: Sequence[Source]
+
+    @classmethod
+    def read(cls, file: Path, limit: int | None, *, shuffled: bool = False) -> Sample:
+        everything = read_sources(file, to_column="target")
+        return cls(file, everything, everything[:limit] if shuffled else spread(everything, limit))
+
+    def copy(self) -> dict[str, list[str]]:
+        """The baseline that is never left out: copying scores a high BLEU, so BLEU means little without it."""
+        return {COPY: [source.text for source in self.sources]}
+
+    def baselines(self, *, published: bool) -> dict[str, list[str]]:
+        """For these rows: the copied input, the human rewrites, and the `outputs/*.txt` beside the file."""
+        systems = self.copy()
+        people = [source.reference or next(iter(source.numbered_references), "") for source in self.sources]
+        if all(people):
+            systems[PEOPLE] = people
+        for file in sorted(self.file.parent.glob("outputs/*.txt")) if published else ():
+            with open_table(file, ReadOptions(format="text")) as table:
+                lines = [line for (line,) in table.texts("text")]
+            if len(lines) != len(self.everything):
+                raise FileError(f"{file} has {len(lines)} lines, but {self.file} has {len(self.everything)} rows.")
+            systems[f"{file.stem} (published)"] = [lines[source.row] for source in self.sources]
+        return systems

@@ -1,0 +1,160 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+import tiny
+
+from retone.api import Retoner
+from retone.errors import ModelError
+from retone.evaluation.bench import fitted, speed, yardstick
+from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.suites import SUITES, spread
+from retone.evaluation.identity import revision_of
+from retone.evaluation.judges import Judge
+from retone.models.runtime import Runtime
+from retone.training.judge import JudgeRecipe
+
+TURNS = [("bad", "good", "positive"), ("clean", "dirty", "negative")]
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch, tiny_models):
+    monkeypatch.setattr(yardstick, "MODEL", tiny_models["encoder"])
+    rows = [(f"the {t} was {old} .", to, f"the {t} was {new} .") for old, new, to in TURNS for t in tiny.THINGS[:10]]
+    labelled = [
+        (text, label) for label in ("negative", "positive") for text in tiny.sentences(label, 30, random.Random(0))
+    ]
+    for name in ("yelp", "paradetox"):
+        folder = tmp_path / "data" / name
+        folder.mkdir(parents=True)
+        (folder / "test.tsv").write_text("\n".join(map("\t".join, [("text", "target", "reference0"), *rows])))
+        for file in ("train.tsv", "judge.tsv"):
+            (folder / file).write_text("\n".join(map("\t".join, [("text", "label"), *labelled])))
+    (tmp_path / "data/yelp/outputs").mkdir()
+    (tmp_path / "data/yelp/outputs/half.txt").write_text("".join(f"{rows[n % 10][2]}\n" for n in range(20)))
+
+
+@pytest.fixture
+def bench(command, tiny_style, tiny_config, judge_flags):
+    common = f"--data data --style {tiny_style} --config {tiny_config} --precision fp32 --runs runs {judge_flags}"
+    return lambda name, line: command(f"bench {name} {common} {line}")
+
+
+def saved_rows():
+    (file,) = Path("runs").iterdir()
+    return [record["row"] for record in map(json.loads, file.read_text().splitlines()) if "row" in record]
+
+
+def test_smaller_samples_lie_inside_larger_ones_and_cover_both_labels():
+    rows = list(range(1000))
+    assert spread(rows, 100) == rows[::10]
+    assert set(spread(rows, 50)) < set(spread(rows, 100)) < set(spread(rows, 500))
+    assert spread(rows, None) == spread(rows, 5000) == rows
+
+
+def test_presets_are_scored_beside_the_baselines_on_the_same_rows(bench):
+    Path("mine.toml").write_text('extends = "default"\nsampler.steps = 1\n')
+    systems = json.loads(bench("yelp", "--limit 4 --preset default --preset mine.toml --json").out)["systems"]
+    hits = {name: system["metrics"]["hit"]["value"] for name, system in systems.items()}
+    assert list(hits) == ["default", "mine", "copy the input", "people", "half (published)"]
+    assert [hits["copy the input"], hits["people"], hits["half (published)"]] == [0, 1, 0.5]
+    assert hits["default"] > 0.5
+    assert "bleu" not in systems["people"]["metrics"]
+    assert systems["copy the input"]["j_less_first"]["value"] == pytest.approx(
+        -systems["default"]["metrics"]["j"]["value"]
+    )
+    assert systems["default"]["cost"]["model_calls"] > 1
+    assert systems["default"]["cost"]["passes"] > systems["default"]["cost"]["passes_outside_models"]
+
+
+def test_a_stopped_run_goes_on_from_its_saved_rows(bench, monkeypatch):
+    whole = Retoner.run
+
+    def stopping(self, requests):
+        for result in whole(self, requests):
+            if result.row == 10:
+                raise KeyboardInterrupt
+            yield result
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Retoner, "run", stopping)
+        assert bench("yelp", "--limit 4 --no-score").code == 130
+    assert saved_rows() == [0, 5]
+    outcome = bench("yelp", "--limit 4 --no-baselines --report r.html")
+    assert saved_rows() == [0, 5, 10, 15]
+    assert "| copy the input" in outcome.out
+    assert "published" not in outcome.out
+    assert "<ins>" in Path("r.html").read_text()
+
+
+def test_other_settings_make_another_run_and_a_saved_one_can_be_named(bench):
+    bench("detox", "--limit 2 --no-score --no-cost")
+    (first,) = Path("runs").iterdir()
+    systems = json.loads(bench("detox", f"--limit 2 --no-cost --seed 1 --preset default --saved {first} --json").out)
+    assert len({system["file"] for system in systems["systems"].values() if "file" in system}) == 2
+    assert "lacks 2 of these 4 rows" in bench("detox", f"--limit 4 --saved {first}").err
+
+
+def test_a_line_cut_short_loses_only_its_own_row(tmp_path):
+    header = {"name": "n", "style": "s", "data": "d"}
+    work = {"seconds": 6, "model_seconds": 5, "model_calls": 10}
+    run = SavedRun.start(tmp_path / "run.jsonl", header)
+    for record in ({"seconds_per_pass": 1}, {"row": 0, **work}, {"seconds_per_pass": 3}, {"row": 1, **work}):
+        run.add({"sitting": "a", **record})
+    run.path.write_bytes(run.path.read_bytes()[:-9])
+    resumed = SavedRun.start(run.path, header)
+    for record in ({"seconds_per_pass": 6}, {"row": 2, **work}):
+        resumed.add({"sitting": "b", **record})
+    read = SavedRun.read(run.path)
+    assert list(read.rows) == [0, 2]
+    assert read.cost().passes == (6 / 2 + 6 / 6) / 2  # each sitting by its own unit
+
+
+def test_a_judge_is_fitted_once_where_the_published_one_does_not_download(tmp_path, monkeypatch, tiny_models):
+    def unreachable(name):
+        raise ModelError(name)
+
+    monkeypatch.setattr(fitted, "revision_of", unreachable)
+    monkeypatch.setattr(fitted, "JudgeRecipe", lambda **values: JudgeRecipe(tiny_models["masked"], **values))
+    folder = fitted.style_judge(SUITES["yelp"], tmp_path / "data")
+    assert Judge(folder, Runtime()).labels == ["negative", "positive"]
+    revision = revision_of(folder)
+    monkeypatch.setattr(fitted, "fit_judge", lambda *arguments: pytest.fail("fitted twice"))
+    assert revision_of(fitted.style_judge(SUITES["yelp"], tmp_path / "data/yelp")) == revision
+
+
+def test_with_no_style_one_is_trained(command, tiny_config, tiny_models):
+    line = f"bench yelp --data data --base {tiny_models['masked']} --config {tiny_config} --limit 1 --no-score --json"
+    assert "style style-yelp-" in json.loads(command(line).out)["signature"]["default"]
+
+
+def test_speed_reports_every_timing_and_draws_the_plot(bench, monkeypatch, tiny_config, tiny_models):
+    Path("short.toml").write_text(Path(tiny_config).read_text() + "[sampler]\nsteps = 2\n")
+    started = []
+    monkeypatch.setattr(speed, "_in_new_process", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(speed, "_python", lambda arguments: started.append(arguments) or 1.0)
+    outcome = bench("speed", "--config short.toml --preset default --limit 2 --scale 1 --plot cost.svg --json")
+    found = json.loads(outcome.out)
+    assert len(found["timings"]) == 5
+    assert all(timing["value"] > 0 for timing in found["timings"])
+    assert "j" in found["systems"]["default"]["metrics"]
+    assert started[0][:3] == ["-m", "retone", "transfer"]
+    assert tiny_models["masked"] in started[1]
+    assert "BERT passes a sentence" in Path("cost.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "cause"),
+    [
+        ("yelp", "--split dev", "dev.tsv"),
+        ("yelp", "--preset nonsense", "Unknown preset"),
+        ("yelp", "--saved data/yelp/test.tsv", "not a run"),
+        ("speed", "--checks warmth", "--checks takes"),
+        ("speed", "--checks scale --scale 50", "too few rows"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(bench, name, line, cause):
+    outcome = bench(name, line)
+    assert outcome.code == 2
+    assert cause in outcome.err

@@ -1,0 +1,59 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+import tiny
+
+from retone import Edit, Style
+from retone.evaluation.probe import Prober
+from retone.training.recipe import Recipe
+from retone.training.style import train_style
+
+
+def text(rng, place):
+    first, second = rng.sample(tiny.THINGS, 2)
+    return f"the {first} was {rng.choice(tiny.WORDS['positive'])} {place} the {second}."
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory, tiny_models):
+    """A classifier whose label `spam` hangs on the word "near" alone."""
+    rng, folder = random.Random(0), tmp_path_factory.mktemp("planted") / "style"
+    places = ["near"] * 4 + ["at", "by", "inside", "on"]
+    pairs = [(text(rng, place), "spam" if place == "near" else "fine") for place in places * 100]
+    train_style(pairs, folder, Recipe(tiny_models["masked"], budget=24_000, learning_rate=5e-3))
+    return folder
+
+
+def test_the_planted_cue_comes_first(command, planted, tiny_config):
+    rng = random.Random(1)
+    texts = [text(rng, "near") for _ in range(6)]
+    Path("texts.txt").write_text("\n".join([*texts, "", "<b>near</b> the soup"]))
+    outcome = command(f"probe texts.txt --style {planted} --config {tiny_config} --json --report probe.html")
+    found = json.loads(outcome.out)
+    first = found["removed"][0]
+    assert (first["word"], first["label"], found["texts"]) == ("near", "spam", 7)
+    assert first["alone"] >= 5
+    page = Path("probe.html").read_text()
+    assert "<del>near" in page or "near</del>" in page
+    assert "<b>" not in page
+    table = command(f"probe texts.txt --style {planted} --config {tiny_config} --limit 2").out
+    assert "of 2 texts" in table
+    assert "| near " in table
+
+
+def test_edits_that_the_turn_does_not_need_are_dropped(planted, tiny_config):
+    prober = Prober(Style(str(planted)), config=Path(tiny_config))
+    idle, needed = Edit(4, 8, "soup", "book"), Edit(18, 22, "near", "at")
+    source = "the soup was good near the bed."
+    assert prober.smallest_turn(0, source, "spam", [idle, needed]).edits == (needed,)
+    assert prober.smallest_turn(0, source, "spam", [idle]) is None
+
+
+@pytest.mark.parametrize(("flags", "cause"), [("", "--style MODEL"), ("--style any", "has no texts")])
+def test_a_wrong_call_names_its_cause(command, flags, cause):
+    Path("blank.txt").write_text("\n\n")
+    outcome = command(f"probe blank.txt {flags}")
+    assert outcome.code == 2
+    assert cause in outcome.err
