@@ -13,7 +13,7 @@ import pickle
 import shutil
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -69,31 +69,50 @@ def answer_on_ray(
 ) -> Generator[list[Result]]:
     """`answer` for each batch, in order. `address` is a running cluster's, or "local" to start one."""
     with _connected(address) as ray:
-        pool = _Pool.fitting(ray.cluster_resources(), recipe.arguments.get("device", "auto"), workers)
         parcels = {name: _Parcel.of(folder, ray) for name, folder in recipe.folders.items()}
+
+        def fit() -> _Pool:
+            return _Pool.fitting(ray.cluster_resources(), recipe.arguments.get("device", "auto"), workers)
+
         numbered = enumerate(batches)
-        while items := _next_round(numbered, pool.size):
-            yield from _in_order(_map(ray, items, pool, recipe, parcels), items[0]["index"], len(items))
+        while waiting := _next_round(numbered, fit().size):
+            yield from _in_order(_answered(ray, waiting, fit, (recipe, parcels)), first=min(waiting))
 
 
-def _next_round(numbered: Iterator[tuple[int, Batch]], workers: int) -> list[dict[str, Any]]:
-    items, size = [], 0
+def _next_round(numbered: Iterator[tuple[int, Batch]], workers: int) -> dict[int, bytes]:
+    waiting, size = {}, 0
     for index, batch in numbered:
-        packed = pickle.dumps(batch)
-        items.append({"index": index, "batch": packed})
-        size += len(packed)
-        if len(items) >= _ROUND_BATCHES_A_WORKER * workers or size >= _ROUND_BYTES:
+        waiting[index] = pickle.dumps(batch)
+        size += len(waiting[index])
+        if len(waiting) >= _ROUND_BATCHES_A_WORKER * workers or size >= _ROUND_BYTES:
             break
-    return items
+    return waiting
+
+
+def _answered(
+    ray: Any, waiting: dict[int, bytes], fit: Callable[[], _Pool], worker_arguments: tuple[Any, ...]
+) -> Iterator[tuple[int, bytes]]:
+    """Each waiting batch's answer, once, in the order that they come."""
+    while waiting:
+        pool = fit()
+        with closing(_map(ray, waiting, pool, worker_arguments)) as answers:
+            for index, answered in answers:
+                if waiting.pop(index, None):
+                    yield index, answered
+                # A lost node's batches would wait for room that only the round's end frees, and hold up all the rest.
+                if fit().capacity < pool.capacity:
+                    log.warning("The Ray cluster has lost a node. Going on with the others.")
+                    break
 
 
 def _map(
-    ray: Any, items: list[dict[str, Any]], pool: _Pool, recipe: Recipe, parcels: Mapping[str, _Parcel]
-) -> Iterator[dict[str, Any]]:
+    ray: Any, waiting: Mapping[int, bytes], pool: _Pool, worker_arguments: tuple[Any, ...]
+) -> Generator[tuple[int, bytes]]:
     # A block is one of the driver's batches, so each row has the same neighbours as it would in one process.
+    items = [{"index": index, "batch": batch} for index, batch in waiting.items()]
     answered = ray.data.from_items(items, override_num_blocks=len(items)).map_batches(
         _Worker,
-        fn_constructor_args=(recipe, parcels),
+        fn_constructor_args=worker_arguments,
         compute=ray.data.ActorPoolStrategy(size=min(pool.size, len(items))),
         batch_size=None,
         batch_format="pyarrow",
@@ -101,22 +120,20 @@ def _map(
         num_gpus=pool.gpus,
     )
     for block in answered.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        yield from block.to_pylist()
+        yield from ((item["index"], item["batch"]) for item in block.to_pylist())
 
 
-def _in_order(items: Iterable[dict[str, Any]], first: int, count: int) -> Iterator[list[Result]]:
+def _in_order(answers: Iterable[tuple[int, bytes]], first: int) -> Iterator[list[Result]]:
     early: dict[int, list[Result]] = {}
     due = first
-    for item in items:
-        answered = pickle.loads(item["batch"])
+    for index, packed in answers:
+        answered = pickle.loads(packed)
         if isinstance(answered, RetoneError):
             raise answered
-        early[item["index"]] = answered
+        early[index] = answered
         while due in early:
             yield early.pop(due)
             due += 1
-    if due != first + count:
-        raise RetoneError(f"Ray ended without answering batch {due}.")
 
 
 class _Worker:
@@ -219,6 +236,7 @@ class _Pool:
     size: int
     cpus: float  # for each worker
     gpus: float
+    capacity: float  # the cluster's CPUs and GPUs when the pool was sized
 
     @classmethod
     def fitting(cls, resources: Mapping[str, float], device: str, size: int | None) -> _Pool:
@@ -228,7 +246,7 @@ class _Pool:
         if not cpus or (device == "cuda" and not gpus):
             raise UsageError(f"The Ray cluster has no {'GPU' if cpus else 'CPU'} to offer. Add a node that has one.")
         size = size or max(1, int(gpus or min(cpus, resources.get("memory", 0) // _WORKER_MEMORY_BYTES)))
-        return cls(size, _share(cpus, size), _share(gpus, size))
+        return cls(size, _share(cpus, size), _share(gpus, size), cpus + gpus)
 
 
 def _share(total: float, workers: int) -> float:
@@ -240,8 +258,8 @@ def _share(total: float, workers: int) -> float:
 def _connected(address: str) -> Iterator[Any]:
     if address.startswith("ray://"):
         raise UsageError("Ray Data does not run over ray://. Run retone on one of the cluster's nodes with --ray auto.")
-    ray = _import_ray(local=address == "local")
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}  # or workers would print among the results
+    ray = import_ray(local=address == "local")
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:
         if address == "local":
             with without_api_server():
@@ -262,9 +280,10 @@ def _connected(address: str) -> Iterator[Any]:
         ray.shutdown()
 
 
-def _import_ray(*, local: bool) -> Any:
-    """Ray reads these settings when it is imported."""
+def import_ray(*, local: bool) -> Any:
+    """Import Ray with the settings that it reads then. A `local` one stays on loopback and reports no usage."""
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # under `uv run`, Ray would upload the current folder
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # its C++ core warns of what cannot happen here
     if local:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # despite its name, Ray's switch for loopback only

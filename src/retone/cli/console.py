@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
+_STDOUT, _STDERR = 1, 2
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -26,6 +29,19 @@ def warn(message: str) -> None:
 
 def complain(message: str) -> None:
     say(f"error: {' '.join(line.strip() for line in message.splitlines())}")
+
+
+@contextmanager
+def reserved_standard_output() -> Iterator[TextIO]:
+    """Standard output, for the caller alone. What else is printed, from Python or from C++, goes to standard error."""
+    sys.stdout.flush()
+    with open(os.dup(_STDOUT), "w", encoding="utf-8", errors="backslashreplace") as reserved:
+        os.dup2(_STDERR, _STDOUT)
+        try:
+            yield reserved
+        finally:
+            sys.stdout.flush()
+            os.dup2(reserved.fileno(), _STDOUT)
 
 
 class _Notices(logging.Handler):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 
 import typer
 
@@ -12,8 +11,8 @@ from retone.files.spelling import as_line
 from retone.results import Result, interleave
 
 
-def plain_line(result: Result) -> str:
-    if not sys.stdout.isatty():
+def plain_line(result: Result, *, terminal: bool) -> str:
+    if not terminal:
         return as_line(result.output)
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return _printable(result.output)

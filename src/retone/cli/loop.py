@@ -10,14 +10,14 @@ from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TextIO
 
 import typer
 
 import retone
 from retone import cluster
 from retone.cli import destination, display
-from retone.cli.console import complain, say
+from retone.cli.console import complain, reserved_standard_output, say
 from retone.cli.inputs import Inputs, open_input
 from retone.cli.loading import aim_of, retoner_arguments
 from retone.cli.options import FileFlags, RunFlags, StyleFlags
@@ -77,6 +77,7 @@ def run_job(job: Job) -> None:
     with (
         open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
         open_input(job.texts, files, job.reading, job.to_column) as table,
+        reserved_standard_output() if job.run.ray else nullcontext(sys.stdout) as out,  # Ray prints its news there
     ):
         if not (journal and journal.resumed):
             destination.check_trace_is_free(files)
@@ -86,7 +87,7 @@ def run_job(job: Job) -> None:
         if journal:
             run.to_file(journal)
         else:
-            run.to_standard_output()
+            run.to_stream(out)
     say(run.summary.line())
     for line in run.summary.pilot_lines(inputs.total or 0) if files.limit else ():
         say(line)
@@ -109,17 +110,17 @@ class _Run:
         self.summary = Summary()
         self._remarks = 0
 
-    def to_standard_output(self) -> None:
+    def to_stream(self, out: TextIO) -> None:
         if self.job.files.trace:
             start_trace(self.job.files.trace, 0)
         try:
-            for batch in self._batches(show_progress=not sys.stdout.isatty()):
+            for batch in self._batches(show_progress=not out.isatty()):
                 self._trace(batch)
                 for row, results in batch:
-                    self._print(row, results)
-                sys.stdout.flush()
+                    self._print(row, results, out)
+                out.flush()
         except BrokenPipeError:  # as under `head`; the reader has all that it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush fails again
+            os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())  # or Python's last flush fails again
             raise typer.Exit(_BROKEN_PIPE) from None
 
     def to_file(self, journal: Journal) -> None:
@@ -187,12 +188,12 @@ class _Run:
         path = self.job.files.trace
         return append_trace(path, (result for _, results in batch for result in results)) if path else 0
 
-    def _print(self, row: Row, results: list[Result]) -> None:
+    def _print(self, row: Row, results: list[Result], out: TextIO) -> None:
         for result in results:
             if result.status in self.wanted and self.format == "text":
-                print(display.plain_line(result))
+                print(display.plain_line(result, terminal=out.isatty()), file=out)
             elif result.status in self.wanted:
-                print(as_json(self.layout.as_object(row.values, result.to_dict())))
+                print(as_json(self.layout.as_object(row.values, result.to_dict())), file=out)
         self._remark(row, results)
 
     def _remark(self, row: Row, results: list[Result]) -> None:

@@ -35,9 +35,7 @@ class Watch:
     def check(self) -> None:
         stamps = self._stamp()
         if stamps != self._stamps and checksum(self._files) != self.checksum:  # a file may be touched and not changed
-            raise FileError(
-                f"{self._name} changed during the run. Put it back as it was, and the same command goes on."
-            )
+            raise FileError(f"{self._name} changed during the run. Put it back, and the same command goes on.")
         self._stamps = stamps
 
     def _stamp(self) -> list[tuple[int, int]]:

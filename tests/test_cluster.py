@@ -1,0 +1,131 @@
+"""Real Ray clusters, on loopback."""
+
+import json
+import os
+import pickle
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tiny
+from cli import stub
+
+from retone import cluster
+from retone.cli import run
+from retone.errors import ModelError, UsageError
+from retone.files.journal import Journal
+from retone.settings import Request
+
+
+@pytest.fixture
+def two_nodes(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or any other job on the machine starves the workers
+    ray = cluster.import_ray(local=True)
+    assert ray.util.get_node_ip_address() == "127.0.0.1"
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 10**8}
+    with cluster.without_api_server():
+        nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        yield nodes, nodes.add_node(**node)
+    finally:
+        nodes.shutdown()
+
+
+def test_a_run_resumed_on_two_nodes_survives_the_loss_of_one(
+    two_nodes, tiny_style, tiny_models, tmp_path, monkeypatch, capfd
+):
+    nodes, second = two_nodes
+    monkeypatch.chdir(tmp_path)
+    for name, folder in {"style": tiny_style, **tiny_models}.items():
+        shutil.copytree(folder, f"disk/{name}")
+    Path("tiny.toml").write_text(
+        "batch_size = 4\n[models]\n" + "".join(f'{key} = "disk/{key}"\n' for key in tiny_models)
+    )
+    Path("in.txt").write_text("\n".join(tiny.sentences("negative", 100, random.Random(1))))
+    call = "transfer --input in.txt --to positive --style disk/style --verify disk/style --config tiny.toml"
+    call = [*call.split(), "--precision", "fp32", "--output"]
+    assert run([*call, "alone.jsonl"]) == 0
+
+    add, next_round = Journal.add, cluster._next_round
+
+    def add_with_mishaps(journal, *batch):
+        add(journal, *batch)
+        if journal.rows == 8:
+            raise KeyboardInterrupt
+        if journal.rows == 24:
+            nodes.remove_node(second, allow_graceful=False)
+
+    def next_round_without_the_disk(*arguments):
+        shutil.rmtree("disk", ignore_errors=True)  # the nodes share this machine's disk, so take the models off it
+        return next_round(*arguments)
+
+    monkeypatch.setattr(Journal, "add", add_with_mishaps)
+    monkeypatch.setattr(cluster, "_next_round", next_round_without_the_disk)
+    assert run([*call, "ray.jsonl"]) == 130
+    assert run([*call, "ray.jsonl", "--ray", nodes.address, "--ray-workers", "2"]) == 0
+
+    assert "Resuming after 8 of 100 rows" in capfd.readouterr().err
+    alone, spread = (
+        list(map(json.loads, Path(name).read_text().splitlines())) for name in ("alone.jsonl", "ray.jsonl")
+    )
+    assert [result["row"] for result in spread] == list(range(100))
+    assert sum(result["status"] == "changed" for result in spread) > 50
+    equal = sum(one["output"] == other["output"] for one, other in zip(alone, spread, strict=True))
+    assert equal >= 99
+    assert {result["aims"][0]["style"] for result in spread} == {"disk/style"}
+
+
+def test_a_local_cluster_stays_on_loopback_and_prints_only_results(tmp_path):
+    cluster.import_ray(local=True)
+    import psutil  # Ray ships it
+
+    texts = [f"cold {row}" for row in range(24)]
+    command = [sys.executable, stub.__file__, "transfer", *texts, "--to", "positive", "--ray", "local"]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    environment |= {"STUB_SECONDS_A_BATCH": "0.5", "HOME": str(tmp_path), "RAY_worker_niceness": "0"}
+    with subprocess.Popen(
+        [*command, "--ray-workers", "1"], env=environment, stdout=subprocess.PIPE, text=True
+    ) as driver:
+        first = driver.stdout.readline()
+        processes = [psutil.Process(driver.pid), *psutil.Process(driver.pid).children(recursive=True)]
+        seen = [process.as_dict(["cmdline", "net_connections"]) for process in processes]
+        assert first + driver.stdout.read() == "".join(f"positive {row}\n" for row in range(24))
+    hosts = {socket.laddr.ip for process in seen for socket in process["net_connections"] or ()}
+    assert hosts
+    assert hosts <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert not any(word.endswith("dashboard.py") for process in seen for word in process["cmdline"] or ())
+
+
+def test_a_workers_model_error_reaches_the_user_as_it_is():
+    def build(**arguments):
+        raise ModelError("Cannot load it. Check your connection.")
+
+    worker = cluster._Worker(cluster.Recipe(build, {"style": [], "config": {}}, None, {}), {})
+    with pytest.raises(ModelError, match="Check your connection"):
+        list(cluster._in_order([(0, pickle.dumps(worker._answer([Request("cold", "positive")])))], first=0))
+
+
+@pytest.mark.parametrize(
+    ("resources", "device", "size", "pool"),
+    [
+        ({"CPU": 8, "memory": 2**36}, "auto", None, (8, 1, 0)),
+        ({"CPU": 8, "memory": 2**32}, "auto", None, (2, 1, 0)),
+        ({"CPU": 8, "GPU": 2, "memory": 2**36}, "auto", None, (2, 1, 1)),
+        ({"CPU": 8, "GPU": 2, "memory": 2**36}, "cpu", None, (8, 1, 0)),
+        ({"CPU": 8, "GPU": 2, "memory": 2**36}, "cuda", 5, (5, 1, 0.333)),
+    ],
+)
+def test_the_pool_fits_the_cluster(resources, device, size, pool):
+    fitted = cluster._Pool.fitting(resources, device, size)
+    assert (fitted.size, fitted.cpus, fitted.gpus) == pool
+
+
+def test_cuda_on_a_cluster_without_gpus_is_refused():
+    with pytest.raises(UsageError, match="no GPU"):
+        cluster._Pool.fitting({"CPU": 8}, "cuda", None)
