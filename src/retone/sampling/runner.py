@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from retone.pauses import pause
 from retone.sampling.energy import Energy
 from retone.sampling.protocols import Chain, Kernel, State
 from retone.sampling.schedules import Schedule
@@ -45,6 +46,7 @@ def run_chains(
         for chain in chains:
             observe(chain, False, schedule(0))
     for step in range(steps):
+        pause()
         live = [walk for walk in walks if not walk.chain.done]
         if not live or stop():
             break

@@ -9,6 +9,7 @@ from itertools import product
 
 from retone.errors import UsageError
 from retone.experts.aims import Aim
+from retone.pauses import pause
 from retone.progress import progress
 from retone.results import Result
 from retone.settings import Options, Request
@@ -39,6 +40,7 @@ def transfer_batch(toolkit: Toolkit, requests: Sequence[Request]) -> list[Result
     groups: dict[tuple[tuple[Aim, ...], Options], list[Document]] = defaultdict(list)
     documents: list[list[Document] | Result] = []
     for request in requests:
+        pause()
         try:
             check_text(request.text)
             aim_sets, sentences = resolve_aims(toolkit, request.to, request.text), editable_sentences(toolkit, request)
@@ -74,6 +76,7 @@ def _transfer_group(
     short = set(unmet(documents))
     active = [d for d in documents if d.sentences and (d in short or judges[0].doubts([s.text for s in d.sentences]))]
     for document in active:
+        pause()
         _queue_sentences(judges, document)
     while active:
         _rewrite_all(toolkit, aims, options, [job for document in active for job in document.next_wave()])
