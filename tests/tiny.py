@@ -23,7 +23,7 @@ WINDOW = 64
 
 def sentences(label, count, rng):
     def clause():
-        return f"{rng.choice(['the', 'this', 'a'])} {rng.choice(THINGS)} was {rng.choice(['', 'very '])}{rng.choice(WORDS[label])}"
+        return f"{rng.choice(['the', 'this', 'a'])} {rng.choice(THINGS)} was {rng.choice(['', 'very '])}{word()}"
 
     def word():
         return rng.choice(WORDS[label])

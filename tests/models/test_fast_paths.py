@@ -1,0 +1,121 @@
+"""Every fast path against the plain one."""
+
+import pytest
+import torch
+import transformers
+
+from retone import RetoneError
+from retone.models import int8, runtime
+from retone.models.batching import map_by_length
+from retone.models.causal import CausalLM
+from retone.models.classifier import Classifier
+from retone.models.encoder import SentenceEncoder
+from retone.models.masked import MaskedLM
+from retone.models.runtime import Runtime
+
+TEXTS = [
+    "The soup was cold.",
+    "The soup was warm.",
+    "The soup was",
+    "The waiter was very rude and the room was dirty.",
+    "a",
+]
+needs_int8 = pytest.mark.skipif(not int8.available(), reason="no int8 kernels on this processor")
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+FAST = [
+    pytest.param(Runtime("cpu", "int8"), marks=needs_int8, id="int8"),
+    pytest.param(Runtime("cpu", "bf16"), id="bf16"),
+    pytest.param(Runtime("cuda", "bf16"), marks=needs_cuda, id="cuda"),
+]
+
+
+def surprisals(model, **options):
+    rows = [[model.start_id, *ids] for ids in model.tokens.encode([*TEXTS, TEXTS[0], ""], special=False)]
+    return rows, model.surprisals(rows, **options)
+
+
+@pytest.fixture(params=["gpt2", "llama"])
+def causal(request, tiny_models, tmp_path):
+    if request.param == "gpt2":
+        return tiny_models["causal"]
+    import tiny
+
+    tokenizer = tiny.trained_tokenizer("bpe", markers=False)
+    config = transformers.LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.2, **tiny.SIZE)
+    return tiny.save(tmp_path, transformers.LlamaForCausalLM(config), tokenizer)
+
+
+def test_shared_prefixes_score_as_plain_transformers_does(causal):
+    rows, found = surprisals(CausalLM(causal, Runtime()))
+    plain = transformers.AutoModelForCausalLM.from_pretrained(causal).eval()
+    for row, values in zip(rows, found, strict=True):
+        log_p = plain(torch.tensor([row])).logits[0].log_softmax(1)
+        assert values == pytest.approx([-log_p[i, token].item() for i, token in enumerate(row[1:])], abs=1e-4)
+
+
+def test_a_cut_output_layer_normalises_over_the_common_tokens_and_the_token_itself(tiny_models):
+    rows, found = surprisals(CausalLM(tiny_models["causal"], Runtime()), common=280)
+    logits = transformers.AutoModelForCausalLM.from_pretrained(tiny_models["causal"])(torch.tensor(rows[3:4])).logits[0]
+    assert min(rows[3][1:]) < 280 <= max(rows[3])
+    for i, token in enumerate(rows[3][1:]):
+        expected = logits[i, sorted({*range(280), token})].logsumexp(0) - logits[i, token]
+        assert found[3][i] == pytest.approx(expected.item(), abs=1e-4)
+
+
+def test_the_head_at_the_mask_alone_gives_the_full_models_logits(tiny_models):
+    model = MaskedLM(tiny_models["masked"], Runtime())
+    rows = model.around([("the soup was", "."), ("", " was [MASK] and very rude")])
+    plain = transformers.AutoModelForMaskedLM.from_pretrained(tiny_models["masked"])
+    for row, features in zip(rows, model.features(rows), strict=True):
+        assert row.count(model.mask_id) == 1
+        expected = plain(torch.tensor([row])).logits[0, row.index(model.mask_id)]
+        assert torch.allclose(model.logits([features])[0], expected, atol=1e-5)
+        assert torch.allclose(model.logits_of(features, torch.tensor([7, 9])), expected[[7, 9]], atol=1e-5)
+
+
+@pytest.mark.parametrize("fast", FAST)
+def test_lower_precision_stays_close_to_float32(fast, tiny_style, tiny_models):
+    def readings(where):
+        masked = MaskedLM(tiny_models["masked"], where)
+        return [
+            Classifier(tiny_style, where).logits(TEXTS),
+            SentenceEncoder(tiny_models["encoder"], where).embed(TEXTS),
+            masked.logits(masked.features(masked.around([("the soup was", ".")]))),
+            torch.tensor(surprisals(CausalLM(tiny_models["causal"], where))[1][3]),
+        ]
+
+    for rough, exact in zip(readings(fast), readings(Runtime()), strict=True):
+        assert 0 < (rough - exact).norm() < 0.05 * exact.norm()
+
+
+@needs_int8
+def test_an_int8_row_does_not_depend_on_its_neighbours():
+    torch.manual_seed(0)
+    layer, rows = int8.Int8Linear(torch.randn(48, 64), torch.randn(48)), torch.randn(5, 64)
+    rows[3] *= 1000
+    assert torch.equal(layer(rows)[:2], layer(rows[:2]))
+
+
+@pytest.mark.parametrize(
+    ("bf16", "has_int8", "expected"), [(True, True, "bf16"), (False, True, "int8"), (False, False, "fp32")]
+)
+def test_auto_precision_follows_the_processor(monkeypatch, bf16, has_int8, expected):
+    monkeypatch.setattr(runtime, "native_bfloat16", lambda device: bf16)
+    monkeypatch.setattr(int8, "available", lambda: has_int8)
+    assert Runtime.choose("cpu").precision == expected
+
+
+def test_int8_is_refused_on_arm(monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "SVE256")
+    monkeypatch.setattr(int8, "available", int8.available.__wrapped__)
+    with pytest.raises(RetoneError, match="x86"):
+        Runtime.choose("cpu", "int8")
+
+
+def test_running_out_of_memory_halves_the_batch_and_goes_on():
+    def run(batch):
+        if len(batch) > 5:
+            raise torch.OutOfMemoryError
+        return [row * 2 for row in batch]
+
+    assert map_by_length([3 + row % 2 for row in range(40)], run, "cpu") == list(range(0, 80, 2))

@@ -1,0 +1,56 @@
+import pytest
+
+from retone import Options, RetoneError
+from retone.settings import load_settings, preset_names
+
+
+def test_paper_has_the_papers_settings():
+    settings = load_settings("paper")
+    experts, sampler = settings.experts, settings.sampler
+    assert (experts.masked_lm.weight, experts.classifier.weight, experts.hamming.weight) == (1, 200, 60)
+    assert (sampler.step_size, sampler.min_step_size, sampler.steps, sampler.cap) == (0.07, 0.03, 150, 4)
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_only_the_paper_and_its_baselines_may_swear(name):
+    assert load_settings(name).words.allow_profanity == (name in ("paper", "mix-and-match", "mucola"))
+
+
+def test_a_config_overrides_single_keys_and_a_file_can_extend_a_preset(tmp_path):
+    (tmp_path / "mine.toml").write_text('extends = "paper"\n[sampler]\nsteps = 7\n')
+    settings = load_settings(tmp_path / "mine.toml", {"experts": {"hamming": {"weight": 1}}})
+    assert (settings.sampler.steps, settings.sampler.cap, settings.experts.hamming.weight) == (7, 4, 1)
+
+
+def test_a_language_switches_every_model_in_use():
+    english, german = load_settings(), load_settings(language="de")
+    assert german.models.masked != english.models.masked
+    assert german.models.encoder != english.models.encoder
+    assert german.experts.fluency.model == "masked"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[sampler]\nstep = 3", "Unknown setting 'sampler.step'"),
+        ("[sampler]\nsteps = 0", "sampler.steps"),
+        ("[experts.fluency]\nweight = nan", "experts.fluency.weight"),
+        ("[experts.masked_lm]\nweight = 1", 'needs units = "pieces"'),
+        ("steps =", "not valid TOML"),
+    ],
+)
+def test_a_bad_config_names_its_fault(tmp_path, text, cause):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(RetoneError, match=cause):
+        load_settings(config=tmp_path / "bad.toml")
+
+
+@pytest.mark.parametrize("values", [{"samples": 0}, {"strength": 2}, {"keep_regex": "("}, {"kepe": "x"}])
+def test_a_bad_option_is_named(values):
+    with pytest.raises(RetoneError, match=next(iter(values))):
+        Options.of(**values)
+
+
+def test_an_unknown_preset_lists_the_presets():
+    with pytest.raises(RetoneError, match="default, fast"):
+        load_settings("quick")

@@ -1,0 +1,227 @@
+import pytest
+import transformers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
+
+from retone import Options, Request, RetoneError, Retoner
+from retone.experts import BlackBox
+from retone.results import apply_edits
+from retone.sampling import Term
+from retone.settings import MAX_TEXT_CHARACTERS
+
+TEXT = "The soup was cold and the waiter was rude."
+SHORT = {
+    "default": {},
+    "fast": {},
+    "sample": {"steps": 60},
+    "paper": {"steps": 30},
+    "mix-and-match": {"chains": 2, "sweeps": 3},
+}
+
+
+@pytest.fixture(scope="module", params=SHORT)
+def each_preset(request, tiny_style, tiny_models):
+    config = {"models": tiny_models, "sampler": SHORT[request.param]}
+    return Retoner(tiny_style, preset=request.param, config=config, precision="fp32")
+
+
+def probability(folder, text, label=1):
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt")
+    return model(**inputs).logits[0].softmax(0)[label].item()
+
+
+def test_every_preset_turns_a_sentence_and_reports_the_classifiers_own_figures(each_preset, tiny_style):
+    result = each_preset.transfer("The soup was cold.", "POSITIVE")
+    assert (result.status, result.target) == ("changed", "positive")
+    assert apply_edits(result.text, result.edits) == result.output
+    assert result.probability_before == pytest.approx(probability(tiny_style, result.text), abs=1e-5)
+    assert result.probability_after == pytest.approx(probability(tiny_style, result.output), abs=1e-5)
+
+
+def test_a_row_depends_on_its_seed_and_number_but_not_on_its_batch(each_preset):
+    texts = ["The room was dirty.", TEXT, "awful"]
+    together = [result.output for result in each_preset.transfer_many(texts, "positive", seed=3)]
+    alone = [
+        next(each_preset.run([Request(text, "positive", row, Options(seed=3))])).output
+        for row, text in enumerate(texts)
+    ]
+    assert together == alone
+
+
+def test_constraints_hold_in_every_preset(each_preset):
+    banned = ["great", "good", "Excellent", "was warm"]
+    text = "The soup was cold and an @awful waiter was rude at [MASK] 麻."
+    result = each_preset.transfer(
+        text, "positive", keep="soup was", keep_regex=r"wait\w+", avoid=banned, max_edits=1, samples=3
+    )
+    for sample in result.with_alternatives():
+        assert len(sample.edits) <= 1
+        assert all(kept in sample.output for kept in ("soup was", "@awful", "waiter", "[MASK] 麻."))
+        assert not any(word.lower() in sample.output.lower() for word in (*banned, "##", "[UNK]"))
+
+
+@settings(max_examples=15)
+@given(
+    parts=st.lists(
+        st.text(st.characters(), max_size=6) | st.sampled_from([" was bad", "an awful ", ". ", "\r\n"]), max_size=6
+    )
+)
+def test_edits_give_the_output_for_any_unicode(each_preset, parts):
+    text = "".join(parts)
+    result = each_preset.transfer(text, "positive")
+    assert apply_edits(text, result.edits) == result.output
+    assert all(text[edit.start : edit.end] == edit.old for edit in result.edits)
+    assert bool(result.edits) == (result.output != text)
+    assert result.status == "not_reached" or bool(result.edits) == (result.status == "changed")
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [("The staff was lovely.", "already"), ("", "skipped"), (" \n", "skipped"), ("12 :-)", "skipped")],
+)
+def test_texts_that_need_or_allow_no_edit(retoner, text, status):
+    result = retoner.transfer(text, "positive")
+    assert (result.status, result.output, result.edits) == (status, text, ())
+
+
+def test_text_past_the_window_is_edited_to_its_end_and_neutral_sentences_stay(retoner):
+    filler = "We paid by card. " * 30
+    result = retoner.transfer(f"The soup was awful. {filler}The room was dirty.", "positive")
+    assert (result.status, result.windowed) == ("changed", True)
+    assert filler in result.output
+    assert not {"awful.", "dirty."} & set(result.output.split())
+
+
+def test_an_edit_limit_covers_the_whole_text(retoner):
+    text = "The soup was awful. The bed was dirty. The room was bad."
+    outputs = [retoner.transfer(text, "positive", max_edits=limit).output for limit in (None, 2)]
+    assert [Levenshtein.distance(text.split(), output.split()) <= 2 for output in outputs] == [False, True]
+    assert outputs[1] != text
+    assert retoner.transfer(TEXT, "positive", max_edits=0).status == "not_reached"
+
+
+def test_samples_are_different_and_numbered(retoner):
+    samples = retoner.transfer(TEXT, "positive", samples=4).with_alternatives()
+    assert [sample.sample for sample in samples] == [0, 1, 2, 3]
+    assert len({sample.output for sample in samples}) == 4
+
+
+def test_others_aims_at_each_other_label(tiny_three_labels, tiny_config):
+    result = Retoner(tiny_three_labels, config=tiny_config).transfer("The soup was cold.", "others")
+    assert [(r.target, r.status) for r in result.with_alternatives()] == [
+        ("neutral", "changed"),
+        ("positive", "changed"),
+    ]
+
+
+def test_two_aims_are_both_met(tiny_style, tiny_three_labels, tiny_config):
+    both = Retoner([tiny_style, tiny_three_labels], config=tiny_config)
+    result = both.transfer("The soup was cold.", ["positive", "not:negative,neutral"])
+    assert [(aim.target, aim.met) for aim in result.aims] == [("positive", True), ("not:negative,neutral", True)]
+    with pytest.raises(RetoneError, match="one aim for each style"):
+        both.transfer(TEXT, "positive")
+
+
+@pytest.mark.parametrize(("on_fail", "expected"), [("original", TEXT), ("empty", "")])
+def test_on_fail_says_what_a_failed_check_writes(retoner, on_fail, expected):
+    result = retoner.transfer(TEXT, "positive", min_similarity=1, on_fail=on_fail)
+    assert (result.status, result.output) == ("not_reached", expected)
+    assert "similarity" in result.reason
+    assert apply_edits(TEXT, result.edits) == expected
+
+
+def test_on_fail_empty_never_hands_back_a_text_that_misses_the_aim(retoner):
+    assert retoner.transfer("awful", "positive", keep="awful", on_fail="empty").output == ""
+    assert next(retoner.run([Request("awful", "no such label", 0, Options(on_fail="empty"))])).output == ""
+
+
+def test_a_verifier_that_disagrees_makes_it_not_reached(retoner, tiny_style, tmp_path):
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        tiny_style, id2label={0: "positive", 1: "negative"}
+    )
+    model.save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(tiny_style).save_pretrained(tmp_path)
+    assert retoner.transfer(TEXT, "positive", verify=tiny_style).status == "changed"
+    result = retoner.transfer(TEXT, "positive", verify=tmp_path)
+    assert (result.status, "verifier" in result.reason) == ("not_reached", True)
+
+
+def test_explain_gives_each_edits_effect_on_each_expert(retoner):
+    result = retoner.transfer("The soup was cold.", "positive", explain=True, max_edits=1)
+    (changes,) = result.explanation
+    assert changes["edit_distance"] == retoner.settings.experts.edit_distance.weight
+    assert changes["classifier"] < -5
+
+
+def test_a_trace_has_every_step(tiny_style, tiny_config):
+    trace = Retoner(tiny_style, preset="paper", config=tiny_config).transfer(TEXT, "positive", trace=True).trace
+    assert [step.step for step in trace] == list(range(151))
+    assert (trace[0].text, trace[1].step_size, trace[-1].step_size) == (TEXT, 0.07, 0.03)
+    assert all(sum(step.energies.values()) == pytest.approx(step.energy) for step in trace)
+    assert all(new.accepted == (new.energy != old.energy) for old, new in zip(trace, trace[1:], strict=False))  # noqa: RUF007
+    assert 0 < trace[0].model_calls < trace[-1].model_calls
+
+
+def test_shortcuts_do_not_change_what_paper_does(tiny_style, tiny_models):
+    def walk(shortcuts):
+        config = {"models": tiny_models, "shortcuts": shortcuts, "sampler": {"steps": 25}}
+        return Retoner(tiny_style, preset="paper", config=config).transfer(TEXT, "positive", trace=True).trace
+
+    quick, plain = walk(True), walk(False)
+    assert [step.text for step in quick] == [step.text for step in plain]
+    assert quick[-1].model_calls < plain[-1].model_calls
+
+
+def test_profanity_comes_in_only_when_allowed(tiny_style, tiny_models):
+    def outputs(allow):
+        config = {"models": tiny_models, "words": {"allow_profanity": allow, "shortlist": 0}, "search": {"draws": 99}}
+        config["experts"] = {"similarity": {"weight": 0}}
+        swear = Term("swear", BlackBox(lambda texts: [-99.0 * ("damn" in text.lower()) for text in texts]), stage=0)
+        return Retoner(tiny_style, config=config, experts=[swear]).transfer("awful", "positive").output
+
+    assert ("damn" in outputs(True), "damn" in outputs(False)) == (True, False)
+
+
+def test_a_finalist_expert_sees_only_the_finalists_and_reorders_them(retoner, tiny_style, tiny_config):
+    best, seen = retoner.transfer(TEXT, "positive").output, []
+
+    def dislike_the_best(texts):
+        seen.extend(texts)
+        return [1000.0 * (text == best) for text in texts]
+
+    term = Term("dear", BlackBox(dislike_the_best), finalists=3)
+    assert (
+        Retoner(tiny_style, config=tiny_config, experts=[term], precision="fp32").transfer(TEXT, "positive").output
+        != best
+    )
+    assert len(seen) == 3
+
+
+def test_a_bad_row_is_an_error_and_the_rest_go_on(tiny_style, tiny_config):
+    def fussy(texts):
+        if any("pasta" in text for text in texts):
+            raise KeyError("pasta")
+        return [0.0] * len(texts)
+
+    texts = ["awful", None, "the pasta was bad", "x" * (MAX_TEXT_CHARACTERS + 1), "lovely"]
+    rows = Retoner(tiny_style, config=tiny_config, experts=[fussy]).transfer_many(
+        texts, "positive", keep="pasta", avoid="pasta"
+    )
+    results = list(rows)
+    assert [result.status for result in results] == ["changed", "error", "error", "error", "already"]
+    assert ("NoneType" in results[1].error, "KeyError" in results[2].error, "limit" in results[3].error) == (True,) * 3
+
+
+def test_transfer_many_is_lazy(retoner):
+    texts = iter(["lovely"] * 1000)
+    next(retoner.transfer_many(texts, "positive"))
+    assert len(list(texts)) == 1000 - retoner.settings.batch_size
+
+
+def test_only_the_models_that_a_preset_needs_are_loaded(tiny_style, tiny_models):
+    config = {"models": {**tiny_models, "causal": "/no/such", "encoder": "/no/such"}, "sampler": {"steps": 2}}
+    assert Retoner(tiny_style, preset="paper", config=config).transfer(TEXT, "positive").error is None
+    with pytest.raises(RetoneError, match="no model folder '/no/such'"):
+        Retoner(tiny_style, config=config).transfer(TEXT, "positive")
