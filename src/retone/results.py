@@ -1,10 +1,14 @@
-"""What a run returns, in Python and as JSON."""
+"""What a run returns, in Python, as JSON and in a notebook."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
+
+from retone.notebook.edits import marked
+from retone.notebook.plots import Line, Plot, side_by_side
 
 Status = Literal["changed", "already", "not_reached", "skipped", "error"]
 
@@ -59,6 +63,38 @@ class TraceStep(NamedTuple):
     model_calls: int
 
 
+class Trace(tuple[TraceStep, ...]):
+    """Every step of every chain. In a notebook it plots itself."""
+
+    def to_svg(self) -> str:
+        """The energies, the step size and the acceptance rate so far, with a line for each chain."""
+        grouped: dict[tuple[int, int], list[TraceStep]] = {}
+        for step in self:
+            grouped.setdefault((step.sentence, step.chain), []).append(step)
+        chains = list(grouped.values())
+        experts = dict.fromkeys(name for step in self for name in step.energies)
+        plots: dict[str, Plot] = {
+            "Energy": {"": [[(step.step, step.energy) for step in chain] for chain in chains]},
+            "Change in each expert's energy": {name: [_changes(chain, name) for chain in chains] for name in experts},
+            "Step size": {"": [[(step.step, step.step_size) for step in chain] for chain in chains]},
+            "Acceptance rate": {"": [_acceptance_rates(chain) for chain in chains]},
+        }
+        return side_by_side(plots)
+
+    def _repr_html_(self) -> str:
+        return self.to_svg() if self else "<i>No steps: pass trace=True, and a text that needs an edit.</i>"
+
+
+def _changes(chain: list[TraceStep], expert: str) -> Line:
+    start = chain[0].energies.get(expert, 0.0)
+    return [(step.step, step.energies.get(expert, 0.0) - start) for step in chain]
+
+
+def _acceptance_rates(chain: list[TraceStep]) -> Line:
+    accepted = accumulate(int(step.accepted) for step in chain)
+    return [(step.step, count / step.step) for step, count in zip(chain, accepted, strict=True) if step.step]
+
+
 @dataclass(frozen=True)
 class Result:
     """One rewrite or continuation. Applying `edits` to `text` gives `output`, exactly."""
@@ -79,7 +115,10 @@ class Result:
     warnings: tuple[str, ...] = ()
     explanation: tuple[Mapping[str, float], ...] = ()  # for each edit, the change in each expert's weighted energy
     alternatives: tuple[Result, ...] = field(default=(), repr=False)
-    trace: tuple[TraceStep, ...] = field(default=(), repr=False)
+    trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # any tuple is held as a `Trace`
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "trace", Trace(self.trace))
 
     def with_alternatives(self) -> list[Result]:
         """This result, then its alternatives."""
@@ -107,3 +146,13 @@ class Result:
             "edits": [dict(vars(edit)) for edit in self.edits],
             **{name: value for name, value in occasional.items() if value},
         }
+
+    def _repr_html_(self) -> str:
+        return "".join(_as_html(result) for result in self.with_alternatives())
+
+
+def _as_html(result: Result) -> str:
+    parts = (part if isinstance(part, str) else (part.old, part.new) for part in interleave(result.text, result.edits))
+    aims = (f"{aim.target} {aim.probability_before:.0%} → {aim.probability_after:.0%}" for aim in result.aims)
+    facts = (result.status, *aims, result.error, result.reason, *result.warnings)
+    return marked(parts, " · ".join(filter(None, facts)))
