@@ -1,0 +1,196 @@
+"""The paper's claims about its sampler: kernels swapped on one energy, at equal model calls."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from retone.api import Retoner
+from retone.errors import FileError, RetoneError
+from retone.evaluation import intervals, tables
+from retone.evaluation.bench.comparison import machine
+from retone.evaluation.bench.runs import Contender
+from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.suites import Sample
+from retone.evaluation.cache import cache_folder, digest
+from retone.evaluation.datasets import Source, checksum
+from retone.evaluation.identity import describe, revision_of
+from retone.evaluation.intervals import Estimate
+from retone.evaluation.judges import Floats
+from retone.evaluation.plots import new_figure
+from retone.models.runtime import Runtime
+from retone.progress import progress
+from retone.results import TraceStep
+from retone.settings import DEFAULT_STYLE, Options, Request, load_settings
+from retone.settings.presets import merged, read_toml
+from retone.settings.schema import Sampler
+
+log = logging.getLogger("retone")
+
+FEWEST_WORDS = 4
+_STEPS_A_CALL = 2  # a step that stays put calls no model, so the budget alone would not end a stuck chain
+
+
+def kernels(sampler: Sampler) -> dict[str, dict[str, Any]]:
+    """Each kernel as changes to the settings. The first is the paper's, and each other differs from it in one way."""
+    paper = {"proposal": "langevin", "cycle": 150, "cap": 4}
+    changes: dict[str, dict[str, Any]] = {
+        "Langevin, cycle 150, cap 4": {},
+        "cycle 30": {"cycle": 30},
+        f"constant {sampler.step_size:g}": {"cycle": 0},
+        f"constant {sampler.min_step_size:g}": {"cycle": 0, "step_size": sampler.min_step_size},
+        "cap 1": {"cap": 1},
+        "no cap": {"cap": 0},
+        "masked proposal": {"proposal": "masked"},
+        "random walk": {"proposal": "random-walk"},
+    }
+    found = {name: {"sampler": paper | change} for name, change in changes.items()}
+    found["masked proposal"]["words"] = {"shortlist": 0}  # as Mix and Match has it
+    return found
+
+
+def short_sentences(sample: Sample, count: int, most_words: int) -> list[Source]:
+    """The first rows that are one short sentence."""
+    found = [
+        source
+        for source in sample.everything
+        if FEWEST_WORDS <= len(re.findall(r"[\w']+", source.text)) <= most_words
+        and not re.search(r"[.!?]\W*\w", source.text)
+    ]
+    if not found:
+        raise FileError(f"{sample.file} has no sentence of {FEWEST_WORDS} to {most_words} words. Raise --words.")
+    return found[:count]
+
+
+@dataclass(frozen=True)
+class SamplerReport:
+    rows: Mapping[str, Sequence[Mapping[str, Any]]]  # by kernel: each sentence's saved record, in one order
+    calls: int
+    signature: dict[str, str]
+
+    def curves(self, name: str) -> Floats:
+        """[sentences, calls]: the best energy so far, less the source's, after each number of model calls."""
+        curves = np.zeros((len(self.rows[name]), self.calls))
+        for curve, row in zip(curves, self.rows[name], strict=True):
+            for calls, change in row["best"]:
+                curve[max(calls - 1, 0) :] = change
+        return curves
+
+    def figures(self) -> dict[str, dict[str, Estimate]]:
+        first, found = self.curves(next(iter(self.rows))), {}
+        for name, rows in self.rows.items():
+            curves = self.curves(name)
+            found[name] = {
+                "best_energy": intervals.mean(curves[:, -1]),
+                "less_first": intervals.mean((curves - first)[:, -1]),
+                "less_first_over_budget": intervals.mean((curves - first).mean(1)),
+                **{key: intervals.mean([row[key] for row in rows]) for key in ("turned", "moved", "steps", "calls")},
+            }
+        return found
+
+    def markdown(self) -> str:
+        header = ["kernel", "best energy", "less the first", "the same, over the whole budget"]
+        rows = []
+        for name, figures in self.figures().items():
+            best, less, over, turned, moved, steps, calls = figures.values()
+            energies = [f"{found.value:.0f} ({found.low:.0f} to {found.high:.0f})" for found in (best, less, over)]
+            shares = [f"{turned.value:.2f}", f"{moved.value:.3f}", f"{steps.value:.0f}", f"{calls.value:.0f}"]
+            rows.append([name, *(energies if rows else [energies[0], "", ""]), *shares])
+        title = (
+            f"### Best energy within {self.calls} model calls, less the source's (lower is better; paired intervals)"
+        )
+        table = tables.markdown([*header, "label turned", "steps that moved", "steps", "calls used"], rows)
+        return "\n\n".join([title, table, tables.signature_line(self.signature)])
+
+    def to_json(self) -> dict[str, Any]:
+        found = {name: tables.as_json(figures) for name, figures in self.figures().items()}
+        return {"calls": self.calls, "kernels": found, "signature": self.signature}
+
+    def plot(self, path: Path) -> None:
+        figure = new_figure(8, 4.2)
+        axes = figure.subplots()
+        for number, name in enumerate(self.rows):
+            style = {"color": "black", "linewidth": 2.2} if number == 0 else {"linewidth": 1.2}
+            axes.plot(np.arange(self.calls) + 1, self.curves(name).mean(0), label=name, **style)
+        axes.set(xlabel="model calls", ylabel="best energy so far, less the source's")
+        axes.grid(alpha=0.3)
+        figure.legend(loc="outside right upper", frameon=False)
+        figure.savefig(path, dpi=150)
+
+
+def compare_samplers(
+    base: Contender, sources: Sequence[Source], calls: int, folder: Path | None = None, *, fresh: bool = False
+) -> SamplerReport:
+    """Sentence by sentence, so that a stopped run leaves every kernel with the same rows."""
+    config = read_toml(base.config) if isinstance(base.config, Path) else base.config or {}
+    budget = {"kernel": "metropolis", "max_calls": calls, "steps": _STEPS_A_CALL * calls, "chains": 1}
+    retoners = {
+        name: replace(base, config=merged(config, merged(changes, {"sampler": budget}))).load()
+        for name, changes in kernels(load_settings(base.preset, config).sampler).items()
+    }
+    settings = next(iter(retoners.values())).settings
+    runtime = Runtime.choose(base.device, base.precision or settings.precision)
+    saved = {name: _open(name, retoner, base, runtime, folder, fresh) for name, retoner in retoners.items()}
+    pending = [
+        (name, source)
+        for source in sources
+        for name, run in saved.items()
+        if run.rows.get(source.row, {}).get("source") != [source.text, source.target]
+    ]
+    log.info("%d chains to run; they are saved in %s", len(pending), next(iter(saved.values())).path.parent)
+    options = Options.of(seed=base.seed, trace=True)
+    with progress("Chains", len(pending)) as advance:
+        for name, source in pending:
+            saved[name].add(_run(retoners[name], Request(source.text, source.target, source.row, options), calls))
+            advance()
+    signature = {
+        "data": f"{len(sources)} sentences, {checksum(sources)}",
+        "energy": f"{base.name}, settings {next(iter(saved.values())).header['key']}",
+        "style": describe(base.style or DEFAULT_STYLE),
+        "masked": describe(settings.models.masked),
+        "run": f"seed {base.seed}, {runtime.device} {runtime.precision}",
+        "machine": machine(),
+    }
+    return SamplerReport({name: [run.rows[s.row] for s in sources] for name, run in saved.items()}, calls, signature)
+
+
+def _open(name: str, retoner: Retoner, base: Contender, runtime: Runtime, folder: Path | None, fresh: bool) -> SavedRun:
+    style, settings = base.style or DEFAULT_STYLE, retoner.settings.model_dump(mode="json", exclude={"generate"})
+    identity = {"settings": settings, "style_revision": revision_of(style), "seed": base.seed, **vars(runtime)}
+    key = digest(identity)[:12]
+    path = (folder or cache_folder() / "runs") / f"sampler-{'-'.join(re.findall(r'[0-9A-Za-z]+', name))}-{key}.jsonl"
+    return SavedRun.start(path, {"name": name, "style": style, "data": "", "key": key, **identity}, fresh=fresh)
+
+
+def _run(retoner: Retoner, request: Request, calls: int) -> dict[str, Any]:
+    """One chain. A source that the classifier already gives the target has no steps, under any kernel."""
+    (result,) = retoner.run([request])
+    if result.error:
+        raise RetoneError(f"Row {request.row} failed: {result.error}")
+    within = [step for step in result.trace if step.model_calls <= calls]  # the last step may overrun the budget
+    return {
+        "row": request.row,
+        "source": [request.text, request.to],
+        "output": result.output,
+        "best": _improvements(within),
+        "turned": float(result.status in ("changed", "already")),
+        "moved": sum(step.accepted for step in within) / max(len(within) - 1, 1),
+        "steps": max(len(within) - 1, 0),
+        "calls": within[-1].model_calls if within else 0,
+    }
+
+
+def _improvements(trace: Sequence[TraceStep]) -> list[tuple[int, float]]:
+    """The model calls at which each new best state was reached, and its energy less the source's."""
+    found, best = [], 0.0
+    for step in trace:
+        if step.energy - trace[0].energy < best:
+            best = step.energy - trace[0].energy
+            found.append((step.model_calls, best))
+    return found
