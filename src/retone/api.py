@@ -13,6 +13,7 @@ from retone.models.runtime import Runtime
 from retone.results import Result
 from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
 from retone.settings.presets import Config
+from retone.tasks.mucola import check_mucola
 from retone.tasks.outcome import failed, verifying_aim
 from retone.tasks.toolkit import Toolkit, UserExpert
 from retone.tasks.transfer import resolve_aims, transfer_batch
@@ -58,6 +59,8 @@ class Retoner:
         self.settings: Settings = load_settings(preset, config, language=language, default_style=is_default)
         runtime = Runtime.choose(device, precision or self.settings.precision)
         self._toolkit = Toolkit(self.settings, self.styles, experts, rules, runtime, trust_remote_code)
+        if self.settings.sampler.kernel == "mucola":
+            check_mucola(self._toolkit)
 
     @property
     def labels(self) -> tuple[str, ...]:

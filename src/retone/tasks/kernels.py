@@ -18,11 +18,14 @@ from retone.sampling.schedules import Schedule, constant, cyclical
 from retone.settings import Options
 from retone.settings.schema import Sampler, Search
 from retone.tasks.energies import Panel
+from retone.tasks.mucola import transfer_kernel
 from retone.tasks.toolkit import Toolkit, construct, imported
 
 
 def build_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
     settings = panel.toolkit.settings
+    if settings.sampler.kernel == "mucola":
+        return transfer_kernel(panel, energy, options)
     sampler, candidates = settings.sampler, _candidates(panel, options)
     if sampler.kernel == "keep-best":
         return _keep_best(energy, candidates, settings.search, options.samples)

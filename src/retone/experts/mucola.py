@@ -1,0 +1,74 @@
+"""MuCoLa's loss and constraints, all over one causal LM's embeddings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize, pad
+
+from retone.experts.aims import Aim
+from retone.experts.memo import Memo
+from retone.models.causal import CausalLM
+from retone.models.soft_tokens import loss_gradients
+from retone.sampling.continuous import Lattice, Point, Slope
+
+
+class LanguageModelLoss:
+    """The summed negative log-likelihood. Tokens before the first free one are a constant, and are left out."""
+
+    def __init__(self, lm: CausalLM, *, remember: bool = True) -> None:
+        self.lm, self._slopes = lm, Memo[Point, Slope](self._compute, remember=remember)
+
+    def slopes(self, points: Sequence[Point]) -> list[Slope]:
+        return self._slopes(points)
+
+    def _compute(self, points: list[Point]) -> list[Slope]:
+        firsts = [min(point.layout.free, default=0) for point in points]
+        found = loss_gradients(self.lm, [point.tokens for point in points], firsts)
+        return [Slope(loss, _at_free(point, rows)) for point, (loss, rows) in zip(points, found, strict=True)]
+
+
+class AgainstAim:
+    """logit(other) - logit(target), by a classifier that reads the LM's own embeddings."""
+
+    def __init__(self, aim: Aim, *, remember: bool = True) -> None:
+        self.aim, self._slopes = aim, Memo[Point, Slope](self._compute, remember=remember)
+
+    def slopes(self, points: Sequence[Point]) -> list[Slope]:
+        return self._slopes(points)
+
+    def _compute(self, points: list[Point]) -> list[Slope]:
+        classifier = self.aim.labelling.classifier
+        before, after = classifier.tokens.markers
+        found = classifier.gradients([[*before, *point.tokens, *after] for point in points], self.aim.margin)
+        return [
+            Slope(-margin, -_at_free(point, rows[len(before) :]))
+            for point, (margin, rows) in zip(points, found, strict=True)
+        ]
+
+
+class Drift:
+    """The similarity constraint of transfer: how far the embeddings have fallen back along their sources' directions.
+
+    It is linear, so once its multiplier is up it holds the unchanged positions as well as drawing back the changed.
+    """
+
+    def __init__(self, lattice: Lattice) -> None:
+        self.lattice = lattice
+        self._centre = lattice.table.mean(0).cpu()  # what all rows share says nothing about a word
+
+    def slopes(self, points: Sequence[Point]) -> list[Slope]:
+        found = []
+        for layout, tokens in points:
+            source, current = self.lattice.embed(layout, layout.start), self.lattice.embed(layout, tokens)
+            directions = normalize(source - self._centre)
+            found.append(Slope(float(((source - current) * directions).sum(1).clamp(min=0).sum()), -directions))
+        return found
+
+
+def _at_free(point: Point, gradient: Tensor) -> Tensor:
+    """Positions past a model's window get no gradient from it."""
+    whole = pad(gradient, (0, 0, 0, max(len(point.tokens) - len(gradient), 0)))
+    return whole[torch.tensor(list(point.layout.free), dtype=torch.long)]

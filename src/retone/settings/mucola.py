@@ -1,0 +1,22 @@
+"""The keys of `sampler.options` for the `mucola` kernel. The defaults are those of its authors."""
+
+from __future__ import annotations
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from retone.settings.base import Table
+
+
+class MucolaOptions(Table):
+    margin: float = 2  # -ε: how far the target's logit must lead
+    drift: PositiveFloat = 5  # the bound of the similarity constraint, which only transfer has
+    damping: NonNegativeFloat = 0.1
+    first_noise: PositiveFloat = 0.5
+    last_noise: PositiveFloat = 0.05
+    cooling_steps: PositiveInt = 50
+    multiplier_period: PositiveInt = 50
+    streak: PositiveInt = 5  # satisfying steps in a row that make an answer
+    step_size_rise: NonNegativeFloat = 0.01
+    max_step_size: PositiveFloat = 0.45
+    patience: PositiveInt = 40  # unchanged steps before a chain stops
+    patience_unanswered: PositiveInt = 140
