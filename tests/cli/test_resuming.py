@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from cli import stub
 
+from retone.errors import ModelError
 from retone.files.journal import open_journal
 
 CALL = "--input in.csv --to others --output out.csv --trace steps.jsonl"
@@ -43,6 +44,7 @@ def fail_at(patch, moment, error):
 
         return step
 
+    patch.setattr("retone.files.journal._SYNC_SECONDS", 0)
     patch.setattr(os, "fsync", failing(os.fsync))
     patch.setattr(Path, "replace", failing(Path.replace))
     return calls
@@ -175,3 +177,12 @@ def test_results_too_long_for_xlsx_can_still_be_had(transfer):
     Path("a.xlsx.partial").rename("a.csv.partial")
     assert "Resuming after 1 of 1" in transfer("--input in.txt --to positive --output a.csv").err
     assert "positive cold" in Path("a.csv").read_text()
+
+
+def test_a_model_that_will_not_load_leaves_nothing_behind(transfer, monkeypatch):
+    def run(self, requests):
+        raise ModelError("Cannot load it. Check your connection.")
+
+    monkeypatch.setattr(stub.StubRetoner, "run", run)
+    assert transfer("cold --to positive --output out.csv") == (2, "", "error: Cannot load it. Check your connection.\n")
+    assert not os.listdir()

@@ -33,6 +33,8 @@ def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, to_
             raise UsageError("--column and --to-column name columns of a file. Pass it with --input.")
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
         return Table("the command line", "text", ("text",), lambda: iter(rows), unit="text")
+    if sys.stdin is None and files.input in (None, "-"):
+        raise UsageError("Standard input is closed. Give texts, or a file with --input.")
     if files.input is not None or files.column or to_column or reading != type(reading)(encoding=reading.encoding):
         return open_table(files.input or "-", reading, expect=[files.column, *filter(None, [to_column])])
     if sys.stdin.isatty():

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,10 +17,11 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
-from retone.errors import FileError
+from retone.errors import FileError, ModelError, UsageError
 from retone.files.layout import Fields
 
 VERSION = 1  # of the journal's format
+_SYNC_SECONDS = 0.1  # batches quicker than this share a sync; a power cut can lose that much work, and a kill none
 
 
 class Journal:
@@ -36,10 +38,16 @@ class Journal:
         self._identity: dict[str, Any] | None = None
         self._sound_bytes = 0
         self._staged_whole = False
+        self._synced_at = time.monotonic()
 
     @property
     def resumed(self) -> bool:
         return self._identity is not None
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether this run began the journal, and has put no row in it."""
+        return self._sound_bytes > 0 and not self.rows and not self.resumed
 
     def load(self) -> None:
         """Read what an earlier run left, as far as its last whole line."""
@@ -74,7 +82,9 @@ class Journal:
 
     def add(self, rows: list[list[Fields]], trace_bytes: int = 0) -> None:
         """Make a batch durable: for each of its rows, that row's results."""
-        self._append({"rows": rows, "trace_bytes": trace_bytes})
+        self._append(
+            {"rows": rows, "trace_bytes": trace_bytes}, sync=time.monotonic() - self._synced_at >= _SYNC_SECONDS
+        )
         self.rows += len(rows)
 
     def results(self) -> Iterator[list[Fields]]:
@@ -115,14 +125,16 @@ class Journal:
         if self.output.exists() and not self._overwrite:
             raise FileError(f"{self.output} exists. Pass --overwrite to replace it.")
 
-    def _append(self, entry: Mapping[str, Any]) -> None:
+    def _append(self, entry: Mapping[str, Any], *, sync: bool = True) -> None:
         line = json.dumps(entry).encode() + b"\n"
         with self.path.open("ab") as file:
             if file.tell() != self._sound_bytes:
                 file.truncate(self._sound_bytes)  # a line that a crash left half written
             file.write(line)
             file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
+                self._synced_at = time.monotonic()
         self._sound_bytes += len(line)
 
     def _entries(self) -> Iterator[tuple[dict[str, Any], int]]:
@@ -155,6 +167,10 @@ def open_journal(output: Path, *, overwrite: bool = False) -> Iterator[Journal]:
     try:
         journal.load()
         yield journal
+    except (ModelError, UsageError):
+        if journal.is_blank:  # the run never got going, so there is nothing to resume
+            journal.path.unlink()
+        raise
     finally:
         lock.release()
         if not journal.path.exists():

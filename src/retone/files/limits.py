@@ -5,12 +5,13 @@ JSON_DEPTH = 100
 COLUMNS = 16_384  # a spreadsheet's own limit
 UNPACKED_BYTES_FREE = 256 * 2**20  # any archive may unpack to this
 UNPACKED_RATIO = 200  # and past that, to this many times its own size
+XLSX_BYTES_FREE = 64 * 2**20  # less for a workbook, whose cells have no limit until they are parsed
 XLSX_MEMORY_BYTES = 256 * 2**20  # shared strings and styles, which openpyxl cannot stream
 XLSX_ROWS = 1_048_576
 XLSX_CELL_CHARACTERS = 32_767
 PARQUET_ROW_BYTES = 64 * 2**20
 
 
-def unpacked_allowance(packed_bytes: int) -> int:
+def unpacked_allowance(packed_bytes: int, free: int = UNPACKED_BYTES_FREE) -> int:
     """How many bytes an archive of this size may unpack to."""
-    return max(UNPACKED_BYTES_FREE, UNPACKED_RATIO * packed_bytes)
+    return max(free, UNPACKED_RATIO * packed_bytes)

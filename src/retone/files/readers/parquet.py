@@ -14,7 +14,7 @@ from retone.files import limits
 from retone.files.extras import require
 from retone.files.table import Row, Table
 
-_BATCH_ROWS = 1024
+_BATCH_ROWS = 128  # few, since a long text that repeats is stored once and so is not in the declared size
 
 
 def open_parquet(path: Path, name: str) -> Table:

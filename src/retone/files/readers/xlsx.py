@@ -74,7 +74,8 @@ def _check_size(source: Source) -> None:
         parts = archive.infolist()  # `zipfile` never unpacks more than a part declares
     held = sum(part.file_size for part in parts if not re.match("xl/(worksheets|media)/", part.filename))
     unpacked = sum(part.file_size for part in parts)
-    if held > limits.XLSX_MEMORY_BYTES or unpacked > limits.unpacked_allowance(source.path.stat().st_size):
+    allowance = limits.unpacked_allowance(source.path.stat().st_size, limits.XLSX_BYTES_FREE)
+    if held > limits.XLSX_MEMORY_BYTES or unpacked > allowance:
         raise FileError(f"{source.name} unpacks to {unpacked / 2**20:,.0f} MiB, over the limit. Save it as CSV.")
 
 
@@ -83,6 +84,8 @@ def _records(source: Source, sheet: Any) -> Iterator[Record]:
     with ExitStack() as stack:
         computed: Iterator[tuple[int, Any]] | None = None
         for line, cells in enumerate(sheet.iter_rows(), 1):
+            if line > limits.XLSX_ROWS:
+                raise FileError(f"{source.name} is over xlsx's limit of {limits.XLSX_ROWS:,} rows.")
             values = [_value(cell) for cell in cells]
             if any(cell.data_type == "f" for cell in cells):
                 if computed is None:  # openpyxl gives formulas or their results, so results need a second reading
