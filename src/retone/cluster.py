@@ -35,7 +35,7 @@ Work: TypeAlias = "Callable[[Retoner, list[Request]], Iterable[Result]]"
 # Ray Data takes a finite list, so a huge file goes in rounds, and each round starts its workers afresh.
 _ROUND_BATCHES_A_WORKER = 2000
 _ROUND_BYTES = 2**30
-_WORKER_MEMORY_BYTES = 2 * 2**30
+_WORKER_MEMORY_BYTES = 3 * 2**30
 _CHUNK_BYTES = 64 * 2**20
 log = logging.getLogger("retone")
 
