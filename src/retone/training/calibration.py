@@ -31,4 +31,4 @@ def fold_temperature(model: Any, temperature: float) -> None:
     if not layers:
         raise ModelError(f"{type(model).__name__} has no linear output layer to calibrate. Choose another --base.")
     for parameter in layers[-1].parameters():
-        parameter /= temperature
+        parameter.div_(temperature)
