@@ -1,8 +1,12 @@
+import json
+import threading
 import tomllib
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 from barker import Barker
+from chat_expert import ChatRating
 from short_words import ShortWords
 
 from retone import RetoneError, Retoner
@@ -31,3 +35,35 @@ def test_the_example_kernel_is_exact_and_runs_from_a_config(tiny_style, tiny_mod
 def test_a_class_that_cannot_be_imported_is_named(tiny_style):
     with pytest.raises(RetoneError, match="Cannot import nowhere:Thing"):
         Retoner(tiny_style, config={"experts": {"custom": {"mine": {"path": "nowhere:Thing"}}}})
+
+
+@pytest.fixture
+def chat_server():
+    """A stand-in for a chat API on loopback. It rates 5 for any text that holds "warm", and records each request."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"])
+            answer = "I say 5." if "warm" in asked[-1][1]["content"] else "No idea"
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"content": answer}}]}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1", asked
+        server.shutdown()
+
+
+def test_the_chat_expert_reads_only_finalists_and_only_as_data(chat_server, tiny_style, tiny_models, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    url, asked = chat_server
+    config = example_config("chat_expert.toml", tiny_models)
+    config["experts"]["custom"]["chat"]["options"]["base_url"] = url
+    result = Retoner(tiny_style, config=config).transfer('The "soup" was cold.', "positive")
+    assert 1 < len(asked) <= 4
+    assert result.output in [json.loads(user["content"])["text"] for _, user in asked]
+    assert not any("soup" in system["content"] for system, _ in asked)
+    assert ChatRating(url, "any")(["warm", "cold"]) == [0, 2]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from retone.models.runtime import Runtime
 from retone.results import Result
 from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
 from retone.settings.presets import Config
+from retone.settings.request import Task
+from retone.tasks.generate import generate_batch
 from retone.tasks.mucola import check_mucola
 from retone.tasks.outcome import failed, verifying_aim
 from retone.tasks.toolkit import Toolkit, UserExpert
@@ -26,13 +29,14 @@ _MODELS_IN_USE = threading.RLock()  # models are shared in the process, and call
 
 
 class Retoner:
-    """Rewrites text toward a style, which is whatever a text classifier recognises.
+    """Rewrites text toward a style, or continues a prompt in it. The style is whatever a text classifier recognises.
 
     Args:
         style: A classifier's hub name or folder, a `Style`, or several of these. By default, sentiment.
         preset: A preset's name, or a TOML file.
         config: A TOML file or a mapping that overrides the preset.
         experts: More terms for the energy: `Term`s, `Expert`s, or functions from texts to scores (lower is better).
+        lm: The language model that `generate` writes with, in place of the preset's.
         language: Switches the models, the sentence splitter and the word rules.
         device: auto, cpu, cuda or mps.
         precision: auto, fp32, bf16 or int8. By default, the preset's.
@@ -46,6 +50,7 @@ class Retoner:
         preset: str | Path = "default",
         config: Config | None = None,
         experts: Sequence[UserExpert] = (),
+        lm: str | Path | None = None,
         language: str = "en",
         device: str = "auto",
         precision: str | None = None,
@@ -56,9 +61,12 @@ class Retoner:
         if first.model is None and language != "en":
             raise UsageError(f"The default style reads English only. For {language!r}, name a classifier with --style.")
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None
-        self.settings: Settings = load_settings(preset, config, language=language, default_style=is_default)
+        case: dict[str, Any] = {"language": language, "default_style": is_default}
+        self.settings: Settings = load_settings(preset, config, **case)
+        self.generation_settings = _with_lm(load_settings(preset, config, **case, task="generate"), lm)
         runtime = Runtime.choose(device, precision or self.settings.precision)
         self._toolkit = Toolkit(self.settings, self.styles, experts, rules, runtime, trust_remote_code)
+        self._writing = Toolkit(self.generation_settings, self.styles, experts, rules, runtime, trust_remote_code)
         if self.settings.sampler.kernel == "mucola":
             check_mucola(self._toolkit)
 
@@ -76,12 +84,7 @@ class Retoner:
 
     def transfer(self, text: str, to: Aims, **options: Any) -> Result:
         """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`."""
-        (request,) = self._requests([text], to, options)
-        with _MODELS_IN_USE:
-            (result,) = transfer_batch(self._toolkit, [request])
-        if result.error:
-            raise UsageError(result.error)
-        return result
+        return self._one(text, to, options, "transfer")
 
     def transfer_many(self, texts: Iterable[str], to: Aims, **options: Any) -> Iterator[Result]:
         """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on."""
@@ -89,11 +92,17 @@ class Retoner:
             raise UsageError("transfer_many takes several texts. For one, call transfer.")
         return self.run(self._requests(texts, to, options))
 
-    def run(self, requests: Iterable[Request]) -> Iterator[Result]:
-        """`transfer_many` for rows that each have their own aim, row number or options."""
+    def generate(self, prompt: str, to: Aims, **options: Any) -> list[Result]:
+        """Continue a prompt: `samples` different ways, best first. `options` are the fields of `Options`."""
+        return [replace(one, alternatives=()) for one in self._one(prompt, to, options, "generate").with_alternatives()]
+
+    def run(self, requests: Iterable[Request], task: Task = "transfer") -> Iterator[Result]:
+        """Either task, lazily, for rows that each have their own aim, row number or options. One result a row."""
+        if task not in ("transfer", "generate"):
+            raise UsageError(f"Unknown task {task!r}. Choose from transfer, generate.")
         pending = iter(requests)
         while batch := list(islice(pending, self.settings.batch_size)):
-            yield from self._run_batch(batch)
+            yield from self._row_by_row_if_need_be(batch, task)
 
     def _requests(self, texts: Iterable[str], to: Aims, values: dict[str, Any]) -> Iterator[Request]:
         options = Options.of(**{k: str(v) if isinstance(v, Path) else v for k, v in values.items()})
@@ -101,16 +110,36 @@ class Retoner:
         aims = str(to) if isinstance(to, str | int) else tuple(to)
         return (Request(text, aims, row, options) for row, text in enumerate(texts))
 
-    def _run_batch(self, batch: Sequence[Request]) -> list[Result]:
+    def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task) -> Result:
+        (result,) = self._batch(list(self._requests([text], to, options)), task)
+        if result.error:
+            raise UsageError(result.error)
+        return result
+
+    def _batch(self, batch: Sequence[Request], task: Task) -> list[Result]:
+        for options in {request.options for request in batch}:
+            options.check_suits(task)
+        with _MODELS_IN_USE:
+            return transfer_batch(self._toolkit, batch) if task == "transfer" else generate_batch(self._writing, batch)
+
+    def _row_by_row_if_need_be(self, batch: Sequence[Request], task: Task) -> list[Result]:
         try:
-            with _MODELS_IN_USE:
-                return transfer_batch(self._toolkit, batch)
+            return self._batch(batch, task)
         except (ModelError, UsageError):
             raise  # the set-up is at fault, not a row
         except Exception as error:  # a user's expert can raise anything, on one text
             if len(batch) == 1:
                 return [failed(batch[0], f"{type(error).__name__}: {error}")]
-        return [result for request in batch for result in self._run_batch([request])]
+        return [result for request in batch for result in self._row_by_row_if_need_be([request], task)]
+
+
+def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:
+    if lm is None:
+        return settings
+    if settings.sampler.kernel == "mucola":
+        raise UsageError("The mucola preset writes with the model of `retone train --mucola-lm`, so it takes no --lm.")
+    models = settings.models.model_copy(update={"masked" if settings.units == "pieces" else "causal": str(lm)})
+    return settings.model_copy(update={"models": models})
 
 
 def _as_styles(style: StyleLike | Sequence[StyleLike] | None) -> tuple[Style, ...]:

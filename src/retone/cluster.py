@@ -59,8 +59,10 @@ class Recipe:
     def of(cls, retoner: Retoner, arguments: Mapping[str, Any], options: Options, work: Work) -> Recipe:
         """From a `Retoner` and the keyword arguments that made it."""
         settings = retoner.settings.model_dump(mode="json")
+        settings["generate"] = retoner.generation_settings.model_dump(mode="json")
         names = model_folders([[style.model for style in retoner.styles], settings, options.verify])
-        resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings}  # every key is set
+        # The config sets every key, the language model's included.
+        resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings, "lm": None}
         return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names})
 
 

@@ -18,7 +18,7 @@ class StubRetoner:
 
     def __init__(self, style, **arguments):
         self.styles, self.arguments = tuple(style), arguments
-        self.settings = Settings.of(batch_size=4)
+        self.settings = self.generation_settings = Settings.of(batch_size=4)
 
     def check_aim(self, to, verify=None):
         if isinstance(to, str) and to.lower() not in (*LABELS, "others"):

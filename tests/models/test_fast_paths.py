@@ -1,6 +1,7 @@
 """Every fast path against the plain one."""
 
 import pytest
+import tiny
 import torch
 import transformers
 
@@ -10,6 +11,7 @@ from retone.models.batching import map_by_length
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.encoder import SentenceEncoder
+from retone.models.last_layer import only_at
 from retone.models.masked import MaskedLM
 from retone.models.runtime import Runtime
 
@@ -38,8 +40,6 @@ def surprisals(model, **options):
 def causal(request, tiny_models, tmp_path):
     if request.param == "gpt2":
         return tiny_models["causal"]
-    import tiny
-
     tokenizer = tiny.trained_tokenizer("bpe", markers=False)
     config = transformers.LlamaConfig(vocab_size=len(tokenizer), initializer_range=0.2, **tiny.SIZE)
     return tiny.save(tmp_path, transformers.LlamaForCausalLM(config), tokenizer)
@@ -60,6 +60,19 @@ def test_a_cut_output_layer_normalises_over_the_common_tokens_and_the_token_itse
     for i, token in enumerate(rows[3][1:]):
         expected = logits[i, sorted({*range(280), token})].logsumexp(0) - logits[i, token]
         assert found[3][i] == pytest.approx(expected.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("family", ["bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta", "albert"])
+def test_a_last_layer_cut_to_one_position_gives_the_same_logits(family):
+    config = transformers.AutoConfig.for_model(family, vocab_size=50, initializer_range=0.3, **tiny.SIZE)
+    model, ids = (
+        transformers.AutoModelForSequenceClassification.from_config(config).eval(),
+        torch.randint(5, 50, (3, 7)),
+    )
+    with only_at(model, 0) as trimmed:
+        found, length = model(ids).logits, model.base_model(ids).last_hidden_state.shape[1]
+    assert (trimmed, length) == ((False, 7) if family == "albert" else (True, 1))
+    assert torch.allclose(found, model(ids).logits, atol=1e-4)
 
 
 def test_the_head_at_the_mask_alone_gives_the_full_models_logits(tiny_models):

@@ -6,11 +6,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 
+from retone.experts.distance import Hamming
 from retone.sampling import Energy, Move, Term
+from retone.sampling.blocks import BlockRedraw
 from retone.sampling.gibbs import PriorSweep, RandomWalk
 from retone.sampling.langevin import Langevin
-from retone.sampling.metropolis import MetropolisHastings, log_acceptance
+from retone.sampling.metropolis import MetropolisHastings, log_acceptance, screened
 from retone.sampling.runner import run_chains, start_chains
 from retone.sampling.schedules import constant
 from retone.testing import Toy
@@ -35,26 +38,35 @@ CASES = {
     "cut-down list": (SHORT_LIST, langevin(cap=1, distance=None, escape=0.05)),
     "frozen slots": (FROZEN, langevin(cap=1)),
     "insertions and deletions": (GAPS, langevin(cap=1, distance=None, escape=0.01)),
+    "block moves": (THREE_SLOTS, lambda energy, toy: BlockRedraw(energy, toy, restarts=0.3)),
+    "screened": (THREE_SLOTS, langevin(cap=2), 0.3),
+    "screened mix and match": (FROZEN, lambda energy, toy: PriorSweep(toy), 0.3),
     "mix and match": (FROZEN, lambda energy, toy: PriorSweep(toy)),
     "random walk": (THREE_SLOTS, lambda energy, toy: RandomWalk(toy)),
 }
 
 
 class Case:
-    def __init__(self, shape, make):
-        self.toy = Toy(**shape)
-        self.energy = Energy([Term("toy", self.toy)])
+    def __init__(self, shape, make, screen=None):
+        self.toy, self.screen = Toy(**shape), screen
+        cheap = [] if screen is None else [Term("a", Hamming(), 0.6, stage=-1), Term("b", Hamming(), 0.2, 0, least=0)]
+        self.energy = Energy([Term("toy", self.toy), *cheap])
         self.proposal = make(self.energy, self.toy)
         self.states = self.toy.states()
-        self.target = (-self.toy.energy(self.states)).softmax(0).numpy()
-        self.sweeps = not isinstance(self.proposal, Langevin)
+        self.target = (-torch.tensor(self.energy(self.states), dtype=torch.float64)).softmax(0).numpy()
+        self.sweeps = isinstance(self.proposal, PriorSweep | RandomWalk)
 
     def moves(self, origin):
         """Every move that can be drawn from a state."""
-        editable, cap = self.toy.editable, 1 if self.sweeps else self.proposal.cap
+        editable = self.toy.editable
+        if isinstance(self.proposal, BlockRedraw):
+            drawn = [editable[start:] for start in range(len(editable))]
+        else:
+            cap = 1 if self.sweeps else self.proposal.cap
+            drawn = [editable] if cap is None else itertools.permutations(editable, cap)
         return [
             Move(origin, origin.put(dict(zip(slots, units, strict=True))), slots)
-            for slots in ([editable] if cap is None else itertools.permutations(editable, cap))
+            for slots in drawn
             for units in itertools.product(range(self.toy.size), repeat=len(slots))
         ]
 
@@ -73,7 +85,10 @@ class Case:
             back = scorer.log_probabilities([move.reversed() for move in moves], STEP) if reverse else forward
             for move, chance, there, home in zip(moves, drawn, forward, back, strict=True):
                 if chance:
-                    accept = math.exp(log_acceptance(*self.energy([origin, move.target]), there, home))
+                    before, after = self.energy([origin, move.target], [-1, 0])
+                    first = screened(before - after, self.screen)
+                    second = log_acceptance(*self.energy([origin, move.target]), there + first, home)
+                    accept = math.exp(min(first, 0) + second)
                     matrix[index[origin], index[move.target]] += chance * accept
                     matrix[index[origin], index[origin]] += chance * (1 - accept)
         return matrix
@@ -113,7 +128,7 @@ def test_the_kernel_steps_as_its_matrix_says(case, matrix):
     """This holds the draws, the early rejection and the acceptance rule to the probabilities above."""
     count, start = 3000, len(case.states) // 2
     chains = start_chains(case.energy, [case.states[start]] * count, [(1, chain) for chain in range(count)])
-    walks = run_chains(MetropolisHastings(case.energy, case.proposal), chains, constant(STEP), 1)
+    walks = run_chains(MetropolisHastings(case.energy, case.proposal, screen=case.screen), chains, constant(STEP), 1)
     landed = Counter(walk.chain.state for walk in walks)
     shares, expected = np.array([landed[state] for state in case.states]) / count, matrix[start]
     assert (
@@ -143,6 +158,12 @@ def test_balance_fails_without_the_caps_term():
 
     case = Case(*CASES["cap binds"])
     assert case.imbalance(case.matrix(Uncapped(case.energy, case.toy, cap=2))) > 1e-4
+
+
+def test_a_screen_changes_nothing_where_the_rest_of_the_ratio_lies_within_it():
+    for gain, rest in itertools.product((-90, -41, -5, 0, 5, 41, 90), (-40, -3, 3, 40)):
+        first = screened(gain, 40)
+        assert min(first, 0) + log_acceptance(gain + rest, 0, first, 0) == log_acceptance(gain + rest, 0, 0, 0)
 
 
 def test_a_cut_down_list_needs_its_escape_to_reach_every_state():

@@ -57,6 +57,7 @@ class Job:
     reading: ReadOptions
     identity: Mapping[str, Any] = field(default_factory=dict)  # what else decides the results, as JSON, for resuming
     also_reads: Sequence[Path | None] = ()  # the command's own files, which no output may replace
+    lm: str | None = None
 
 
 def run_job(job: Job) -> None:
@@ -101,7 +102,7 @@ class _Run:
         self.layout = Layout(inputs.table, inputs.column, inputs.to_column)
         if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
             raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
-        self.arguments = retoner_arguments(job.style, job.run)
+        self.arguments: dict[str, Any] = retoner_arguments(job.style, job.run) | {"lm": job.lm}
         # Ray's driver only checks labels and settings, and may lack the workers' GPUs.
         here: dict[str, Any] = {"device": "cpu", "precision": "fp32"} if job.run.ray else {}
         self.retoner = retone.Retoner(**self.arguments | here)
@@ -239,7 +240,7 @@ class _Run:
             "precision": job.run.precision,
             "style": [asdict(style) for style in self.retoner.styles],
             "models": {name: checksum(folder_files(path), path) for name, path in recipe.folders.items()},
-            "settings": self.retoner.settings.model_dump(mode="json"),
+            "settings": recipe.arguments["config"],
             "options": job.options.model_dump(mode="json"),
             **job.identity,
         }

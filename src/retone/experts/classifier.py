@@ -17,6 +17,8 @@ from retone.text.piece_passage import CONTINUES
 
 Margins = Callable[[Sequence[str]], list[float]]
 
+_HEADROOM = 2.0  # logits past the goal, beyond which a stronger word is no better
+
 
 class ClassifierExpert(Expert):
     """softplus(goal - margin), which stops paying once the label is safely turned.
@@ -32,17 +34,20 @@ class ClassifierExpert(Expert):
         return softplus(self.goal - torch.tensor(self.reader.margins([s.text for s in states]), dtype=torch.float64))
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor] | None:
-        if self.settings.slope == "none":
+        mode = self.settings.slope
+        if mode == "none":
             return None
         words = [[*map(place.state.space.spell, listed.tolist())] for place, listed in zip(places, units, strict=True)]
-        if self.settings.slope == "words":
-            margins = self.reader.word_margins([word for row in words for word in row])
-            return list((-self.settings.word_slope * margins).split([len(row) for row in words]))
-        gradients = self.reader.gradients([place.state for place in places])
-        return [
-            -torch.tensor(self.goal - gradient.margin).sigmoid() * (self._embed(row) @ gradient.by_slot[place.slot])
-            for place, row, gradient in zip(places, words, gradients, strict=True)
-        ]
+        found = [torch.zeros(len(row)) for row in words]
+        if mode in ("words", "both"):
+            margins = self.reader.word_margins([word for row in words for word in row]).clamp(max=self.goal + _HEADROOM)
+            found = list((-self.settings.word_slope * margins).split([len(row) for row in words]))
+        if mode in ("gradient", "both"):
+            gradients = self.reader.gradients([place.state for place in places])
+            for index, (place, row, (margin, by_slot)) in enumerate(zip(places, words, gradients, strict=True)):
+                pull = torch.tensor(self.goal - margin).sigmoid()  # softplus's derivative
+                found[index] = found[index] - pull * (self._embed(row) @ by_slot[place.slot])
+        return found
 
     def salience(self, states: Sequence[State]) -> list[Tensor] | None:
         mode = self.settings.salience

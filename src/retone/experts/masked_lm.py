@@ -11,6 +11,8 @@ from torch import Tensor
 from retone.experts.memo import Memo
 from retone.models.masked import MaskedLM
 from retone.sampling import Expert, Place, Shortlist, Space, State
+from retone.settings import Settings
+from retone.text.continuation import Continuation
 from retone.text.piece_passage import CONTINUES, PiecePassage
 
 _ROWS_OF_LOGITS = 64  # at a time: each is as long as the vocabulary
@@ -61,6 +63,16 @@ class PieceCandidates:
         continues = torch.tensor([piece.startswith(CONTINUES) for piece in passes.model.tokens.pieces])
         self._allowed = {True: allowed, False: allowed & ~continues}  # by whether the slot is inside a word
 
+    @classmethod
+    def of(cls, passes: MaskedPasses, allowed: Tensor, settings: Settings) -> PieceCandidates:
+        as_prior = settings.sampler.proposal == "masked" or not settings.experts.masked_lm.weight
+        return cls(passes, allowed, settings.words.shortlist, as_prior=as_prior)
+
+    def writable(self, space: Space, slot: int) -> Tensor:
+        """[vocabulary]: the pieces that may be brought in at the slot."""
+        assert isinstance(space, PiecePassage | Continuation)
+        return self._allowed[space.continues_word(slot)]
+
     def everything(self, space: Space, slot: int) -> Tensor:
         return self._mask(space, slot).nonzero()[:, 0]
 
@@ -80,7 +92,6 @@ class PieceCandidates:
         return Shortlist(units, logits[units].double() * self.as_prior)
 
     def _mask(self, passage: Space, slot: int) -> Tensor:
-        assert isinstance(passage, PiecePassage)
-        mask = self._allowed[passage.continues_word(slot)].clone()
+        mask = self.writable(passage, slot).clone()
         mask[passage.source[slot]] = True
         return mask

@@ -56,5 +56,5 @@ class Reader:
 
 
 def adviser_margins(model: PromptedClassifier, aim: Aim) -> Memo[str, float]:
-    """A second opinion, from a model that is asked to choose among the style's labels."""
+    """A second opinion, from a language model that was never fitted on labels."""
     return Memo(lambda texts: aim.margin(model.logits([tidied(text) for text in texts])).tolist())

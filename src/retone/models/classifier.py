@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from retone.models.batching import map_by_length, pad
+from retone.models.last_layer import only_at
 from retone.models.loading import load_pretrained
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
@@ -44,7 +45,7 @@ class Classifier:
 
         def run(batch: list[int]) -> list[list[float]]:
             ids, mask = pad([rows[row] for row in batch], self.tokens.pad_id, self.runtime.device)
-            with METER.count(len(batch)), torch.inference_mode():
+            with METER.count(len(batch)), torch.inference_mode(), only_at(model, 0):
                 return list(model(input_ids=ids, attention_mask=mask).logits.tolist())
 
         found = map_by_length([len(row) for row in rows], run, self.runtime.device)
@@ -75,7 +76,12 @@ class Classifier:
             layers = [module for module in self.model.modules() if getattr(module, "weight", None) is table]
             hooks = [layer.register_forward_hook(as_leaf) for layer in layers]
             try:
-                with METER.count(2 * len(batch)), torch.inference_mode(False), torch.enable_grad():
+                with (
+                    METER.count(2 * len(batch)),
+                    torch.inference_mode(False),
+                    torch.enable_grad(),
+                    only_at(self.model, 0),
+                ):
                     losses = loss(self.model(input_ids=ids.clone(), attention_mask=mask.clone()).logits)
                     gradient = torch.autograd.grad(losses.sum(), leaves[0])[0].cpu()
             finally:

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
+import torch
+from torch import Tensor
+
+from retone.models.batching import pad
 from retone.models.causal import CausalLM
+from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
 
@@ -25,3 +32,54 @@ class Decoder:
         markers = {*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder}
         found = ["" if token in markers or "\ufffd" in text else text[len(lead) :] for token, text in enumerate(texts)]
         return found + [""] * (size - len(found))
+
+    @cached_property
+    def joins_word(self) -> Tensor:
+        """[vocabulary]: the tokens that would become part of a word before them."""
+        return torch.tensor([text[:1].isalnum() for text in self.spellings])
+
+    @cached_property
+    def opens_word(self) -> Tensor:
+        """[vocabulary]: the tokens that are a space and the start of a word."""
+        return torch.tensor([text[:1] == " " and text[1:2].isalnum() for text in self.spellings])
+
+    def reading(self) -> Reading:
+        return Reading(self.lm)
+
+
+class Reading:
+    """Next-token logits. Where each row is one of the last call's rows and one more token, only that token is run."""
+
+    def __init__(self, lm: CausalLM) -> None:
+        self._lm = lm
+        self._rows: dict[tuple[int, ...], int] = {}
+        self._cache: Any = None
+        self._mask = torch.empty(0)
+
+    def next_logits(self, rows: Sequence[tuple[int, ...]]) -> Tensor:
+        """[rows, vocabulary], on the model's device."""
+        lm, device = self._lm, self._lm.runtime.device
+        parents = [self._rows.get(row[:-1], -1) for row in rows]
+        fresh = min(parents) < 0
+        self._rows = {}  # should the model fail, the cache is of no use
+        with METER.count(len(rows) if fresh else 0), torch.no_grad():  # a decoded sequence counts as one call
+            if fresh:
+                ids, self._mask = (part.flip(1) for part in pad([row[::-1] for row in rows], 0, device))  # on the left
+                self._cache = None
+            else:
+                if parents != list(range(len(self._mask))):
+                    order = torch.tensor(parents, device=device)
+                    self._cache.reorder_cache(order)
+                    self._mask = self._mask[order]
+                ids = torch.tensor([row[-1:] for row in rows], device=device)
+                self._mask = torch.cat([self._mask, torch.ones_like(ids)], 1)
+            positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
+            found = lm.body(
+                input_ids=ids,
+                attention_mask=self._mask,
+                position_ids=positions,
+                past_key_values=self._cache,
+                use_cache=True,
+            )
+            self._cache, self._rows = found.past_key_values, {row: index for index, row in enumerate(rows)}
+            return lm.logits(found.last_hidden_state[:, -1])

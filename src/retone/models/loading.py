@@ -12,14 +12,13 @@ import torch
 
 from retone.errors import ModelError
 
-Kind = Literal["classifier", "masked", "causal", "encoder", "seq2seq"]
+Kind = Literal["classifier", "masked", "causal", "encoder"]
 
 _AUTO_CLASSES = {
     "classifier": ("AutoModelForSequenceClassification", "a text classifier"),
     "masked": ("AutoModelForMaskedLM", "a masked language model"),
     "causal": ("AutoModelForCausalLM", "a causal language model"),
     "encoder": ("AutoModel", "a text encoder"),
-    "seq2seq": ("AutoModelForSeq2SeqLM", "a text-to-text model"),
 }
 log = logging.getLogger("retone")
 
@@ -72,15 +71,15 @@ def _locate(name: str, revision: str | None) -> str:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Hide transformers' load report and weights bar. The hub's download bars stay."""
-    from huggingface_hub import utils as hub
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
     from transformers.utils import logging as hf
 
-    verbosity, bars, hub_bars = hf.get_verbosity(), hf.is_progress_bar_enabled(), not hub.are_progress_bars_disabled()
+    verbosity, bars, hub_bars = hf.get_verbosity(), hf.is_progress_bar_enabled(), not are_progress_bars_disabled()
     hf.set_verbosity_error()
     if bars:
         hf.disable_progress_bar()
         if hub_bars:
-            hub.enable_progress_bars()
+            enable_progress_bars()
     try:
         yield
     finally:

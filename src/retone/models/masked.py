@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from retone.errors import ModelError
 from retone.models.batching import map_by_length, pad
+from retone.models.last_layer import only_at
 from retone.models.loading import load_pretrained
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
@@ -51,15 +52,17 @@ class MaskedLM:
             where = (ids == self.mask_id).int().argmax(1)
 
             def keep_masked(_module: Any, _inputs: Any, output: Any) -> None:
-                output.last_hidden_state = output.last_hidden_state[torch.arange(len(ids)), where, None]
+                if not trimmed:
+                    output.last_hidden_state = output.last_hidden_state[torch.arange(len(ids)), where, None]
 
-            hook = self._model.base_model.register_forward_hook(keep_masked)
-            try:
-                with METER.count(len(batch)), torch.no_grad():
-                    found: Tensor = self._model(input_ids=ids, attention_mask=mask).logits
-                    return found[:, 0].float().cpu()
-            finally:
-                hook.remove()
+            with (
+                METER.count(len(batch)),
+                torch.no_grad(),
+                only_at(self._model, where) as trimmed,
+                self._model.base_model.register_forward_hook(keep_masked),
+            ):
+                found: Tensor = self._model(input_ids=ids, attention_mask=mask).logits
+                return found[:, 0].float().cpu()
 
         return map_by_length([len(row) for row in rows], run, self.runtime.device)
 

@@ -65,6 +65,6 @@ def _choose_precision(device: str, precision: str) -> str:
 def native_bfloat16(device: str) -> bool:
     """Whether bfloat16 runs in hardware. Emulated, it is many times slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     probes = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")  # private, so absence means no
     return device == "cpu" and any(getattr(torch.cpu, probe, bool)() for probe in probes)

@@ -21,6 +21,7 @@ class Term:
     stage: int = 1  # keep-best scores the lower, cheaper stages first, and the next only on the survivors
     enough: float = math.inf  # keep-best stops once every term's weighted energy is at most this
     finalists: int | None = None  # a very dear expert stays out of the walk, and reranks this many of its best states
+    least: float = -math.inf  # the weighted energy is never lower, so a hopeless move need not be scored
 
 
 class Energy:
@@ -42,6 +43,9 @@ class Energy:
         """Each term's weighted energy for each state."""
         columns = {term.name: self._weighted(index, states) for index, term in enumerate(self.terms)}
         return [{name: column[row] for name, column in columns.items()} for row in range(len(states))]
+
+    def least(self, stages: Sequence[int]) -> float:
+        return sum(term.least for term in self.terms if term.stage in stages)
 
     def good_enough(self, state: State) -> bool:
         parts = self.parts([state])[0]

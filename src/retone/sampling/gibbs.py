@@ -18,7 +18,7 @@ def swept_slot(chain: Chain) -> int:
     """
     editable = chain.state.space.editable
     sweep, position = divmod(chain.age, len(editable))
-    return editable[np.random.default_rng([*chain.key, sweep + 1]).permutation(len(editable))[position]]
+    return editable[int(np.random.default_rng([*chain.key, sweep + 1]).permutation(len(editable))[position])]
 
 
 class PriorSweep:

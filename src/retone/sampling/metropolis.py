@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retone.sampling.energy import Energy
-from retone.sampling.protocols import Chain, Info, Proposal
+from retone.sampling.protocols import Chain, Info, Move, Proposal
 
 
 def log_acceptance(energy: float, proposed_energy: float, log_forward: float, log_reverse: float) -> float:
@@ -17,21 +17,41 @@ def log_acceptance(energy: float, proposed_energy: float, log_forward: float, lo
     return min(0.0, energy - proposed_energy + log_reverse - log_forward)
 
 
+def screened(gain: float, screen: float | None) -> float:
+    """The part of the cheap terms' gain that lies beyond ±`screen`, which is tested before the dear terms are scored.
+
+    It changes sign with the move, so testing it and the remainder of eq. 9 apart keeps detailed balance (delayed
+    acceptance). The two tests accept just as eq. 9 does whenever the rest of the log ratio lies within ±`screen`.
+    """
+    if screen is None or not math.isfinite(gain):
+        return 0.0
+    return math.copysign(max(abs(gain) - screen, 0.0), gain)
+
+
 class MetropolisHastings:
     """Leaves exp(-U) invariant. With `sweeps`, a chain stops after that many steps for each editable slot."""
 
-    def __init__(self, energy: Energy, proposal: Proposal, *, sweeps: int | None = None) -> None:
-        self.energy, self.proposal, self.sweeps = energy, proposal, sweeps
+    def __init__(
+        self, energy: Energy, proposal: Proposal, *, sweeps: int | None = None, screen: float | None = None
+    ) -> None:
+        self.energy, self.proposal, self.sweeps, self.screen = energy, proposal, sweeps, screen
 
     def step(self, chains: Sequence[Chain], step_size: float) -> list[tuple[Chain, Info]]:
         moves = self.proposal.draw(chains, step_size)
         bars = [math.log1p(-chain.rng.random()) for chain in chains]
         live = [i for i, move in enumerate(moves) if move.target != move.origin]
+        first = dict.fromkeys(live, 0.0)
+        cheap = [] if self.screen is None else self.energy.stages[:-1]
+        for known in range(1, len(cheap) + 1):
+            first = dict(zip(live, self._screened([moves[i] for i in live], cheap, known), strict=True))
+            if self.energy.remember:
+                live = [i for i in live if bars[i] < first[i]]
         energies = dict(zip(live, self.energy([moves[i].target for i in live]), strict=True))
         forward = dict(zip(live, self.proposal.log_probabilities([moves[i] for i in live], step_size), strict=True))
 
         def passes(i: int, log_reverse: float) -> bool:
-            return bars[i] < log_acceptance(chains[i].energy, energies[i], forward[i], log_reverse)
+            second = log_acceptance(chains[i].energy, energies[i], forward[i] + first[i], log_reverse)
+            return bars[i] < min(first[i], 0.0) + second
 
         if self.energy.remember:  # a move that fails even if its reverse is certain needs no gradient at its target
             live = [i for i in live if passes(i, 0.0)]
@@ -42,6 +62,12 @@ class MetropolisHastings:
             for i, chain in enumerate(chains)
         ]
         return [(self._finish(chain), Info(i in accepted)) for i, chain in enumerate(moved)]
+
+    def _screened(self, moves: Sequence[Move], cheap: Sequence[int], known: int) -> list[float]:
+        """The most that each move's first test can give, with only the first `known` of the cheap stages scored."""
+        before = self.energy([move.origin for move in moves], cheap)
+        after, rest = self.energy([move.target for move in moves], cheap[:known]), self.energy.least(cheap[known:])
+        return [screened(old - new - rest, self.screen) for old, new in zip(before, after, strict=True)]
 
     def _finish(self, chain: Chain) -> Chain:
         if self.sweeps is not None and chain.age + 1 >= self.sweeps * len(chain.state.space.editable):

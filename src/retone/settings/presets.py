@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError, UsageError
+from retone.settings.request import Task
 from retone.settings.schema import Settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
@@ -20,17 +21,27 @@ def preset_names(folder: Path = PRESETS) -> list[str]:
 
 
 def load_settings(
-    preset: str | Path = "default", config: Config | None = None, *, language: str = "en", default_style: bool = False
+    preset: str | Path = "default",
+    config: Config | None = None,
+    *,
+    language: str = "en",
+    default_style: bool = False,
+    task: Task = "transfer",
 ) -> Settings:
-    """`preset` is a name or a file. Its `default_style` table applies only when that style is the one in use."""
-    values = read_preset(preset)
-    for_default_style = values.pop("default_style", {})
-    if default_style:
-        values = merged(values, for_default_style)
+    """`preset` is a name or a file. Each layer's tables `default_style` and `generate` apply only in that case."""
+    layers: list[Mapping[str, Any]] = [read_preset(preset)]
     if language in preset_names(PRESETS / "languages"):
-        values = merged(values, read_toml(PRESETS / "languages" / f"{language}.toml"))
+        layers.append(read_toml(PRESETS / "languages" / f"{language}.toml"))
     if config is not None:
-        values = merged(values, config if isinstance(config, Mapping) else read_toml(Path(config)))
+        layers.append(config if isinstance(config, Mapping) else read_toml(Path(config)))
+    values: dict[str, Any] = {}
+    for layer in layers:
+        values = merged(values, layer)
+        for case, applies in {"default_style": default_style, "generate": task == "generate"}.items():
+            changes = values.pop(case, {})
+            if not isinstance(changes, Mapping):
+                raise UsageError(f"The setting {case!r} must be a table.")
+            values = merged(values, changes) if applies else values
     return Settings.of(**values)
 
 

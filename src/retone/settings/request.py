@@ -9,13 +9,21 @@ from typing import Annotated, Any, Literal
 import regex
 from pydantic import BeforeValidator, Field, field_validator
 
+from retone.errors import UsageError
 from retone.settings.base import Table
 
 DEFAULT_STYLE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SAMPLES = 100
+MAX_TOKENS = 200
 
+Task = Literal["transfer", "generate"]
 Activation = Literal["auto", "softmax", "sigmoid"]
+
+_ONLY_FOR = {
+    "transfer": ("keep", "keep_regex", "max_edits", "verify", "min_similarity", "on_fail", "explain"),
+    "generate": ("tokens", "full_sentence", "include"),
+}
 
 
 def _one_or_many(value: Any) -> Any:
@@ -39,18 +47,27 @@ class Style:
 class Options(Table):
     """The options of one call. None of them changes which models a `Retoner` holds, except `verify`."""
 
-    samples: int = Field(1, ge=1, le=MAX_SAMPLES)
-    seed: int = Field(0, ge=0)
-    strength: float | None = Field(None, ge=0, le=1)
+    samples: int = Field(default=1, ge=1, le=MAX_SAMPLES)
+    seed: int = Field(default=0, ge=0)
+    strength: float | None = Field(default=None, ge=0, le=1)
     keep: Texts = ()
     keep_regex: Texts = ()
     avoid: Texts = ()
-    max_edits: int | None = Field(None, ge=0)
+    max_edits: int | None = Field(default=None, ge=0)
     verify: str | None = None
-    min_similarity: float | None = Field(None, ge=0, le=1)
+    min_similarity: float | None = Field(default=None, ge=0, le=1)
     on_fail: Literal["best", "original", "empty"] = "best"
     explain: bool = False
     trace: bool = False
+    tokens: int = Field(default=12, ge=1, le=MAX_TOKENS)
+    full_sentence: bool = False
+    include: Texts = ()
+
+    def check_suits(self, task: Task) -> None:
+        """Refuse an option that only the other task would heed."""
+        for name in _ONLY_FOR["generate" if task == "transfer" else "transfer"]:
+            if getattr(self, name) != Options.model_fields[name].default:
+                raise UsageError(f"The option {name!r} is not for {task}.")
 
     @field_validator("keep_regex")
     @classmethod

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -27,7 +27,7 @@ class Weighted(Table):
 
 class ClassifierTerm(Weighted):
     margin: float = 0  # at 0, with two labels, the energy is -log p(target)
-    slope: Literal["gradient", "words", "none"] = "gradient"
+    slope: Literal["gradient", "words", "both", "none"] = "gradient"
     word_slope: NonNegativeFloat = 0.5
     salience: Literal["gradient", "words", "both", "none"] = "gradient"
 
@@ -37,8 +37,10 @@ class ClausesTerm(Weighted):
 
 
 class AdviserTerm(Weighted):
-    model: str = "google/flan-t5-base"
-    question: str = "Positive or negative review?"
+    model: str = "FacebookAI/roberta-base"
+    question: str = Field(default="I am very {}.", pattern=r"\{\}")
+    answers: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    offsets: dict[str, float] = Field(default_factory=dict)
     margin: float = 3
     clause_weight: NonNegativeFloat = 0
     tolerance: float = 1.5
@@ -48,8 +50,12 @@ class FluencyTerm(Weighted):
     model: Literal["causal", "masked"] = "causal"
     word_lost: NonNegativeFloat = 4
     floor: float = -2
-    rarity: float = Field(0, ge=0, le=1)
+    rarity: float = Field(default=0, ge=0, le=1)
     common_tokens: NonNegativeInt = 8192
+
+
+class SurprisalTerm(Weighted):
+    allowance: NonNegativeFloat = 0
 
 
 class CustomTerm(Weighted):
@@ -70,11 +76,13 @@ class Experts(Table):
     similarity: Weighted = Weighted()
     facts: Weighted = Weighted()
     kinship: Weighted = Weighted()
+    surprisal: SurprisalTerm = SurprisalTerm()
+    ending: Weighted = Weighted()
     custom: dict[str, CustomTerm] = Field(default_factory=dict)
 
 
 class Sampler(Table):
-    kernel: str = Field("metropolis", pattern=f"^(metropolis|keep-best|mucola|{IMPORT_PATH})$")
+    kernel: str = Field(default="metropolis", pattern=f"^(metropolis|keep-best|mucola|{IMPORT_PATH})$")
     options: dict[str, Any] = Field(default_factory=dict)  # for the constructor of `mucola` or a user's kernel
     proposal: Literal["langevin", "masked", "random-walk"] = "langevin"
     steps: PositiveInt = 150
@@ -87,7 +95,8 @@ class Sampler(Table):
     cycle: NonNegativeInt = 0  # 0: the step size is constant
     cap: NonNegativeInt = 0  # 0: none
     distance: Literal["one-hot", "embedding", "scaled"] = "scaled"
-    escape: float = Field(0.002, ge=0, lt=1)
+    escape: float = Field(default=0.002, ge=0, lt=1)
+    screen: NonNegativeFloat | None = None
 
 
 class Search(Table):
@@ -99,10 +108,13 @@ class Search(Table):
     slack: NonNegativeFloat = 4
     trust: NonNegativeFloat = 0.5
     patience: PositiveInt = 1
+    restarts: float = Field(default=0.3, ge=0, le=1)
 
 
 class Words(Table):
     shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
+    temperature: PositiveFloat = 1
+    contrast: bool = True
     use_cues: bool = True
     cues: dict[str, str] = Field(default_factory=dict)
     allow_profanity: bool = False
@@ -122,7 +134,7 @@ class Protect(Table):
 
 class Sentences(Table):
     floor: NonNegativeFloat = 2
-    share: float = Field(0.8, ge=0, le=1)
+    share: float = Field(default=0.8, ge=0, le=1)
 
 
 class Settings(Table):

@@ -50,17 +50,19 @@ class Panel:
         general = [
             term(name, make(), table) for name, make in makers.items() if (table := getattr(experts, name)).weight
         ]
-        return [*self._style_terms(), *self._adviser_terms(), *general, *toolkit.user_terms]
+        return [*self.style_terms(), *general, *toolkit.user_terms]
 
-    def _style_terms(self) -> list[Term]:
+    def style_terms(self) -> list[Term]:
+        """The terms that do not compare a text with its source."""
         whole, clauses = self.toolkit.settings.experts.classifier, self.toolkit.settings.experts.clauses
         terms = []
         for number, reader in enumerate(self.readers, start=1):
             suffix = f" {number}" if number > 1 else ""
             by_clause = Clauses(reader.margins, reader, self.toolkit.language, clauses.tolerance)
-            terms.append(term(f"classifier{suffix}", ClassifierExpert(reader, whole, whole.margin + self._push), whole))
+            expert = ClassifierExpert(reader, whole, whole.margin + self._push)
+            terms.append(replace(term(f"classifier{suffix}", expert, whole), least=0))
             terms.append(term(f"clauses{suffix}", by_clause, clauses))
-        return [found for found in terms if found.weight]
+        return [*(found for found in terms if found.weight), *self._adviser_terms()]
 
     def _adviser_terms(self) -> list[Term]:
         if self.adviser is None:

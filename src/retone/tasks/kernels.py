@@ -1,4 +1,4 @@
-"""From settings to a kernel and its schedule."""
+"""From settings to a kernel."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ import math
 import torch
 from torch import Tensor
 
-from retone.experts.candidates import WordCandidates, WordLeaps
+from retone.experts.candidates import WordCandidates
+from retone.experts.leaps import WordLeaps
 from retone.experts.masked_lm import PieceCandidates
 from retone.sampling import Candidates, Energy, Kernel, Proposal
 from retone.sampling.gibbs import PriorSweep, RandomWalk
 from retone.sampling.keep_best import Effort, KeepBest
 from retone.sampling.langevin import Langevin, SquaredDistance, one_hot
 from retone.sampling.metropolis import MetropolisHastings
-from retone.sampling.schedules import Schedule, constant, cyclical
 from retone.settings import Options
-from retone.settings.schema import Sampler, Search
+from retone.settings.schema import Search
 from retone.tasks.energies import Panel
 from retone.tasks.mucola import transfer_kernel
 from retone.tasks.toolkit import Toolkit, construct, imported
@@ -26,29 +26,30 @@ def build_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
     settings = panel.toolkit.settings
     if settings.sampler.kernel == "mucola":
         return transfer_kernel(panel, energy, options)
-    sampler, candidates = settings.sampler, _candidates(panel, options)
-    if sampler.kernel == "keep-best":
+    candidates = _candidates(panel, options)
+    if settings.sampler.kernel == "keep-best":
         return _keep_best(energy, candidates, settings.search, options.samples)
+    return slot_kernel(panel.toolkit, energy, candidates)
+
+
+def slot_kernel(toolkit: Toolkit, energy: Energy, candidates: Candidates) -> Kernel:
+    """Metropolis-Hastings, or the user's own kernel."""
+    sampler = toolkit.settings.sampler
     if sampler.kernel == "metropolis":
-        return MetropolisHastings(energy, _proposal(panel.toolkit, energy, candidates), sweeps=sampler.sweeps)
+        proposal = _proposal(toolkit, energy, candidates)
+        return MetropolisHastings(energy, proposal, sweeps=sampler.sweeps, screen=sampler.screen)
     kernel: Kernel = construct(imported(sampler.kernel), energy, candidates, **sampler.options)
     return kernel
-
-
-def build_schedule(sampler: Sampler) -> Schedule:
-    if sampler.cycle:
-        return cyclical(sampler.step_size, sampler.min_step_size, sampler.cycle)
-    return constant(sampler.step_size)
 
 
 def _candidates(panel: Panel, options: Options) -> Candidates:
     toolkit, settings = panel.toolkit, panel.toolkit.settings
     allowed, shortlist = toolkit.allowed(options.avoid), settings.words.shortlist
     if settings.units == "pieces":
-        as_prior = settings.sampler.proposal == "masked" or not settings.experts.masked_lm.weight
-        return PieceCandidates(panel.passes, allowed, shortlist, as_prior=as_prior)
+        return PieceCandidates.of(panel.passes, allowed, settings)
     deletions = settings.sampler.kernel != "keep-best"  # which tries them as leaps
-    return WordCandidates(toolkit.masked, allowed, shortlist, toolkit.cue(panel.aims), deletions=deletions)
+    cue, contrast = toolkit.cue(panel.aims), settings.words.contrast
+    return WordCandidates(toolkit.masked, allowed, shortlist, cue, deletions=deletions, contrast=contrast)
 
 
 def _keep_best(energy: Energy, candidates: Candidates, search: Search, samples: int) -> Kernel:

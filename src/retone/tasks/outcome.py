@@ -36,6 +36,24 @@ def failed(request: Request, cause: str) -> Result:
     return Result(text, target, output, "error", row=request.row, edits=edits, error=cause)
 
 
+def bundled(results: Sequence[Result]) -> Result:
+    return replace(results[0], alternatives=tuple(results[1:]))
+
+
+def aim_results(judges: Sequence[Judge], before: Sequence[Verdict], after: Sequence[Verdict]) -> tuple[AimResult, ...]:
+    return tuple(
+        AimResult(judge.reader.classifier.name, judge.reader.aim.name, old.probability, new.probability, new.met)
+        for judge, old, new in zip(judges, before, after, strict=True)
+    )
+
+
+def unmet_aim(judges: Sequence[Judge], verdicts: Sequence[Verdict]) -> str | None:
+    for judge, verdict in zip(judges, verdicts, strict=True):
+        if not verdict.met:
+            return f"{judge.reader.classifier.name} gives {judge.reader.aim.name} {verdict.probability:.2f}"
+    return None
+
+
 def _result(judges: Sequence[Judge], document: Document, draft: Draft, before: Sequence[Verdict]) -> Result:
     request, text = document.request, document.request.text
     after = [judge.verdicts([draft.output])[0] for judge in judges]
@@ -46,10 +64,7 @@ def _result(judges: Sequence[Judge], document: Document, draft: Draft, before: S
     if reason and request.options.on_fail != "best":
         draft = _emptied(text) if request.options.on_fail == "empty" else Draft(text)
         after = [judge.verdicts([draft.output])[0] for judge in judges]
-    aims = tuple(
-        AimResult(judge.reader.classifier.name, judge.reader.aim.name, old.probability, new.probability, new.met)
-        for judge, old, new in zip(judges, before, after, strict=True)
-    )
+    aims = aim_results(judges, before, after)
     misfit = document.toolkit.language.misfit(text)
     return Result(
         text,
@@ -71,9 +86,8 @@ def _result(judges: Sequence[Judge], document: Document, draft: Draft, before: S
 def _shortfall(judges: Sequence[Judge], document: Document, draft: Draft, after: Sequence[Verdict]) -> str | None:
     """The first aim or check that the draft fails."""
     toolkit, options = document.toolkit, document.request.options
-    for judge, verdict in zip(judges, after, strict=True):
-        if not verdict.met:
-            return f"{judge.reader.classifier.name} gives {judge.reader.aim.name} {verdict.probability:.2f}"
+    if reason := unmet_aim(judges, after):
+        return reason
     if options.verify:
         aim = verifying_aim(toolkit, options.verify, judges[0].reader.aim)
         verdict = Judge(toolkit, Reader(aim)).verdicts([draft.output])[0]

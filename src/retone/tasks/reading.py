@@ -57,7 +57,7 @@ class Judge:
 
     def doubts(self, sentences: Sequence[str]) -> bool:
         """Whether the adviser clearly reads a text as against the aim, whatever the classifier says."""
-        return self.adviser is not None and sum(self.adviser(sentences)) <= -self._floor
+        return self.adviser is not None and sum(self.adviser(sentences)) <= -self._floor / 2
 
     def _windows(self, text: str) -> list[str]:
         """Runs of whole sentences that fit the classifier: those that carry style, or all if none does."""

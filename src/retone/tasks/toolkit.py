@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
+import regex
 import torch
 from torch import Tensor
 
@@ -15,6 +16,7 @@ from retone.experts.aims import Aim, Labelling
 from retone.experts.black_box import BlackBox, Scorer
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
+from retone.models.decoder import Decoder
 from retone.models.encoder import SentenceEncoder
 from retone.models.masked import MaskedLM
 from retone.models.prompted import PromptedClassifier
@@ -29,6 +31,8 @@ from retone.text.piece_passage import CONTINUES
 from retone.text.vocabulary import Vocabulary
 
 UserExpert = Term | Expert | Scorer
+
+_PROSE = regex.compile(r" ?[\p{L}\p{M}\d$&]+|[,.!?;:%'’-]\p{L}*")  # no brackets, quotes or line breaks to leave open
 
 
 class Toolkit:
@@ -47,6 +51,7 @@ class Toolkit:
         self.folders = [read_style_folder(style.model or DEFAULT_STYLE) for style in styles]
         self.labellings = [self._labelling(style) for style in styles]
         self._verifier: Labelling | None = None
+        self._prose: dict[Decoder, Tensor] = {}
 
     @cached_property
     def masked(self) -> MaskedLM:
@@ -57,14 +62,20 @@ class Toolkit:
         return shared(CausalLM, self.settings.models.causal, self.runtime)
 
     @cached_property
+    def decoder(self) -> Decoder:
+        return shared(Decoder, self.settings.models.causal, self.runtime)
+
+    @cached_property
     def encoder(self) -> SentenceEncoder:
         return shared(SentenceEncoder, self.settings.models.encoder, self.runtime)
 
     @cached_property
     def adviser(self) -> PromptedClassifier:
         """A second opinion on the first style."""
-        settings = self.settings.experts.adviser
-        return shared(PromptedClassifier, settings.model, self.runtime, settings.question, self.labellings[0].labels)
+        settings, labels = self.settings.experts.adviser, self.labellings[0].labels
+        answers = [settings.answers.get(label, (label,)) for label in labels]
+        offsets = [settings.offsets.get(label, 0.0) for label in labels]
+        return PromptedClassifier(shared(MaskedLM, settings.model, self.runtime), settings.question, answers, offsets)
 
     def verifier(self, model: str) -> Labelling:
         if self._verifier is None or self._verifier.classifier.name != model:
@@ -100,6 +111,20 @@ class Toolkit:
         if not avoided:
             return self._writable
         return self._writable & torch.tensor([word.casefold() not in avoided for word in self.vocabulary.spellings])
+
+    def allowed_tokens(self, decoder: Decoder, avoid: Sequence[str]) -> Tensor:
+        """[vocabulary]: the tokens of a causal LM that a continuation may hold."""
+        if decoder not in self._prose:
+            rules, swears = self.language, self.settings.words.allow_profanity
+            self._prose[decoder] = torch.tensor(
+                [
+                    _PROSE.fullmatch(text) is not None and (swears or text[0] != " " or not rules.is_profane(text[1:]))
+                    for text in decoder.spellings
+                ]
+            )
+        if avoided := {f" {word.strip().casefold()}" for word in avoid}:
+            return self._prose[decoder] & torch.tensor([text.casefold() not in avoided for text in decoder.spellings])
+        return self._prose[decoder]
 
     @cached_property
     def _writable(self) -> Tensor:
@@ -143,8 +168,8 @@ def imported(path: str) -> Any:
 def construct(make: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     try:
         return make(*arguments, **options)
-    except TypeError as error:
-        raise UsageError(f"The options {options} do not suit {make.__name__}: {error}.") from error
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"The options {options} do not suit {make.__name__}: {str(error).rstrip('.')}.") from error
 
 
 def _as_term(expert: UserExpert, number: int) -> Term:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 
 from retone.errors import UsageError
@@ -15,7 +14,7 @@ from retone.results import Result
 from retone.settings import Options, Request
 from retone.tasks.document import Document, check_text, editable_sentences
 from retone.tasks.energies import Panel
-from retone.tasks.outcome import conclude, failed
+from retone.tasks.outcome import bundled, conclude, failed
 from retone.tasks.reading import Judge
 from retone.tasks.rewrite import Job, rewrite
 from retone.tasks.toolkit import Toolkit
@@ -54,11 +53,7 @@ def transfer_batch(toolkit: Toolkit, requests: Sequence[Request]) -> list[Result
     results: dict[Document, list[Result]] = {}
     for (aims, options), group in groups.items():
         results.update(zip(group, _transfer_group(toolkit, aims, options, group), strict=True))
-    return [own if isinstance(own, Result) else _bundle([r for d in own for r in results[d]]) for own in documents]
-
-
-def _bundle(results: Sequence[Result]) -> Result:
-    return replace(results[0], alternatives=tuple(results[1:]))
+    return [own if isinstance(own, Result) else bundled([r for d in own for r in results[d]]) for own in documents]
 
 
 def _transfer_group(

@@ -23,6 +23,9 @@ class Language:
         self.always_capital = frozenset(rules.get("always_capital", ()))
         self.conjunctions = frozenset(rules["conjunctions"])
         self.negators: list[str] = rules["negators"]
+        self.intensifiers = frozenset(rules["intensifiers"])
+        self.polarity_phrases: list[list[str]] = [phrase.split() for phrase in rules.get("polarity_phrases", ())]
+        self._contrasts: dict[str, str] = rules["contrast"]
         self.denials_after: dict[str, list[str]] = rules.get("denials_after", {})
         self.negations: dict[str, str] = rules.get("negations", {})
         self.affirmations = {negated: plain for plain, negated in self.negations.items()}
@@ -35,6 +38,13 @@ class Language:
 
     def article_before(self, word: str) -> str:
         return self.articles[bool(self._vowel_sound.match(word.lower()))]
+
+    def contrast(self, word: str, rest: str) -> str:
+        """What to put after a mask that stands for `word` and comes before `rest`, to draw out its opposites."""
+        if not word or word in self.function_words or word in self.negators or word in self.affirmations:
+            return ""
+        ends_clause = not rest.strip() or self._clause_break.match(rest.lstrip()) is not None
+        return self._contrasts["final" if ends_clause else "inner"].format(word)
 
     def is_profane(self, word: str) -> bool:
         return self._profanity.fullmatch(word.lower()) is not None

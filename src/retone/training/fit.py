@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from retone.models.last_layer import only_at
+
 BATCH_ROWS = 32
 
 
@@ -89,5 +91,6 @@ def _forward(model: Any, tokens: Sequence[Sequence[int]], pad_id: int) -> torch.
     rows = [torch.tensor(row) for row in tokens]
     ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=pad_id).to(model.device)
     mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], batch_first=True).to(model.device)
-    logits: torch.Tensor = model(input_ids=ids, attention_mask=mask).logits
+    with only_at(model, 0):
+        logits: torch.Tensor = model(input_ids=ids, attention_mask=mask).logits
     return logits

@@ -85,13 +85,17 @@ def compare(
     return Comparison(systems, named, signature | {"machine": machine()})
 
 
-def cost_table(runs: Mapping[str, SavedRun]) -> tables.Grid:
+def cost_table(runs: Mapping[str, SavedRun], samples: int = 1) -> tables.Grid:
+    """For one row, or for each of its `samples`."""
     rows = []
     for name, run in runs.items():
         cost = run.cost()
-        passes = ["" if value is None else f"{value:.1f}" for value in (cost.passes, cost.passes_outside_models)]
+        passes = [
+            "" if value is None else f"{value / samples:.1f}" for value in (cost.passes, cost.passes_outside_models)
+        ]
         statuses = ", ".join(f"{count} {status}" for status, count in _statuses(run).items())
-        rows.append([name, f"{cost.model_calls:.0f}", f"{cost.seconds:.2f}", *passes, str(cost.rows), statuses])
+        calls, seconds = f"{cost.model_calls / samples:.0f}", f"{cost.seconds / samples:.2f}"
+        rows.append([name, calls, seconds, *passes, str(cost.rows), statuses])
     return ["system", "model calls", "seconds", "BERT passes", "outside the models", "rows timed", "statuses"], rows
 
 

@@ -7,7 +7,7 @@ import re
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,9 @@ from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.progress import progress
 from retone.settings import DEFAULT_STYLE, Options, Request
+from retone.settings.presets import merged, read_toml
+from retone.settings.request import Task
+from retone.tasks.toolkit import UserExpert
 
 log = logging.getLogger("retone")
 
@@ -37,16 +40,25 @@ class Contender:
     seed: int = 0
     device: str = "auto"
     precision: str | None = None
+    task: Task = "transfer"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    experts: Sequence[UserExpert] = ()
+    title: str | None = None
 
     @property
     def name(self) -> str:
-        return Path(self.preset).name.removesuffix(".toml") + ("" if self.style else ", untrained")
+        return self.title or Path(self.preset).name.removesuffix(".toml") + ("" if self.style else ", untrained")
+
+    def with_config(self, changes: Mapping[str, Any]) -> Contender:
+        own = read_toml(self.config) if isinstance(self.config, Path) else self.config or {}
+        return replace(self, config=merged(own, changes))
 
     def load(self) -> Retoner:
-        return Retoner(self.style, preset=self.preset, config=self.config, device=self.device, precision=self.precision)
+        where: dict[str, Any] = {"device": self.device, "precision": self.precision}
+        return Retoner(self.style, preset=self.preset, config=self.config, experts=self.experts, **where)
 
     def requests(self, sources: Sequence[Source]) -> list[Request]:
-        options = Options.of(samples=self.samples, seed=self.seed)
+        options = Options.of(samples=self.samples, seed=self.seed, **self.options)
         return [Request(source.text, source.target, source.row, options) for source in sources]
 
 
@@ -74,10 +86,12 @@ class Runner:
         return saved
 
     def _open(self, contender: Contender, retoner: Retoner) -> SavedRun:
-        style, settings = contender.style or DEFAULT_STYLE, retoner.settings.model_dump(mode="json")
+        style = contender.style or DEFAULT_STYLE
+        settings = retoner.settings if contender.task == "transfer" else retoner.generation_settings
         runtime = Runtime.choose(contender.device, contender.precision or retoner.settings.precision)
         identity = {
-            "settings": settings,
+            "settings": settings.model_dump(mode="json"),
+            **contender.options,
             "style_revision": revision_of(style),
             "data": checksum(self.sample.everything),
             "samples": contender.samples,
@@ -99,13 +113,13 @@ def warm_up(retoner: Retoner, contender: Contender, sample: Sample) -> None:
     taken = {source.row for source in sample.sources}
     spare = [source for source in sample.everything if source.row not in taken] or sample.everything
     shortest = min(spare, key=lambda source: abs(len(source.text.split()) - 4))
-    list(retoner.run(contender.requests([shortest])))
+    list(retoner.run(replace(contender, samples=1).requests([shortest]), contender.task))
 
 
 def _run_rows(retoner: Retoner, contender: Contender, sources: Sequence[Source], saved: SavedRun, sitting: str) -> None:
     with progress(contender.name, len(sources)) as advance:
         before = _clocks()
-        for result in retoner.run(contender.requests(sources)):
+        for result in retoner.run(contender.requests(sources), contender.task):
             now, samples = _clocks(), result.with_alternatives()
             work = {name: now[name] - before[name] for name in now}
             saved.add(

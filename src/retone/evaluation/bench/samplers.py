@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from retone.models.runtime import Runtime
 from retone.progress import progress
 from retone.results import TraceStep
 from retone.settings import DEFAULT_STYLE, Options, Request, load_settings
-from retone.settings.presets import merged, read_toml
+from retone.settings.presets import merged
 from retone.settings.schema import Sampler
 
 log = logging.getLogger("retone")
@@ -96,7 +96,7 @@ class SamplerReport:
 
     def markdown(self) -> str:
         header = ["kernel", "best energy", "less the first", "the same, over the whole budget"]
-        rows = []
+        rows: list[list[str]] = []
         for name, figures in self.figures().items():
             best, less, over, turned, moved, steps, calls = figures.values()
             energies = [f"{found.value:.0f} ({found.low:.0f} to {found.high:.0f})" for found in (best, less, over)]
@@ -128,11 +128,10 @@ def compare_samplers(
     base: Contender, sources: Sequence[Source], calls: int, folder: Path | None = None, *, fresh: bool = False
 ) -> SamplerReport:
     """Sentence by sentence, so that a stopped run leaves every kernel with the same rows."""
-    config = read_toml(base.config) if isinstance(base.config, Path) else base.config or {}
     budget = {"kernel": "metropolis", "max_calls": calls, "steps": _STEPS_A_CALL * calls, "chains": 1}
     retoners = {
-        name: replace(base, config=merged(config, merged(changes, {"sampler": budget}))).load()
-        for name, changes in kernels(load_settings(base.preset, config).sampler).items()
+        name: base.with_config(merged(changes, {"sampler": budget})).load()
+        for name, changes in kernels(load_settings(base.preset, base.config).sampler).items()
     }
     settings = next(iter(retoners.values())).settings
     runtime = Runtime.choose(base.device, base.precision or settings.precision)
@@ -161,7 +160,7 @@ def compare_samplers(
 
 
 def _open(name: str, retoner: Retoner, base: Contender, runtime: Runtime, folder: Path | None, fresh: bool) -> SavedRun:
-    style, settings = base.style or DEFAULT_STYLE, retoner.settings.model_dump(mode="json", exclude={"generate"})
+    style, settings = base.style or DEFAULT_STYLE, retoner.settings.model_dump(mode="json")
     identity = {"settings": settings, "style_revision": revision_of(style), "seed": base.seed, **vars(runtime)}
     key = digest(identity)[:12]
     path = (folder or cache_folder() / "runs") / f"sampler-{'-'.join(re.findall(r'[0-9A-Za-z]+', name))}-{key}.jsonl"

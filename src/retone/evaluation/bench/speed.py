@@ -26,9 +26,7 @@ from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.encoder import SentenceEncoder
 from retone.models.masked import MaskedLM
-from retone.models.prompted import PromptedClassifier
 from retone.settings import Request
-from retone.settings.presets import read_toml
 
 T = TypeVar("T")
 
@@ -39,7 +37,6 @@ _AUTO_CLASSES = {
     MaskedLM: "AutoModelForMaskedLM",
     CausalLM: "AutoModelForCausalLM",
     SentenceEncoder: "AutoModel",
-    PromptedClassifier: "AutoModelForSeq2SeqLM",
 }
 _LOAD_ONLY = """import sys, torch, transformers
 for kind, name in zip(sys.argv[1::2], sys.argv[2::2]):
@@ -88,9 +85,7 @@ class SpeedChecks:
         """`paper` against the same steps with no batching and no caches."""
         sources = spread(self.sample.sources, self.paper_rows)
         fast = replace(self.contender, preset="paper")
-        given = fast.config or {}
-        config = read_toml(given) if isinstance(given, Path) else given
-        plain = replace(fast, config={**config, **PLAIN_LOOP})
+        plain = fast.with_config(PLAIN_LOOP)
         seconds, plain_seconds = (_timed_run(contender, self.sample, sources)[0] for contender in (fast, plain))
         detail = f"{seconds:.1f} s against {plain_seconds:.1f} s for {len(sources)} sentences"
         yield Timing("paper against a one-sentence, uncached loop", plain_seconds / seconds, "times as fast", detail)

@@ -1,0 +1,86 @@
+"""Load on `retone serve` from many clients on loopback, against the command line's rate on the same rows.
+
+python benchmarks/serve.py data/yelp/dev.tsv -- --style my-style --preset fast
+"""
+
+import argparse
+import csv
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
+from pathlib import Path
+
+import httpx
+import psutil
+
+RETONE = [sys.executable, "-m", "retone"]
+
+
+def load(url, process, rows, clients, seconds):
+    """Each client sends one text a request, without a pause. Meanwhile, /healthz is asked twice a second."""
+    waiting, end = cycle(rows), time.monotonic() + seconds
+
+    def client():
+        codes = Counter()
+        with httpx.Client(base_url=url, timeout=seconds, trust_env=False) as http:
+            while time.monotonic() < end:
+                row = next(waiting)
+                codes[http.post("/v1/transfer", json={"texts": [row["text"]], "to": row["target"]}).status_code] += 1
+        return codes
+
+    health, memory, start = [], [], time.monotonic()
+    with ThreadPoolExecutor(clients) as pool, httpx.Client(base_url=url, trust_env=False) as http:
+        running = [pool.submit(client) for _ in range(clients)]
+        while not all(one.done() for one in running):
+            health.append(http.get("/healthz").raise_for_status().elapsed.total_seconds())
+            memory.append(process.memory_info().rss / 1e9)
+            time.sleep(0.5)
+    codes = sum((one.result() for one in running), Counter())
+    quarter = len(memory) // 4
+    return {
+        "statuses": codes,
+        "rows a second": codes[200] / (time.monotonic() - start),
+        "slowest /healthz, s": max(health),
+        "peak GB in each quarter": [round(max(memory[n * quarter : (n + 1) * quarter]), 2) for n in range(4)],
+    }
+
+
+def command_line_rate(rows, flags):
+    """From the first result to the last, so that loading is left out here too."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "rows.jsonl")
+        file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        command = [*RETONE, "transfer", "--input", file, "--to-column", "target", "--json", *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+            times = [time.monotonic() for _ in run.stdout]
+    later = [moment for moment in times if moment > times[0] + 0.2]  # a batch's results come together
+    return len(later) / (times[-1] - times[0])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", help="a TSV file with text and target")
+    parser.add_argument("--clients", type=int, default=16)
+    parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("flags", nargs="*", help="for both commands")
+    given = parser.parse_args()
+    with open(given.data, encoding="utf-8", newline="") as file:
+        rows = [{"text": row["text"], "target": row["target"]} for row in csv.DictReader(file, delimiter="\t")]
+    with subprocess.Popen([*RETONE, "serve", "--port", "0", *given.flags], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
+            report = load(url, psutil.Process(server.pid), rows, given.clients, given.seconds)
+        finally:
+            server.terminate()
+    rate = command_line_rate(list(islice(cycle(rows), report["statuses"][200])), given.flags)
+    print(json.dumps(report | {"the command line's": rate, "share": report["rows a second"] / rate}, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""`retone generate`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from retone.cli.lists import ListsCommand
+from retone.cli.options import FileFlags, ReadFlags, RunFlags, StyleFlags, To, ToColumn, expand_groups, flag
+
+if TYPE_CHECKING:
+    from retone import Request, Result, Retoner
+
+_writing = partial(flag, "Continuation")
+Lm = Annotated[str | None, _writing("--lm", "MODEL", "The language model that writes; GPT-2 by default.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command(cls=ListsCommand)(generate)
+
+
+@expand_groups
+def generate(
+    prompts: Annotated[
+        list[str] | None, typer.Argument(metavar="PROMPT", help="Texts to continue; else --input or standard input.")
+    ] = None,
+    *,
+    to: To = None,
+    to_column: ToColumn = None,
+    tokens: Annotated[int, _writing("--tokens", "N", "The length, in the language model's tokens.")] = 12,
+    full_sentence: Annotated[bool, _writing("--full-sentence", None, "End at the end of a sentence.")] = False,
+    include: Annotated[list[str] | None, _writing("--include", "WORD", "A word that it must hold. Repeats.")] = None,
+    lm: Lm = None,
+    style: StyleFlags,
+    run: RunFlags,
+    files: FileFlags,
+    reading: ReadFlags,
+) -> None:
+    """Continue prompts in a style."""
+    from retone.cli.loading import options_of
+    from retone.cli.loop import Job, run_job
+
+    options = options_of(
+        run, tokens=tokens, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None
+    )
+    job = Job(write, prompts or (), to, to_column, options, style, run, files, reading, {"task": "generate"}, lm=lm)
+    run_job(job)
+
+
+def write(retoner: Retoner, requests: list[Request]) -> Iterable[Result]:
+    return retoner.run(requests, task="generate")

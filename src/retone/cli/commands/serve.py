@@ -1,0 +1,88 @@
+"""`retone serve`."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from retone.cli import options
+from retone.cli.console import say
+from retone.cli.options import StyleFlags, flag
+from retone.errors import UsageError
+from retone.server.limits import Limits
+
+_server = partial(flag, "Server")
+_NAMED = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
+_DEFAULT_NAME = "sentiment"
+
+NamedStyles = Annotated[
+    list[str] | None,
+    flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; sentiment by default. Repeats."),
+]
+Host = Annotated[str, _server("--host", "ADDRESS", "Any address but loopback needs a token in RETONE_TOKEN.")]
+Port = Annotated[int, _server("--port", "N", "0 takes any free port.", min=0, max=65535)]
+MaxCharacters = Annotated[int, _server("--max-characters", "N", "The longest text.", min=1, max=1_000_000)]
+MaxQueue = Annotated[int, _server("--max-queue", "N", "The most requests in hand; more get 429.", min=1)]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(serve)
+
+
+def serve(
+    styles: NamedStyles = None,
+    labels: options.Labels = None,
+    revision: options.Revision = None,
+    threshold: options.Threshold = None,
+    activation: options.Activation = "auto",
+    language: options.Language = "en",
+    trust_remote_code: options.TrustRemoteCode = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    max_characters: MaxCharacters = Limits.characters,
+    max_queue: MaxQueue = Limits.queue,
+    preset: options.Preset = "default",
+    config: options.Config = None,
+    device: options.Device = "auto",
+    precision: options.Precision = None,
+) -> None:
+    """Serve a web page to work in, and an HTTP API."""
+    from retone.cli.loading import retoner_arguments
+    from retone.server.address import listen, read_token
+
+    if missing := [module for module in ("fastapi", "uvicorn") if find_spec(module) is None]:
+        raise UsageError(f'Serving needs {missing[0]}. In retone\'s source folder, run: pip install ".[serve]"')
+    models, token = named_models(styles or []), read_token()
+    arguments = retoner_arguments(
+        StyleFlags(list(models.values()), labels, revision, threshold, activation, language, trust_remote_code),
+        options.RunFlags(preset, config, device=device, precision=precision),
+    )
+    with listen(host, port, token) as listener:
+        from retone.server.running import run_server
+        from retone.server.styles import ServedStyle
+
+        served = {}
+        for name, style in zip(models or [_DEFAULT_NAME], arguments.pop("style"), strict=True):
+            say(f"Loading the style {name}.")
+            served[name] = ServedStyle(style, **arguments)
+            served[name].warm_up()
+        run_server(served, listener, token, Limits(max_characters, max_queue))
+
+
+def named_models(given: list[str]) -> dict[str, str]:
+    """Each `--style` by the name that requests use for it: its own, or else the last part of the model's."""
+    models: dict[str, str] = {}
+    for entry in given:
+        named = None if Path(entry).exists() else _NAMED.fullmatch(entry)
+        name, model = named.groups() if named else (Path(entry).resolve().name, entry)
+        if not model:
+            raise UsageError(f"--style {entry!r} names no model. Write it as MODEL or NAME=MODEL.")
+        if name in models:
+            raise UsageError(f"Two styles are called {name!r}. Name them apart, as in --style NAME=MODEL.")
+        models[name] = model
+    return models

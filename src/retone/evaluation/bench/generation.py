@@ -1,0 +1,157 @@
+"""Generation, beside the language model unsteered, its best of several draws, and published outputs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from retone.evaluation import intervals, tables
+from retone.evaluation.bench.comparison import cost_table, machine
+from retone.evaluation.bench.runs import Contender, Runner
+from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.suites import Sample, spread
+from retone.evaluation.datasets import Source, checksum
+from retone.evaluation.identity import describe
+from retone.evaluation.intervals import Estimate
+from retone.evaluation.judges import PerplexityModel
+from retone.evaluation.scoring import Scorer
+from retone.evaluation.spelling import respell
+from retone.files import ReadOptions, open_table
+from retone.models.runtime import Runtime
+from retone.text.wording import Wording
+
+UNSTEERED = "unsteered"
+_OFF = {"weight": 0}
+_PLAIN_DRAWS = {
+    "experts": dict.fromkeys(("classifier", "adviser", "surprisal", "ending"), _OFF),
+    "words": {"use_cues": False},
+    "sampler": {"kernel": "keep-best", "steps": 1, "step_size": 1e9},
+    "search": {"restarts": 1, "draws": 1},
+}
+
+
+class Continued(NamedTuple):
+    prompt: str
+    target: str
+    text: str  # with the prompt
+
+
+def read_prompts(file: Path, targets: Sequence[str], limit: int | None) -> Sample:
+    """Each prompt with each target."""
+    with open_table(file, ReadOptions(format="text")) as table:
+        prompts = [Source(row, text) for row, (text,) in enumerate(table.texts("text"))]
+
+    def crossed(chosen: Sequence[Source]) -> list[Source]:
+        return [Source(p.row * len(targets) + n, p.text, to) for p in chosen for n, to in enumerate(targets)]
+
+    return Sample(file, crossed(prompts), crossed(spread(prompts, limit)))
+
+
+def published(sample: Sample) -> dict[str, list[Continued]]:
+    """The rows of each `outputs/*.tsv` beside the prompts that are for this sample's prompts and targets."""
+    wanted, systems = {(source.text, source.target) for source in sample.sources}, {}
+    for file in sorted(sample.file.parent.glob("outputs/*.tsv")):
+        with open_table(file, expect=Continued._fields) as table:
+            rows = [Continued(*row) for row in table.texts(*map(table.column, Continued._fields))]
+        systems[f"{file.stem} (published)"] = [row for row in rows if row[:2] in wanted]
+    return {name: rows for name, rows in systems.items() if rows}
+
+
+def plain_baselines(runner: Runner, rival: Contender, rival_run: SavedRun) -> list[SavedRun]:
+    """One draw from the LM alone; then the classifier's favourite among as many draws as fit in the rival's time."""
+    wording = Wording(rival.options.get("include", ()), (), None)
+    plain = replace(rival, title=UNSTEERED, options={**rival.options, "include": ()}).with_config(
+        {"generate": _PLAIN_DRAWS}
+    )
+    one = runner.run(plain)
+    draws = max(round(rival_run.cost().seconds / one.cost().seconds), 2)
+    picky = {"weight": 1, "enough": 0, "slope": "none"}
+    best = plain.with_config({"generate": {"experts": {"classifier": picky}, "search": {"draws": draws - 1}}})
+
+    def words_missing(texts: list[str]) -> list[float]:
+        return [100.0 * len(wording.missing(text)) for text in texts]
+
+    title = f"best of {draws} draws" + (f" for {', '.join(wording.include)}" if wording.include else "")
+    return [one, runner.run(replace(best, title=title, experts=[words_missing]))]
+
+
+@dataclass(frozen=True)
+class GenerationReport:
+    figures: dict[str, dict[str, Estimate]]
+    runs: dict[str, SavedRun]
+    signature: dict[str, str]
+
+    def markdown(self) -> str:
+        measures = list(next(iter(self.figures.values())))
+        rows = [
+            [name, *(found[measure].format(0 if measure == "perplexity" else 2) for measure in measures)]
+            for name, found in self.figures.items()
+        ]
+        parts = ["### Quality", tables.markdown(["system", *measures], rows)]
+        if self.runs:
+            samples = next(iter(self.runs.values())).header["samples"]
+            parts += ["### Cost a sample", tables.markdown(*cost_table(self.runs, samples))]
+        return "\n\n".join([*parts, tables.signature_line(self.signature)])
+
+    def to_json(self) -> dict[str, Any]:
+        systems: dict[str, dict[str, Any]] = {name: {"metrics": tables.as_json(f)} for name, f in self.figures.items()}
+        for name, run in self.runs.items():
+            systems[name].update(cost_a_prompt=asdict(run.cost()), file=str(run.path))
+        return {"systems": systems, "signature": self.signature}
+
+
+def compare_generation(
+    sample: Sample,
+    runs: Sequence[SavedRun],
+    others: Mapping[str, Sequence[Continued]],
+    scorer: Scorer,
+    lm: str,
+    include: Sequence[str] = (),
+) -> GenerationReport:
+    """`scorer` gives `hit` and `fine`. `lm` gives perplexity, and should be a model that guided no run."""
+    named = {run.header["name"]: run for run in runs}
+    systems = {
+        name: [Continued(s.text, s.target, output) for s in sample.sources for output in run.rows[s.row]["outputs"]]
+        for name, run in named.items()
+    }
+    surprise = PerplexityModel(lm, Runtime.choose(scorer.panel.device, "fp32"))
+    wording = Wording(include, (), None)
+    figures = {name: _figures(rows, scorer, surprise, wording) for name, rows in {**systems, **others}.items()}
+    signature = {
+        "data": f"{sample.file.name}, {len(sample.sources)} prompts and targets, {checksum(sample.sources)}",
+        **{name: f"settings {run.header['key']}, {run.header['precision']}" for name, run in named.items()},
+        **scorer.signature(),
+        "lm": describe(lm),
+        "machine": machine(),
+    }
+    return GenerationReport(figures, named, signature)
+
+
+def _figures(rows: Sequence[Continued], scorer: Scorer, lm: PerplexityModel, wording: Wording) -> dict[str, Estimate]:
+    prompts, targets, texts = zip(*rows, strict=True)
+    cells = {key: number for number, key in enumerate(dict.fromkeys(zip(prompts, targets, strict=True)))}
+    groups = [cells[row.prompt, row.target] for row in rows]
+    added = [row.text.removeprefix(row.prompt) for row in rows]
+    scores = scorer.score_rows(prompts, texts, targets)
+    figures = {"external": intervals.mean(scores["hit"], groups), "grammar": intervals.mean(scores["fine"], groups)}
+    if wording.include:
+        whole = np.array([not wording.missing(text) for text in added])
+        figures["external, with the words"] = intervals.mean(scores["hit"] * whole, groups)
+    by_cell: list[list[list[str]]] = [[] for _ in cells]
+    for group, text in zip(groups, added, strict=True):
+        by_cell[group].append(respell(text).split())
+    for n in (1, 2, 3):
+        figures[f"distinct-{n}"] = intervals.mean([_distinct(words, n) for words in by_cell])
+    sums = lm.surprisals(texts) - lm.surprisals(prompts)  # of the continuations alone
+    figures["perplexity"] = intervals.bootstrap(sums, lambda total: math.exp(intervals.ratio(total)), groups)
+    return figures
+
+
+def _distinct(texts: Sequence[Sequence[str]], n: int) -> float:
+    grams = [tuple(words[start : start + n]) for words in texts for start in range(len(words) - n + 1)]
+    return len(set(grams)) / len(grams) if grams else math.nan

@@ -1,0 +1,123 @@
+"""What a client may send. No field names a model, a path, a setting or a pattern, and an unknown field is refused."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from retone.server import limits
+from retone.server.styles import SamplerName
+from retone.settings import MAX_TEXT_CHARACTERS, Options, Request
+
+_SHORTEST_COST = 20  # even an empty text takes a pass through the classifier
+_CHARACTERS_A_TOKEN = 5
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
+Entry = Annotated[str, Field(min_length=1, max_length=limits.MAX_ENTRY_CHARACTERS)]
+Entries = Annotated[list[Entry], Field(max_length=limits.MAX_LIST_ENTRIES)]
+Samples = Annotated[int, Field(ge=1, le=limits.MAX_SAMPLES, description="Different results for each text, best first.")]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Aimed(Body):
+    to: Entry
+    """A label, `not:A,B`, or `others`."""
+    style: Entry | None = None
+    """A name from `GET /v1/styles`. By default, the first."""
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class Span(Body):
+    """`texts[row][start:end]`, counted in Unicode code points."""
+
+    row: int = Field(0, ge=0)
+    start: int = Field(ge=0)
+    end: int = Field(ge=1)
+
+    def pattern(self) -> str:
+        # Possessive and anchored, so it runs once. An exact count would be unrolled, and a look-behind is quadratic.
+        return rf"(?s)\A.{{0,{self.start}}}+\K.{{1,{self.end - self.start}}}"
+
+
+class TransferBody(Aimed):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["The soup was cold."], "to": "positive"}]})
+
+    texts: list[Text] = Field(min_length=1, max_length=limits.MAX_TEXTS)
+    """`GET /v1/styles` gives this server's limit on the length of each."""
+    samples: Samples = 1
+    strength: Share | None = None
+    """From barely across (0) to unmistakable (1)."""
+    keep: Entries = []
+    """Words and phrases never to edit, wherever they occur."""
+    keep_spans: list[Span] = Field([], max_length=limits.MAX_LIST_ENTRIES)
+    """Single places never to edit."""
+    avoid: Entries = []
+    """Words never to bring in."""
+    max_edits: int | None = Field(None, ge=0, le=MAX_TEXT_CHARACTERS)
+    """The most words to edit in one text. At 0, the text is only scored."""
+    min_similarity: Share | None = None
+    on_fail: Literal["best", "original", "empty"] = "best"
+    explain: bool = False
+    """Give what each edit did to each expert's energy."""
+
+    @model_validator(mode="after")
+    def _spans_fit(self) -> Self:
+        for index, span in enumerate(self.keep_spans):
+            if span.row >= len(self.texts) or not span.start < span.end <= len(self.texts[span.row]):
+                raise ValueError(
+                    f"keep_spans.{index}: texts has no row {span.row} with {span.start} to {span.end} in it"
+                )
+        return self
+
+    def requests(self) -> list[Request]:
+        options = Options.of(**self.model_dump(exclude={"texts", "to", "style", "keep_spans"}))
+        requests = []
+        for row, text in enumerate(self.texts):
+            patterns = tuple(span.pattern() for span in self.keep_spans if span.row == row)
+            requests.append(Request(text, self.to, row, options.model_copy(update={"keep_regex": patterns})))
+        return requests
+
+    def costs(self) -> list[int]:
+        return [max(len(text), _SHORTEST_COST) * (1 + self.samples // 2) for text in self.texts]
+
+
+class GenerateBody(Aimed):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"prompts": ["The movie"], "to": "positive"}]})
+
+    prompts: list[Annotated[str, Field(max_length=limits.MAX_PROMPT_CHARACTERS)]] = Field(
+        min_length=1, max_length=limits.MAX_TEXTS
+    )
+    samples: Samples = 1
+    strength: Share | None = None
+    tokens: int = Field(12, ge=1, le=limits.MAX_TOKENS)
+    """The length, in the language model's tokens."""
+    full_sentence: bool = False
+    include: Entries = []
+    """Words that each continuation must hold."""
+    avoid: Entries = []
+
+    def requests(self) -> list[Request]:
+        options = Options.of(**self.model_dump(exclude={"prompts", "to", "style"}))
+        return [Request(prompt, self.to, row, options) for row, prompt in enumerate(self.prompts)]
+
+    def costs(self) -> list[int]:
+        return [(len(prompt) + _CHARACTERS_A_TOKEN * self.tokens) * self.samples for prompt in self.prompts]
+
+
+class TraceBody(Aimed):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The soup was cold.", "to": "positive"}]})
+
+    text: str = Field(max_length=limits.MAX_TRACE_CHARACTERS)
+    sampler: SamplerName = "paper"
+    steps: int = Field(40, ge=1, le=limits.MAX_TRACE_STEPS)
+
+    def requests(self) -> list[Request]:
+        return [Request(self.text, self.to, options=Options.of(seed=self.seed, trace=True))]
+
+    def costs(self) -> list[int]:
+        return [max(len(self.text), _SHORTEST_COST) * self.steps]

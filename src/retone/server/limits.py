@@ -1,0 +1,29 @@
+"""How much one request, and all of them together, may ask. `GET /v1/styles` reports these."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+MAX_TEXTS = 256
+MAX_SAMPLES = 10
+MAX_LIST_ENTRIES = 200  # in each of `keep`, `keep_spans` and `avoid`
+MAX_ENTRY_CHARACTERS = 200
+MAX_PROMPT_CHARACTERS = 1000
+MAX_TOKENS = 50
+MAX_TRACE_CHARACTERS = 120
+MAX_TRACE_STEPS = 150
+
+_BYTES_A_CHARACTER = 12  # the most that JSON takes: two \uXXXX escapes
+_SPARE_BYTES = 800_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits that the operator can set."""
+
+    characters: int = 100_000  # in one text
+    queue: int = 64  # requests in hand, running or waiting
+
+    @property
+    def body_bytes(self) -> int:
+        return self.characters * _BYTES_A_CHARACTER + _SPARE_BYTES

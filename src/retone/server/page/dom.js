@@ -1,0 +1,68 @@
+// Building the page. A string always becomes a text node, so nothing that a user types can become markup.
+
+export function el(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name.slice("on".length), value);
+    else if (value !== undefined) node.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  return node;
+}
+
+export function button(label, onclick, attributes = {}) {
+  return el("button", { type: "button", onclick, ...attributes }, label);
+}
+
+export function copyButton(text, attributes = {}) {
+  const node = button("Copy", copy, attributes);
+  async function copy() {
+    node.textContent = announce((await toClipboard(text)) ? "Copied" : "Could not copy");
+    setTimeout(() => (node.textContent = "Copy"), 2000);
+    node.focus();
+  }
+  return node;
+}
+
+async function toClipboard(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // Browsers withhold the clipboard API from pages served over plain HTTP by another machine.
+    const holder = document.body.appendChild(el("textarea", { class: "unseen" }, text));
+    holder.select();
+    const copied = document.execCommand("copy");
+    holder.remove();
+    return copied;
+  }
+}
+
+/** Say `message` to screen readers. */
+export function announce(message) {
+  document.getElementById("announcer").textContent = message;
+  return message;
+}
+
+/** Replace a node's children, and give the focus back to the new element with the same `data-key`. */
+export function redraw(node, ...children) {
+  const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
+  node.replaceChildren(...children.flat().filter(Boolean));
+  if (key) node.querySelector(`[data-key="${key}"]`)?.focus();
+}
+
+export function percent(share) {
+  if (share > 0.995 && share < 1) return ">99%";
+  return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+}
+
+export function plural(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

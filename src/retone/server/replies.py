@@ -1,0 +1,104 @@
+"""What the server sends back, as OpenAPI describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from retone.results import AimResult, Edit, Result, Status, TraceStep
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Sample(Reply):
+    """One rewrite or continuation, as `retone transfer --json` prints it. Fields with defaults appear only if set."""
+
+    row: int
+    sample: int
+    text: str
+    target: str
+    output: str
+    status: Status
+    probability_before: float | None
+    probability_after: float | None
+    aims: list[AimResult]
+    edits: list[Edit]
+    """Applying these to `text` gives `output`. Offsets count Unicode code points."""
+    windowed: bool = False
+    error: str | None = None
+    reason: str | None = None
+    warnings: list[str] = []
+    explanation: list[dict[str, float | None]] = []
+
+
+class Results(Reply):
+    results: list[Sample]
+    """One for each sample, in the order of the input."""
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> Self:
+        return cls(results=[Sample(**sample.to_dict()) for result in results for sample in result.with_alternatives()])
+
+
+class Step(Reply):
+    """A chain after one step. Step 0 is the start."""
+
+    sentence: int
+    step: int
+    text: str
+    energy: float
+    energies: dict[str, float]
+    """Each expert's weighted share of `energy`."""
+    step_size: float
+    accepted: bool
+    model_calls: int
+
+    @classmethod
+    def of(cls, step: TraceStep) -> Self:
+        return cls(**step._asdict())
+
+
+class Traced(Reply):
+    result: Sample
+    trace: list[Step]
+    """Empty if the text needed no edit."""
+
+
+class StyleFacts(Reply):
+    name: str
+    labels: list[str]
+    targets: list[str]
+    """The plain choices for `to`."""
+
+
+class LimitFacts(Reply):
+    body_bytes: int
+    characters: int
+    queue: int
+    texts: int
+    samples: int
+    list_entries: int
+    prompt_characters: int
+    tokens: int
+    trace_characters: int
+    trace_steps: int
+
+
+class Styles(Reply):
+    styles: list[StyleFacts]
+    limits: LimitFacts
+
+
+class Health(Reply):
+    status: str
+    requests: int
+    """In hand: running or waiting."""
+
+
+class Problem(Reply):
+    detail: str
+    """What was wrong, in one line."""

@@ -1,0 +1,106 @@
+"""The HTTP API."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.security import HTTPBearer
+
+from retone.errors import UsageError
+from retone.results import Result
+from retone.server import limits
+from retone.server.bodies import Aimed, GenerateBody, TraceBody, TransferBody
+from retone.server.problems import DOCUMENTED
+from retone.server.replies import Health, LimitFacts, Results, Sample, Step, StyleFacts, Styles, Traced
+from retone.server.scheduler import Lane, Scheduler
+from retone.server.styles import ServedStyle
+
+_CLIENT_LEFT = 499  # only the log sees it
+
+
+@dataclass(frozen=True)
+class Api:
+    """Each route's docstring is its description in OpenAPI."""
+
+    served: Mapping[str, ServedStyle]
+    scheduler: Scheduler
+    limits: limits.Limits
+
+    def router(self) -> APIRouter:
+        bearer = Depends(HTTPBearer(auto_error=False))  # for OpenAPI; the guard checks it before the body is read
+        v1 = APIRouter(prefix="/v1", responses=DOCUMENTED, dependencies=[bearer])
+        v1.post("/transfer", response_model_exclude_unset=True)(self.transfer)
+        v1.post("/generate", response_model_exclude_unset=True)(self.generate)
+        v1.post("/trace", response_model_exclude_unset=True)(self.trace)
+        v1.get("/styles")(self.styles)
+        router = APIRouter()
+        router.include_router(v1)
+        router.get("/healthz")(self.health)
+        return router
+
+    async def transfer(self, body: TransferBody, request: Request) -> Results:
+        """Rewrite texts toward a style, with as few edits as it takes."""
+        for row, text in enumerate(body.texts):
+            if len(text) > self.limits.characters:
+                raise UsageError(
+                    f"texts.{row} has {len(text):,} characters, and the limit is {self.limits.characters:,}. Split it."
+                )
+        return Results.of(await self._run(self._style(body).transfer, body, request))
+
+    async def generate(self, body: GenerateBody, request: Request) -> Results:
+        """Continue prompts in a style."""
+        return Results.of(await self._run(self._style(body).generate, body, request))
+
+    async def trace(self, body: TraceBody, request: Request) -> Traced:
+        """Run one chain of a sampler on a short text, and give every step."""
+        (result,) = await self._run(self._style(body).tracing(body.sampler, body.steps), body, request)
+        return Traced(result=Sample(**result.to_dict()), trace=[Step.of(step) for step in result.trace])
+
+    async def styles(self) -> Styles:
+        """The styles that a request can choose, the default first, and this server's limits."""
+        return Styles(
+            styles=[
+                StyleFacts(name=name, labels=list(style.retoner.labels), targets=style.targets)
+                for name, style in self.served.items()
+            ],
+            limits=LimitFacts(
+                body_bytes=self.limits.body_bytes,
+                characters=self.limits.characters,
+                queue=self.limits.queue,
+                texts=limits.MAX_TEXTS,
+                samples=limits.MAX_SAMPLES,
+                list_entries=limits.MAX_LIST_ENTRIES,
+                prompt_characters=limits.MAX_PROMPT_CHARACTERS,
+                tokens=limits.MAX_TOKENS,
+                trace_characters=limits.MAX_TRACE_CHARACTERS,
+                trace_steps=limits.MAX_TRACE_STEPS,
+            ),
+        )
+
+    async def health(self) -> Health:
+        """Answers however busy the models are."""
+        return Health(status="ok", requests=self.scheduler.in_hand)
+
+    def _style(self, body: Aimed) -> ServedStyle:
+        style = self.served.get(body.style or next(iter(self.served)))
+        if style is None:
+            raise UsageError(f"Unknown style {body.style!r}. This server has: {', '.join(self.served)}.")
+        style.check_aim(body.to)
+        return style
+
+    async def _run(self, lane: Lane, body: TransferBody | GenerateBody | TraceBody, request: Request) -> list[Result]:
+        work = asyncio.wrap_future(self.scheduler.submit(lane, body.requests(), body.costs()))
+        left = asyncio.ensure_future(request.receive())  # the body has been read, so only a disconnection can come
+        try:
+            await asyncio.wait((work, left), return_when=asyncio.FIRST_COMPLETED)
+            if not work.done():
+                raise HTTPException(_CLIENT_LEFT, "The client left.")
+            if work.cancelled():
+                raise HTTPException(503, "The server was stopped before it finished this request.")
+            return work.result()
+        finally:
+            work.cancel()
+            left.cancel()

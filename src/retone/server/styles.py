@@ -1,0 +1,64 @@
+"""The styles that the operator named at start-up. They are all that a request can choose from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Literal
+
+from retone.api import Retoner
+from retone.results import Result
+from retone.server.scheduler import Lane
+from retone.settings import Request, Style
+from retone.settings.presets import read_toml
+
+SamplerName = Literal["paper", "mix-and-match"]
+
+_KEPT_SAMPLERS = 8  # a model stays loaded only while some `Retoner` holds it
+
+
+class ServedStyle:
+    """One classifier, and the lanes of work that use it. `arguments` are `Retoner`'s."""
+
+    def __init__(self, style: Style, *, config: Path | None = None, **arguments: Any) -> None:
+        self.retoner = Retoner(style, config=config, **arguments)
+        self.transfer = Lane(self.retoner.run, self.retoner.settings.batch_size)
+        self.generate = Lane(partial(self.retoner.run, task="generate"), self.retoner.settings.batch_size)
+        self._labelling = self.retoner._toolkit.labellings[0]
+        self._arguments = arguments
+        # The rest of a config is written for the served preset, and may not suit the samplers.
+        self._models = read_toml(config).get("models", {}) if config else {}
+        self._sampler = lru_cache(_KEPT_SAMPLERS)(self._build_sampler)
+
+    @property
+    def targets(self) -> list[str]:
+        """The aims to offer a person. Where labels do not exclude each other, losing one is an aim too."""
+        labels = self.retoner.labels
+        return [*labels, *(f"not:{label}" for label in labels if self._labelling.sigmoid)]
+
+    def check_aim(self, to: str) -> None:
+        """`Retoner.check_aim` would wait for the models, and a wrong label should be refused at once."""
+        if not self._labelling.means_others(to):
+            self._labelling.aim(to)
+
+    def warm_up(self) -> None:
+        """Load the models, which a text does only when it needs an edit. One of these two aims is not yet met."""
+        label = self.retoner.labels[0]
+        for to in (label, f"not:{label}"):
+            self.retoner.transfer("It was good.", to)
+
+    def tracing(self, sampler: SamplerName, steps: int) -> Lane:
+        return Lane(partial(self._trace, sampler, steps), batch_size=1)
+
+    def _trace(self, sampler: SamplerName, steps: int, requests: list[Request]) -> Iterable[Result]:
+        return self._sampler(sampler, steps).run(requests)
+
+    def _build_sampler(self, sampler: SamplerName, steps: int) -> Retoner:
+        """One chain of exactly `steps` steps, over which the step size decays once."""
+        config: Mapping[str, Any] = {
+            "models": self._models,
+            "sampler": {"chains": 1, "steps": steps, "cycle": steps, "sweeps": None},
+        }
+        arguments: dict[str, Any] = {**self._arguments, "preset": sampler, "config": config}
+        return Retoner(self.retoner.styles, **arguments)

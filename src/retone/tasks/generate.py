@@ -1,0 +1,136 @@
+"""Continuing a batch of prompts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from retone.errors import UsageError
+from retone.experts.aims import Aim
+from retone.experts.keywords import added_by
+from retone.pauses import pause
+from retone.results import Edit, Result, TraceStep
+from retone.sampling import Chain, Energy
+from retone.sampling.runner import Walk, start_chains
+from retone.settings import Options, Request
+from retone.tasks.document import check_text
+from retone.tasks.energies import Panel
+from retone.tasks.outcome import aim_results, bundled, failed, unmet_aim
+from retone.tasks.picking import best_states
+from retone.tasks.reading import Judge
+from retone.tasks.toolkit import Toolkit
+from retone.tasks.transfer import resolve_aims
+from retone.tasks.walking import walk
+from retone.tasks.writers import writer_for
+from retone.text.continuation import Continuation, ends_sentence
+from retone.text.wording import Wording
+
+_TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache
+
+
+@dataclass(eq=False)
+class _Job:
+    """One prompt on its way to one set of aims."""
+
+    request: Request
+    space: Continuation
+    continuations: list[str] = field(default_factory=list)
+    trace: list[TraceStep] = field(default_factory=list)
+
+
+def generate_batch(toolkit: Toolkit, requests: Sequence[Request]) -> list[Result]:
+    """One result for each request, with its further samples as alternatives."""
+    groups: dict[tuple[tuple[Aim, ...], Options], list[int]] = defaultdict(list)
+    results: list[list[Result]] = [[] for _ in requests]
+    for index, request in enumerate(requests):
+        try:
+            check_text(request.text)
+            for aims in resolve_aims(toolkit, request.to, request.text):
+                groups[aims, request.options].append(index)
+        except UsageError as error:
+            results[index] = [failed(request, str(error))]
+    for (aims, options), indices in groups.items():
+        panel = Panel(toolkit, aims)
+        writer, jobs = writer_for(panel, options), {}
+        for index in indices:
+            try:
+                jobs[index] = _Job(requests[index], writer.space(requests[index].text))
+            except UsageError as error:
+                results[index] = [failed(requests[index], str(error))]
+        for samples in _in_batches(toolkit, list(jobs.values()), options):
+            pause()
+            _write(Panel(toolkit, aims, options.strength), options, samples)
+        for index, job in jobs.items():
+            results[index] += _conclude([Judge(toolkit, reader) for reader in panel.readers], writer.wording, job)
+    return [bundled(found) for found in results]
+
+
+def _in_batches(toolkit: Toolkit, jobs: Sequence[_Job], options: Options) -> Iterator[list[tuple[_Job, int]]]:
+    """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
+    sampler, search = toolkit.settings.sampler, toolkit.settings.search
+    draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
+    batch: list[tuple[_Job, int]] = []
+    longest = 0
+    for job in jobs:
+        for sample in range(options.samples):
+            longest = max(longest, len(job.space.source))
+            if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > _TOKENS_IN_HAND):
+                yield batch
+                batch, longest = [], len(job.space.source)
+            batch.append((job, sample))
+    if batch:
+        yield batch
+
+
+def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) -> None:
+    """Add each sample's best text that its job does not have yet."""
+    settings, writer = panel.toolkit.settings, writer_for(panel, options)
+    terms, count = writer.terms(), settings.sampler.chains
+    energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
+    chains = [(job, sample * count + chain) for job, sample in samples for chain in range(count)]
+    keys = [(options.seed, job.request.row, 0, chain) for job, chain in chains]
+    starts = writer.starts([job.space for job, _ in chains], keys)
+    if starts[0].space.editable:
+        trace = samples[0][0].trace if options.trace else None
+        walks = walk(settings.sampler, energy, writer.kernel(energy), starts, keys, trace)
+    else:  # the included words fill every slot
+        walks = [_unmoved(chain) for chain in start_chains(energy, starts, keys)]
+    for number, (job, _) in enumerate(samples):
+        texts = [added_by(s) for s in best_states(panel, walks[number * count : (number + 1) * count], 1, terms)]
+        job.continuations += [text for text in texts if text not in job.continuations][:1]
+
+
+def _unmoved(chain: Chain) -> Walk:
+    return Walk(chain, {chain.state: chain.energy})
+
+
+def _conclude(judges: Sequence[Judge], wording: Wording, job: _Job) -> list[Result]:
+    prompt, results = job.request.text, []
+    offences = [wording.first_offence(text) for text in job.continuations]
+    texts = [text if at is None else text[:at].rstrip() for text, at in zip(job.continuations, offences, strict=True)]
+    before, *afters = zip(*(j.verdicts([prompt, *(prompt + text for text in texts)]) for j in judges), strict=True)
+    for added, offence, after in zip(texts, offences, afters, strict=True):
+        faults = [
+            unmet_aim(judges, after),
+            *(f"it lacks {word!r}" for word in wording.missing(added)),
+            "it is cut off before a word to avoid" if offence is not None else None,
+            "it does not end a sentence" if job.request.options.full_sentence and not ends_sentence(added) else None,
+        ]
+        aims, reason = aim_results(judges, before, after), next(filter(None, faults), None)
+        results.append(
+            Result(
+                prompt,
+                aims[0].target,
+                prompt + added,
+                "not_reached" if reason else "changed",
+                row=job.request.row,
+                probability_before=aims[0].probability_before,
+                probability_after=aims[0].probability_after,
+                aims=aims,
+                edits=(Edit(len(prompt), len(prompt), "", added),),
+                reason=reason,
+            )
+        )
+    results.sort(key=lambda result: (result.status != "changed", -(result.probability_after or 0)))
+    return [replace(r, sample=rank, trace=() if rank else tuple(job.trace)) for rank, r in enumerate(results)]

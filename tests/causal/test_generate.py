@@ -1,0 +1,146 @@
+import json
+import re
+
+import pytest
+import torch
+import transformers
+
+from retone import Options, Request, RetoneError, Retoner
+from retone.cli import run
+from retone.experts import BlackBox
+from retone.models.decoder import Decoder
+from retone.models.runtime import Runtime
+from retone.results import apply_edits
+from retone.sampling import Term
+
+STEPS = {"default": 8, "sample": 15, "paper": 30, "mix-and-match": 30, "mucola": 12}
+
+
+@pytest.fixture(scope="module")
+def build(mucola_style, tiny_models, writer):
+    def made(preset="default", style=mucola_style, **more):
+        sampler = {"steps": STEPS[preset], "chains": 1}
+        config = {"models": tiny_models | {"causal": writer}, "words": {"use_cues": False}, "sampler": sampler}
+        return Retoner(style, preset=preset, config=config, precision="fp32", **more)
+
+    return made
+
+
+@pytest.fixture(scope="module", params=STEPS)
+def each_preset(request, build):
+    return build(request.param)
+
+
+@pytest.fixture(scope="module")
+def default(build):
+    return build()
+
+
+def added(result):
+    (edit,) = result.edits
+    assert (edit.start, edit.end, edit.old) == (len(result.text), len(result.text), "")
+    assert apply_edits(result.text, result.edits) == result.output
+    return edit.new
+
+
+@pytest.mark.parametrize("prompt", ["the soup", "", "  The SOUP’s\r\n", "the soup [MASK] 麻"])
+def test_the_prompt_comes_back_untouched(each_preset, prompt):
+    results = each_preset.generate(prompt, "positive", samples=2, tokens=6)
+    assert [result.sample for result in results] == [0, 1]
+    assert len({added(result) for result in results}) == 2
+    for result in results:
+        assert result.text == prompt
+        assert not re.search(r"##|\[|<", added(result))
+        assert not (prompt[-1:].isalnum() and added(result)[0].isalnum())
+
+
+@pytest.mark.parametrize("target", ["negative", "positive"])
+def test_steering_reaches_either_label(default, target):
+    results = default.generate("the soup", target, samples=6)
+    assert [result.status for result in results] == ["changed"] * 6
+    assert min(result.probability_after for result in results) > 0.8
+
+
+def test_constraints_compose(each_preset):
+    options = {"include": ["Hotel", "the bed"], "avoid": ["was", "very"], "full_sentence": True}
+    for result in each_preset.generate("the soup", "positive", samples=2, **options):
+        text = added(result).lower()
+        assert not re.search(r"\b(was|very)\b", text)
+        assert re.search(r"\bhotel\b", text)
+        assert re.search(r"\bthe bed\b", text)
+        assert text.endswith((".", "!", "?"))
+
+
+def test_included_words_may_fill_every_token(each_preset):
+    (result,) = each_preset.generate("the", "positive", tokens=2, include=["soup", "room"])
+    assert sorted(added(result).lower().split()) == ["room", "soup"]
+
+
+def test_a_sample_depends_on_its_seed_and_row_but_not_on_its_batch(each_preset):
+    requests = [Request(text, "negative", row, Options(tokens=5)) for row, text in enumerate(["the", "this hotel was"])]
+    together = [result.output for result in each_preset.run(requests, "generate")]
+    assert together == [next(each_preset.run([request], "generate")).output for request in requests]
+
+
+def test_the_length_is_in_the_models_tokens(default, writer):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(writer)
+    (result,) = default.generate("the soup", "positive", tokens=3)
+    assert len(tokenizer(added(result)).input_ids) == 3
+
+
+def test_two_styles_and_a_function_steer_together(build, mucola_style, tiny_three_labels):
+    no_soup = lambda texts: [50.0 * ("soup" in text) for text in texts]  # noqa: E731
+    both = build(style=[mucola_style, tiny_three_labels], experts=[Term("soup", BlackBox(no_soup), enough=0)])
+    for result in both.generate("the room", ["positive", "not:negative"], samples=4):
+        assert [aim.met for aim in result.aims] == [True, True]
+        assert "soup" not in result.output
+
+
+def test_a_dear_expert_reads_only_the_finalists(build):
+    seen = []
+    dear = Term("dear", BlackBox(lambda texts: seen.extend(texts) or [0.0] * len(texts)), finalists=2)
+    (result,) = build("sample", experts=[dear]).generate("the room", "positive")
+    assert result.output in seen
+    assert len(seen) <= 2
+
+
+@pytest.mark.parametrize(
+    ("prompt", "options", "cause"),
+    [
+        ("the soup " * 100, {}, "window"),
+        ("the", {"tokens": 2, "include": ["soup", "bed", "room"]}, "Raise --tokens"),
+        ("the", {"include": "soup", "avoid": "Soup"}, "both"),
+        ("the", {"include": "麻"}, "cannot write"),
+        ("the", {"max_edits": 1}, "not for generate"),
+    ],
+)
+def test_refusals_name_their_cause(each_preset, prompt, options, cause):
+    with pytest.raises(RetoneError, match=cause):
+        each_preset.generate(prompt, "positive", **options)
+
+
+def test_transfer_refuses_the_options_of_generate(default):
+    with pytest.raises(RetoneError, match="'include' is not for transfer"):
+        default.transfer("bad", "positive", include="soup")
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_cached_decoding_equals_a_plain_pass(family, writer, tmp_path):
+    if family == "llama":
+        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
+        transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=520, **sizes)).save_pretrained(tmp_path)
+        transformers.AutoTokenizer.from_pretrained(writer).save_pretrained(tmp_path)
+    folder = writer if family == "gpt2" else str(tmp_path)
+    reading, plain = Decoder(folder, Runtime()).reading(), transformers.AutoModelForCausalLM.from_pretrained(folder)
+    for rows in ([(1, 9), (1, 7, 8, 30)], [(1, 7, 8, 30, 5), (1, 9, 6), (1, 9, 11)], [(1, 9, 11, 12)], [(1, 40)]):
+        expected = torch.stack([plain(torch.tensor([row])).logits[0, -1] for row in rows])
+        assert torch.allclose(reading.next_logits(rows), expected, atol=1e-4)
+
+
+def test_the_command_gives_each_sample_and_goes_on_past_a_bad_prompt(tiny_style, tiny_config, writer, capsys):
+    flags = ["--style", tiny_style, "--config", tiny_config, "--lm", writer, "--samples", "2", "--json"]
+    code = run(["generate", "the soup", "so " * 200, "--to", "positive", "--include", "room", *flags])
+    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert code == 1
+    assert [(row["row"], "room" in row["output"]) for row in rows] == [(0, True), (0, True), (1, False)]
+    assert "window" in rows[2]["error"]
