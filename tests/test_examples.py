@@ -62,7 +62,7 @@ def test_the_chat_expert_reads_only_finalists_and_only_as_data(chat_server, tiny
     url, asked = chat_server
     config = example_config("chat_expert.toml", tiny_models)
     config["experts"]["custom"]["chat"]["options"]["base_url"] = url
-    result = Retoner(tiny_style, config=config).transfer('The "soup" was cold.', "positive")
+    result = Retoner(tiny_style, config=config).transfer("The soup was cold.", "positive")
     assert 1 < len(asked) <= 4
     assert result.output in [json.loads(user["content"])["text"] for _, user in asked]
     assert not any("soup" in system["content"] for system, _ in asked)

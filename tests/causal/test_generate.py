@@ -91,7 +91,7 @@ def test_the_length_is_in_the_models_tokens(default, writer):
 def test_two_styles_and_a_function_steer_together(build, mucola_style, tiny_three_labels):
     no_soup = lambda texts: [50.0 * ("soup" in text) for text in texts]  # noqa: E731
     both = build(style=[mucola_style, tiny_three_labels], experts=[Term("soup", BlackBox(no_soup), enough=0)])
-    for result in both.generate("the room", ["positive", "not:negative"], samples=4):
+    for result in both.generate("the room", ["negative", "not:neutral"], samples=4):
         assert [aim.met for aim in result.aims] == [True, True]
         assert "soup" not in result.output
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import torch
+from rapidfuzz.distance import Postfix
 from torch import Tensor
 
 from retone.experts.memo import Memo
@@ -16,21 +17,22 @@ from retone.settings.schema import FluencyTerm
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
 
-Surprisal = Callable[[list[str]], list[float]]
+Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # at each rewrite, less that at its source
+
+_BEYOND_FLOOR = 0.25  # the share of a gain past the floor that still counts, so that the smoother of two wins
 
 
 class Fluency(Expert):
-    """A shorter text is always likelier, so each word lost costs `word_lost`, and the gain stops at `floor`."""
+    """A shorter or blander text is always likelier, so each word lost costs `word_lost`, and gains fade at `floor`."""
 
-    def __init__(self, surprisal: Surprisal, settings: FluencyTerm) -> None:
-        self.settings = settings
-        self._surprisal = Memo[str, float](surprisal)
+    def __init__(self, surprise: Surprise, settings: FluencyTerm) -> None:
+        self.settings, self._surprise = settings, surprise
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        values = self._surprisal([tidied(text) for state in states for text in (state.source.text, state.text)])
+        change = torch.tensor(self._surprise([(tidied(s.source.text), tidied(s.text)) for s in states])).double()
         lost = torch.tensor([max(state.units.count(EMPTY) - state.space.source.count(EMPTY), 0) for state in states])
-        change = torch.tensor(values, dtype=torch.float64).view(-1, 2).diff()[:, 0]
-        return (change + self.settings.word_lost * lost).clamp(min=self.settings.floor)
+        change += self.settings.word_lost * lost
+        return torch.maximum(change, self.settings.floor + _BEYOND_FLOOR * (change - self.settings.floor))
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
         """A loss of fluency is put down to the edits and the words beside them."""
@@ -44,27 +46,60 @@ class Fluency(Expert):
         return found
 
 
-def causal_surprisal(model: CausalLM, settings: FluencyTerm, *, shortcuts: bool = True) -> Surprisal:
-    """-log p of each text, less the `rarity` share of what its tokens would cost with no context."""
+class CausalSurprise:
+    """-log p up to `reach` tokens past the last edit: a fault of grammar shows there, and further on is mostly noise.
 
-    def surprisal(texts: list[str]) -> list[float]:
-        rows = [[model.start_id, *ids][: model.tokens.window] for ids in model.tokens.encode(texts, special=False)]
-        values = model.surprisals(rows, common=settings.common_tokens or None, share_prefixes=shortcuts)
-        return [sum(row) - settings.rarity * sum(map(_rarity, ids[1:])) for row, ids in zip(values, rows, strict=True)]
+    The model first reads `cue`, so that it expects the target style and does not favour the commoner one.
+    """
 
-    return surprisal
+    def __init__(self, model: CausalLM, settings: FluencyTerm, cue: str = "", *, shortcuts: bool = True) -> None:
+        self.model, self.settings, self.shortcuts = model, settings, shortcuts
+        self._lead = (model.start_id, *model.tokens.encode([tidied(cue)], special=False)[0])
+        self._space = " " if cue else ""
+        self._values = Memo[tuple[int, ...], list[float]](self._surprisals)
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        rows = self.model.tokens.encode([self._space + text for pair in pairs for text in pair], special=False)
+        sources, rewrites, reach = rows[::2], rows[1::2], self.settings.reach
+        unread = [
+            max(Postfix.similarity(old, new) - reach, 0) if reach and old != new else 0
+            for old, new in zip(sources, rewrites, strict=True)
+        ]
+        cut = [row[: len(row) - count] for row, count in zip(rewrites, unread, strict=True)]
+        values = self._values([tuple(row) for row in (*sources, *cut)])
+        return [
+            sum(new) - sum(old[: len(source) - count])
+            for old, new, source, count in zip(values, values[len(pairs) :], sources, unread, strict=False)
+        ]
+
+    def _surprisals(self, rows: list[tuple[int, ...]]) -> list[list[float]]:
+        """Each token's, less the `rarity` share of what it would cost with no context."""
+        whole = [(*self._lead, *row)[: self.model.tokens.window] for row in rows]
+        found = self.model.surprisals(whole, common=self.settings.common_tokens or None, share_prefixes=self.shortcuts)
+        share, skip = self.settings.rarity, len(self._lead) - 1
+        return [
+            [value - share * rarity(token) for value, token in zip(values[skip:], row, strict=False)]
+            for values, row in zip(found, rows, strict=True)
+        ]
 
 
-def _rarity(token: int) -> float:
+def rarity(token: int) -> float:
     """Zipf's law. A byte-level BPE vocabulary lists 256 bytes, then its merges from the most frequent down."""
     return math.log(max(token - 256, 0) + 10)
 
 
-def masked_surprisal(model: MaskedLM) -> Surprisal:
-    """Minus the pseudo-log-likelihood of each text: one masked pass for each token."""
-    before, after = model.tokens.markers
+class MaskedSurprise:
+    """By minus the pseudo-log-likelihood: one masked pass for each token."""
 
-    def surprisal(texts: list[str]) -> list[float]:
+    def __init__(self, model: MaskedLM) -> None:
+        self.model, self._totals = model, Memo[str, float](self._surprisals)
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        totals = self._totals([text for pair in pairs for text in pair])
+        return [new - old for old, new in zip(totals[::2], totals[1::2], strict=True)]
+
+    def _surprisals(self, texts: list[str]) -> list[float]:
+        model, (before, after) = self.model, self.model.tokens.markers
         rows = [ids[: model.tokens.window - len(before + after)] for ids in model.tokens.encode(texts, special=False)]
         masked = [[*before, *ids[:i], model.mask_id, *ids[i + 1 :], *after] for ids in rows for i in range(len(ids))]
         features = iter(model.features(masked))
@@ -74,5 +109,3 @@ def masked_surprisal(model: MaskedLM) -> Surprisal:
             else 0.0
             for ids in rows
         ]
-
-    return surprisal

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from retone.experts.fluency import rarity
 from retone.models.decoder import Decoder
 from retone.sampling import Expert, Place, Shortlist, State
 from retone.sampling.protocols import Units
@@ -17,6 +18,8 @@ from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording
 
 _NOTHING = Shortlist(torch.tensor([EMPTY]), torch.zeros(1, dtype=torch.float64))
+# With its rarity undone, an included word comes where it fits. With this much more, it seldom has to be forced.
+_HASTE = 1.5
 
 
 class Brief(NamedTuple):
@@ -91,13 +94,8 @@ class NextTokens:
             keep &= self._opens[units]
         for word in pending:
             keep |= units == word[0]
-            prior = prior + _pull(word[0]) * (units == word[0])
+            prior = prior + (rarity(word[0]) + _HASTE) * (units == word[0])
         return Shortlist(units[keep], prior[keep]) if keep.any() else Shortlist(units[:1], prior[:1])
-
-
-def _pull(token: int) -> float:
-    """Undo a word's rarity, which by Zipf's law follows from its rank, so that it comes where it fits best."""
-    return math.log(token + 10)
 
 
 def _space(state: State) -> Continuation:

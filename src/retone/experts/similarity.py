@@ -65,7 +65,8 @@ class Kinship(Expert):
     Opposites lie close there, so this favours "rude" to "polite" over "rude" to "here".
     """
 
-    UNRELATED = 0.8  # the cost of an insertion or a deletion
+    UNRELATED = 0.8  # the distance of an insertion or a deletion
+    CLOSE = 0.4  # that of a good opposite, which is free: this expert chooses among edits, and must not forbid them
 
     def __init__(self, model: MaskedLM) -> None:
         self.model = model
@@ -91,11 +92,12 @@ class Kinship(Expert):
                 known = (listed >= 0) & (listed < len(self.model.tokens.pieces))
                 vectors = normalize(self.model.embeddings[listed[known]] - self._centre)
                 costs[known] = 1 - vectors @ self._vectors([state.space.spell(source)])[0]
-            found.append(costs * (listed != source))
+            found.append((costs - self.CLOSE).clamp(min=0) * (listed != source))
         return found
 
     def _cost(self, old: str, new: str) -> float:
-        return 1 - float(torch.dot(*self._vectors([old, new]))) if old and new else self.UNRELATED
+        distance = 1 - float(torch.dot(*self._vectors([old, new]))) if old and new else self.UNRELATED
+        return max(distance - self.CLOSE, 0.0)
 
     def _embed(self, words: list[str]) -> list[Tensor]:
         rows = self.model.tokens.encode([f" {word}" for word in words], special=False)

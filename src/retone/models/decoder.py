@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -54,6 +55,8 @@ class Reading:
         self._lm = lm
         self._rows: dict[tuple[int, ...], int] = {}
         self._cache: Any = None
+        # transformers renamed it within version 5.
+        self._cache_name = "cache" if "cache" in inspect.signature(lm.body.forward).parameters else "past_key_values"
         self._mask = torch.empty(0)
 
     def next_logits(self, rows: Sequence[tuple[int, ...]]) -> Tensor:
@@ -74,12 +77,7 @@ class Reading:
                 ids = torch.tensor([row[-1:] for row in rows], device=device)
                 self._mask = torch.cat([self._mask, torch.ones_like(ids)], 1)
             positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-            found = lm.body(
-                input_ids=ids,
-                attention_mask=self._mask,
-                position_ids=positions,
-                past_key_values=self._cache,
-                use_cache=True,
-            )
-            self._cache, self._rows = found.past_key_values, {row: index for index, row in enumerate(rows)}
+            inputs = {"input_ids": ids, "attention_mask": self._mask, "position_ids": positions}
+            found = lm.body(**inputs, **{self._cache_name: self._cache}, use_cache=True)
+            self._cache, self._rows = found[self._cache_name], {row: index for index, row in enumerate(rows)}
             return lm.logits(found.last_hidden_state[:, -1])

@@ -23,7 +23,7 @@ class Effort:
     wanted: int = 1  # good states to find
     slack: float = math.inf  # how far a trial's dear terms are hoped to fall below its parent's
     trust: float = 0.0  # the weight of the candidates' prior, standing in for dear terms not yet scored
-    patience: int = 1  # steps without a better state before stopping
+    patience: int = 1  # steps without a better state before stopping, and one more while the source is the best
 
 
 class _Trial(NamedTuple):
@@ -146,6 +146,7 @@ class KeepBest:
         leaders = search.best(self.effort.wanted)
         search.stalled = 0 if any(state in found for state in leaders) else search.stalled + 1
         settled = len(leaders) == self.effort.wanted and all(map(self.energy.good_enough, leaders))
-        done = settled or search.stalled >= self.effort.patience
+        empty_handed = leaders[0] == chain.state.source
+        done = settled or search.stalled >= self.effort.patience + empty_handed
         moved = replace(chain, state=leaders[0], energy=search.scored[leaders[0]], done=done, memory=search)
         return moved, Info(leaders[0] != chain.state, [(state, search.scored[state]) for state in found])

@@ -55,6 +55,6 @@ def _one_line(fault: Mapping[str, Any]) -> str:
         return f"{fault['ctx']['error']}."
     if fault["type"] == "extra_forbidden":
         return f"Unknown field {field!r}. /openapi.json lists the fields."
-    if not field:
+    if not field and fault["type"] != "string_unicode":
         return "The body must be a JSON object, sent with Content-Type: application/json."
-    return f"{field}: {fault['msg']}."
+    return f"{field or 'A key'}: {fault['msg']}."

@@ -51,6 +51,8 @@ class FluencyTerm(Weighted):
     word_lost: NonNegativeFloat = 4
     floor: float = -2
     rarity: float = Field(default=0, ge=0, le=1)
+    reach: NonNegativeInt = 3  # 0: to the end
+    cued: bool = True
     common_tokens: NonNegativeInt = 8192
 
 

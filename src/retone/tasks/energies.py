@@ -9,7 +9,7 @@ from functools import cached_property
 from retone.experts.aims import Aim
 from retone.experts.classifier import Adviser, ClassifierExpert, Clauses, Margins
 from retone.experts.distance import EditDistance, Hamming
-from retone.experts.fluency import Fluency, causal_surprisal, masked_surprisal
+from retone.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
 from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
 from retone.experts.readers import Reader, adviser_margins
 from retone.experts.similarity import Facts, Kinship, Similarity
@@ -74,8 +74,8 @@ class Panel:
         return [whole, replace(whole, name="adviser clauses", expert=by_clause, weight=weight)] if weight else [whole]
 
     def _fluency(self) -> Fluency:
-        settings = self.toolkit.settings
-        if settings.experts.fluency.model == "masked":
-            return Fluency(masked_surprisal(self.toolkit.masked), settings.experts.fluency)
-        surprisal = causal_surprisal(self.toolkit.causal, settings.experts.fluency, shortcuts=settings.shortcuts)
-        return Fluency(surprisal, settings.experts.fluency)
+        toolkit, settings = self.toolkit, self.toolkit.settings.experts.fluency
+        if settings.model == "masked":
+            return Fluency(MaskedSurprise(toolkit.masked), settings)
+        cue = toolkit.cue(self.aims) if settings.cued else ""
+        return Fluency(CausalSurprise(toolkit.causal, settings, cue, shortcuts=toolkit.settings.shortcuts), settings)
