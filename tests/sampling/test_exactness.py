@@ -36,6 +36,7 @@ CASES = {
     "scaled stay-put term": (THREE_SLOTS, langevin(cap=2, distance=None)),
     "embedding distance": (THREE_SLOTS, langevin(cap=2, distance=lambda unit, units: (units - unit) ** 2)),
     "cut-down list": (SHORT_LIST, langevin(cap=1, distance=None, escape=0.05)),
+    "limited spread": (THREE_SLOTS, langevin(cap=2, distance=None, spread=0.3)),
     "frozen slots": (FROZEN, langevin(cap=1)),
     "insertions and deletions": (GAPS, langevin(cap=1, distance=None, escape=0.01)),
     "block moves": (THREE_SLOTS, lambda energy, toy: BlockRedraw(energy, toy, restarts=0.3)),
@@ -175,8 +176,8 @@ def test_insertions_and_deletions_reach_every_length():
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5])
-def test_a_scaled_step_size_is_the_expected_share_of_slots_changed(share):
-    case = Case(THREE_SLOTS, langevin(distance=None))
+def test_a_scaled_step_size_sets_the_expected_number_of_changes(share):
+    case = Case(THREE_SLOTS, langevin(distance=None, scale=3))
     moves = case.moves(case.states[7])
     changes = [len(move.target.changes_from(move.origin)) for move in moves]
     assert np.exp(case.proposal.log_probabilities(moves, share)) @ changes == pytest.approx(3 * share)

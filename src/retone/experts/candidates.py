@@ -8,12 +8,11 @@ import torch
 from torch import Tensor
 
 from retone.experts.memo import Memo
-from retone.models.masked import MaskedLM
+from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
 from retone.sampling import Place, Shortlist, Space
 from retone.text.vocabulary import EMPTY
 from retone.text.word_passage import WordPassage
 
-_ROWS_OF_LOGITS = 64  # at a time: each is as long as the vocabulary
 _OFF_LIST = -8.0  # the log prior of a source word that the masked LM does not list
 _NO_WORD = {True: 1.0, False: -4.0}  # the log prior of EMPTY, in a gap and in a word's slot
 
@@ -62,8 +61,8 @@ class WordCandidates:
     def _predict(self, contexts: list[tuple[str, str]]) -> list[Shortlist]:
         features = self.model.features(self.model.around(contexts))
         found: list[Shortlist] = []
-        for start in range(0, len(features), _ROWS_OF_LOGITS):
-            logits = self.model.logits(features[start : start + _ROWS_OF_LOGITS])
+        for start in range(0, len(features), ROWS_OF_LOGITS):
+            logits = self.model.logits(features[start : start + ROWS_OF_LOGITS])
             values, indices = (logits[:, self._words] - logits.logsumexp(1, keepdim=True)).topk(self._size)
             found += map(Shortlist, self._words[indices], values.double())
         return found

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import torch
-from rapidfuzz.distance import Postfix
+from rapidfuzz.distance import Levenshtein, Postfix
 from torch import Tensor
 
 from retone.experts.memo import Memo
 from retone.models.causal import CausalLM
-from retone.models.masked import MaskedLM
+from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
 from retone.sampling import Expert, State
-from retone.settings.schema import FluencyTerm
+from retone.settings.schema import FluencyTerm, SurpriseTerm
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
 
 Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # at each rewrite, less that at its source
+_Masked = tuple[tuple[int, ...], int]  # tokens, and the position to mask
 
 _BEYOND_FLOOR = 0.25  # the share of a gain past the floor that still counts, so that the smoother of two wins
 
@@ -25,7 +27,7 @@ _BEYOND_FLOOR = 0.25  # the share of a gain past the floor that still counts, so
 class Fluency(Expert):
     """A shorter or blander text is always likelier, so each word lost costs `word_lost`, and gains fade at `floor`."""
 
-    def __init__(self, surprise: Surprise, settings: FluencyTerm) -> None:
+    def __init__(self, surprise: Surprise, settings: SurpriseTerm) -> None:
         self.settings, self._surprise = settings, surprise
 
     def energy(self, states: Sequence[State]) -> Tensor:
@@ -89,23 +91,32 @@ def rarity(token: int) -> float:
 
 
 class MaskedSurprise:
-    """By minus the pseudo-log-likelihood: one masked pass for each token."""
+    """Minus the pseudo-log-likelihood of the tokens within `reach` of an edit: one masked pass for each."""
 
-    def __init__(self, model: MaskedLM) -> None:
-        self.model, self._totals = model, Memo[str, float](self._surprisals)
+    def __init__(self, model: MaskedLM, reach: int) -> None:
+        self.model, self.reach = model, reach
+        self._values = Memo[_Masked, float](self._surprisals)
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        totals = self._totals([text for pair in pairs for text in pair])
+        rows = [tuple(ids) for ids in self.model.tokens.encode([text for pair in pairs for text in pair], special=False)]
+        windows = []
+        for old, new in zip(rows[::2], rows[1::2], strict=True):
+            edits = [edit for edit in Levenshtein.opcodes(old, new) if edit.tag != "equal"]
+            windows.append(self._near(old, [(edit.src_start, edit.src_end) for edit in edits]))
+            windows.append(self._near(new, [(edit.dest_start, edit.dest_end) for edit in edits]))
+        values = iter(self._values([masked for window in windows for masked in window]))
+        totals = [sum(islice(values, len(window))) for window in windows]
         return [new - old for old, new in zip(totals[::2], totals[1::2], strict=True)]
 
-    def _surprisals(self, texts: list[str]) -> list[float]:
-        model, (before, after) = self.model, self.model.tokens.markers
-        rows = [ids[: model.tokens.window - len(before + after)] for ids in model.tokens.encode(texts, special=False)]
-        masked = [[*before, *ids[:i], model.mask_id, *ids[i + 1 :], *after] for ids in rows for i in range(len(ids))]
-        features = iter(model.features(masked))
-        return [
-            -float(model.logits([next(features) for _ in ids]).log_softmax(1)[range(len(ids)), ids].sum())
-            if ids
-            else 0.0
-            for ids in rows
-        ]
+    def _near(self, row: tuple[int, ...], spans: Sequence[tuple[int, int]]) -> list[_Masked]:
+        reach = self.reach or len(row)
+        return [(row, at) for at in range(len(row)) if any(start - reach <= at < end + reach for start, end in spans)]
+
+    def _surprisals(self, places: list[_Masked]) -> list[float]:
+        model, found = self.model, []
+        features = model.features([model.between(row[:at], row[at + 1 :]) for row, at in places])
+        for start in range(0, len(places), ROWS_OF_LOGITS):
+            tokens = [row[at] for row, at in places[start : start + ROWS_OF_LOGITS]]
+            log_p = model.logits(features[start : start + ROWS_OF_LOGITS]).log_softmax(1)
+            found += (-log_p[range(len(tokens)), tokens]).tolist()
+        return found

@@ -44,7 +44,7 @@ def _neighbours(passage: WordPassage, place: Place) -> list[int]:
 
 def _leans_on_next(passage: WordPassage, unit: int) -> bool:
     word, rules = passage.spell(unit), passage.language
-    return word in rules.negators or word in rules.affirmations or word in rules.intensifiers
+    return rules.denies(word) or word in rules.intensifiers
 
 
 def _polarity_flips(passage: WordPassage, place: Place) -> list[State]:
@@ -55,7 +55,7 @@ def _polarity_flips(passage: WordPassage, place: Place) -> list[State]:
         word = passage.spell(state.units[slot])
         following = passage.spell(state.units[slot + 2]) if passage.joined(slot) else ""
         if passage.is_editable(slot):
-            if word in rules.affirmations or word in rules.negators:
+            if rules.denies(word):
                 plain = passage.unit(rules.affirmations[word]) if word in rules.affirmations else EMPTY
                 affirmed = state.put({slot: plain})
                 return [affirmed, _without_polarity_phrases(passage, affirmed, slot)]

@@ -9,13 +9,12 @@ import torch
 from torch import Tensor
 
 from retone.experts.memo import Memo
-from retone.models.masked import MaskedLM
+from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
 from retone.sampling import Expert, Place, Shortlist, Space, State
 from retone.settings import Settings
 from retone.text.continuation import Continuation
 from retone.text.piece_passage import CONTINUES, PiecePassage
 
-_ROWS_OF_LOGITS = 64  # at a time: each is as long as the vocabulary
 
 
 class MaskedPasses:
@@ -26,12 +25,7 @@ class MaskedPasses:
         self._features = Memo[tuple[int, ...], Tensor](model.features, remember=remember)
 
     def features(self, places: Sequence[Place]) -> list[Tensor]:
-        before, after = self.model.tokens.markers
-        reach = (self.model.tokens.window - len(before + after) - 1) // 2
-        mask = self.model.mask_id
-        return self._features(
-            [(*before, *s.units[:slot][-reach:], mask, *s.units[slot + 1 :][:reach], *after) for s, slot in places]
-        )
+        return self._features([tuple(self.model.between(s.units[:at], s.units[at + 1 :])) for s, at in places])
 
 
 class MaskedLMExpert(Expert):
@@ -78,8 +72,8 @@ class PieceCandidates:
 
     def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
         features, found = self.passes.features(places), []
-        for start in range(0, len(places), _ROWS_OF_LOGITS):
-            rows = self.passes.model.logits(features[start : start + _ROWS_OF_LOGITS])
+        for start in range(0, len(places), ROWS_OF_LOGITS):
+            rows = self.passes.model.logits(features[start : start + ROWS_OF_LOGITS])
             found += [self._shortlist(place, logits) for place, logits in zip(places[start:], rows, strict=False)]
         return found
 

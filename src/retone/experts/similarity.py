@@ -49,7 +49,7 @@ class Facts(Expert):
         neutral = (1 - against / against.max().clamp(min=3)).clamp(0, 1).tolist()
         costs = []
         for slot, word in enumerate(words):
-            if not word or word in rules.negators or word in rules.affirmations:
+            if not word or rules.denies(word):
                 costs.append(0.0)
             elif word in rules.function_words:
                 costs.append(min(neutral[slot], self.FUNCTION_WORD))
@@ -66,6 +66,7 @@ class Kinship(Expert):
     """
 
     UNRELATED = 0.8  # the distance of an insertion or a deletion
+    DENIAL = 0.95  # that of a new negation: "isn't slow" says less than "is fast"
     CLOSE = 0.4  # that of a good opposite, which is free: this expert chooses among edits, and must not forbid them
 
     def __init__(self, model: MaskedLM) -> None:
@@ -74,14 +75,8 @@ class Kinship(Expert):
         self._vectors = Memo[str, Tensor](self._embed)
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        pairs = [
-            [
-                (s.space.spell(s.space.source[slot]), s.space.spell(unit))
-                for slot, unit in s.changes_from(s.source).items()
-            ]
-            for s in states
-        ]
-        return torch.tensor([sum(self._cost(old, new) for old, new in row) for row in pairs], dtype=torch.float64)
+        totals = [sum(self._cost(state, slot) for slot in state.changes_from(state.source)) for state in states]
+        return torch.tensor(totals, dtype=torch.float64)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
         found = []
@@ -95,7 +90,12 @@ class Kinship(Expert):
             found.append((costs - self.CLOSE).clamp(min=0) * (listed != source))
         return found
 
-    def _cost(self, old: str, new: str) -> float:
+    def _cost(self, state: State, slot: int) -> float:
+        passage = state.space
+        assert isinstance(passage, WordPassage)
+        old, new = passage.spell(passage.source[slot]), passage.spell(state.units[slot])
+        if passage.language.denies(new) and not passage.language.denies(old):
+            return self.DENIAL - self.CLOSE
         distance = 1 - float(torch.dot(*self._vectors([old, new]))) if old and new else self.UNRELATED
         return max(distance - self.CLOSE, 0.0)
 

@@ -16,6 +16,8 @@ from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
+ROWS_OF_LOGITS = 64  # to ask for at a time: each is as long as the vocabulary
+
 
 class MaskedLM:
     def __init__(self, name: str, runtime: Runtime) -> None:
@@ -35,14 +37,15 @@ class MaskedLM:
         self._model = runtime.fast_twin(model)
 
     def around(self, contexts: Sequence[tuple[str, str]]) -> list[list[int]]:
-        """Token ids for a mask between each pair of texts, cut to the window around the mask."""
+        """Token ids for a mask between each pair of texts."""
+        sides = self.tokens.encode([side for left, right in contexts for side in (left.rstrip(), right)], special=False)
+        return [self.between(left, right) for left, right in zip(sides[::2], sides[1::2], strict=True)]
+
+    def between(self, left: Sequence[int], right: Sequence[int]) -> list[int]:
+        """A mask between these tokens, with the model's markers, cut to the window around the mask."""
         before, after = self.tokens.markers
         reach = (self.tokens.window - len(before) - len(after) - 1) // 2
-        sides = self.tokens.encode([side for left, right in contexts for side in (left.rstrip(), right)], special=False)
-        return [
-            [*before, *left[-reach:], self.mask_id, *right[:reach], *after]
-            for left, right in zip(sides[::2], sides[1::2], strict=True)
-        ]
+        return [*before, *left[-reach:], self.mask_id, *right[:reach], *after]
 
     def features(self, rows: Sequence[Sequence[int]]) -> list[Tensor]:
         """For each row, the float32 vector [width] that the output layer reads at its first mask."""

@@ -51,11 +51,17 @@ class Energy:
         parts = self.parts([state])[0]
         return all(parts[term.name] <= term.enough for term in self.terms)
 
-    def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
-        """∇U · s′ for each unit s′ at each place, from the experts that can estimate it."""
+    def slopes(self, places: Sequence[Place], units: Sequence[Tensor], spread: float | None = None) -> list[Tensor]:
+        """∇U · s′ for each unit s′ at each place, from the experts that can estimate it.
+
+        With `spread`, each term's part is scaled down to span at most that, so that a heavy one cannot fix the draw.
+        """
         totals = [torch.zeros(len(listed), dtype=torch.float64) for listed in units]
         for term in self.terms:
-            _accumulate(totals, term.expert.slopes(places, units), term.weight)
+            parts = term.expert.slopes(places, units)
+            if parts is not None and spread is not None:
+                parts = [part / max(term.weight * float(part.max() - part.min()) / spread, 1.0) for part in parts]
+            _accumulate(totals, parts, term.weight)
         return totals
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:

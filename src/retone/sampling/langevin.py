@@ -34,7 +34,7 @@ class Menu(NamedTuple):
 class Langevin:
     """Draws up to `cap` slots by their salience, then a unit for each, independently (eq. 7).
 
-    With a `distance`, the step size is eq. 8's η. With none, it is the share of editable slots expected to change.
+    With a `distance`, the step size is eq. 8's η. With none, `scale` times it is the changes expected a step.
     `escape` is the chance of drawing from all units instead of the shortlist, which makes every state reachable.
     """
 
@@ -46,9 +46,12 @@ class Langevin:
         cap: int | None = None,
         distance: SquaredDistance | None = one_hot,
         escape: float = 0.0,
+        spread: float | None = None,
+        scale: float = 1.0,
     ) -> None:
         self.energy, self.candidates = energy, candidates
-        self.cap, self.distance, self.escape = cap, distance, escape
+        self.cap, self.distance, self.escape, self.spread = cap, distance, escape, spread
+        self.scale = scale
         self._menus: dict[Place, Menu] = {}
         self._weights: dict[State, Tensor] = {}
 
@@ -87,7 +90,7 @@ class Langevin:
         new = [place for place in dict.fromkeys(places) if place not in menus]
         if new:
             shortlists = self.candidates.shortlists(new)
-            slopes = self.energy.slopes(new, [shortlist.units for shortlist in shortlists])
+            slopes = self.energy.slopes(new, [shortlist.units for shortlist in shortlists], self.spread)
             for place, (units, log_prior), slope in zip(new, shortlists, slopes, strict=True):
                 logits = log_prior - slope / 2
                 menus[place] = Menu(units, logits - logits[units == place.unit], log_prior)
@@ -110,7 +113,7 @@ class Langevin:
             penalties = [self.distance(place.unit, menu.units).double() / (2 * step_size) for place, menu in pairs]
         else:
             odds = [float(menu.logits[menu.units != place.unit].logsumexp(0)) for place, menu in pairs]
-            penalty = _penalty_for(step_size * len(places[0].state.space.editable), odds)
+            penalty = _penalty_for(self.scale * step_size, odds)
             penalties = [penalty * (menu.units != place.unit).double() for place, menu in pairs]
         return [(menu.units, (menu.logits - cost).log_softmax(0)) for menu, cost in zip(menus, penalties, strict=True)]
 

@@ -46,14 +46,21 @@ class AdviserTerm(Weighted):
     tolerance: float = 1.5
 
 
-class FluencyTerm(Weighted):
-    model: Literal["causal", "masked"] = "causal"
+class SurpriseTerm(Weighted):
     word_lost: NonNegativeFloat = 4
     floor: float = -2
+    reach: NonNegativeInt = 3  # 0: the whole sentence
+
+
+class FluencyTerm(SurpriseTerm):
     rarity: float = Field(default=0, ge=0, le=1)
-    reach: NonNegativeInt = 3  # 0: to the end
     cued: bool = True
     common_tokens: NonNegativeInt = 8192
+
+
+class FitTerm(SurpriseTerm):
+    model: str | None = None  # by default, `models.masked`
+    reach: NonNegativeInt = 1
 
 
 class SurprisalTerm(Weighted):
@@ -73,6 +80,7 @@ class Experts(Table):
     adviser: AdviserTerm = AdviserTerm()
     masked_lm: Weighted = Weighted()
     fluency: FluencyTerm = FluencyTerm()
+    fit: FitTerm = FitTerm()
     hamming: Weighted = Weighted()
     edit_distance: Weighted = Weighted()
     similarity: Weighted = Weighted()
@@ -98,6 +106,8 @@ class Sampler(Table):
     cap: NonNegativeInt = 0  # 0: none
     distance: Literal["one-hot", "embedding", "scaled"] = "scaled"
     escape: float = Field(default=0.002, ge=0, lt=1)
+    scale: PositiveFloat = 1
+    spread: PositiveFloat | None = None
     screen: NonNegativeFloat | None = None
 
 

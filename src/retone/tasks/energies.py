@@ -41,6 +41,7 @@ class Panel:
         makers: dict[str, Callable[[], Expert]] = {
             "masked_lm": lambda: MaskedLMExpert(self.passes),
             "fluency": self._fluency,
+            "fit": lambda: Fluency(MaskedSurprise(toolkit.fitter, experts.fit.reach), experts.fit),
             "hamming": Hamming,
             "edit_distance": EditDistance,
             "similarity": lambda: Similarity(toolkit.encoder),
@@ -75,7 +76,5 @@ class Panel:
 
     def _fluency(self) -> Fluency:
         toolkit, settings = self.toolkit, self.toolkit.settings.experts.fluency
-        if settings.model == "masked":
-            return Fluency(MaskedSurprise(toolkit.masked), settings)
         cue = toolkit.cue(self.aims) if settings.cued else ""
         return Fluency(CausalSurprise(toolkit.causal, settings, cue, shortcuts=toolkit.settings.shortcuts), settings)

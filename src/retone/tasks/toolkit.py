@@ -58,6 +58,10 @@ class Toolkit:
         return shared(MaskedLM, self.settings.models.masked, self.runtime)
 
     @cached_property
+    def fitter(self) -> MaskedLM:
+        return shared(MaskedLM, self.settings.experts.fit.model or self.settings.models.masked, self.runtime)
+
+    @cached_property
     def causal(self) -> CausalLM:
         return shared(CausalLM, self.settings.models.causal, self.runtime)
 

@@ -39,9 +39,12 @@ class Language:
     def article_before(self, word: str) -> str:
         return self.articles[bool(self._vowel_sound.match(word.lower()))]
 
+    def denies(self, word: str) -> bool:
+        return word in self.negators or word in self.affirmations
+
     def contrast(self, word: str, rest: str) -> str:
         """What to put after a mask that stands for `word` and comes before `rest`, to draw out its opposites."""
-        if not word or word in self.function_words or word in self.negators or word in self.affirmations:
+        if not word or word in self.function_words or self.denies(word):
             return ""
         ends_clause = not rest.strip() or self._clause_break.match(rest.lstrip()) is not None
         return self._contrasts["final" if ends_clause else "inner"].format(word)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 import regex
@@ -16,17 +16,27 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*")
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+(?=\w)|\n+")
 _PLAIN = regex.compile(r"[\p{L}\p{M} ,'’]+[.!]?")  # no numbers, quotations or markup
 SHORTLIST = 40
+SURE = 0.9
 MOST_TEXTS = 100_000
 
 
-def choose_cues(examples: Examples, classify: Callable[[Sequence[str]], torch.Tensor]) -> dict[str, str]:
-    """For each label, of its most typical short sentences, the one that `classify` (texts to logits) is surest of."""
+def choose_cues(
+    examples: Examples, classify: Callable[[Sequence[str]], torch.Tensor], stock: Mapping[str, str]
+) -> dict[str, str]:
+    """For each label, of its most typical short sentences, the one that `classify` (texts to logits) is surest of.
+
+    A `stock` cue for a label of that name has no topic to leak, so it comes first if the classifier agrees with it.
+    """
     groups = [[examples.texts[row] for row in rows[:MOST_TEXTS]] for rows in examples.rows_by_label()]
     counts = [Counter(word for text in texts for word in set(_words(text))) for texts in groups]
     everywhere = sum(counts, Counter[str]())
     total = sum(map(len, groups))
     cues = {}
     for label, texts in enumerate(groups):
+        ready = stock.get(examples.names[label].casefold())
+        if ready and classify([ready]).softmax(-1)[0, label] > SURE:
+            cues[examples.names[label]] = ready
+            continue
         worth = {
             word: _worth(count / len(texts), (everywhere[word] - count + 1) / (total - len(texts)))
             for word, count in counts[label].items()

@@ -10,6 +10,7 @@ import torch
 
 from retone.models.runtime import Runtime
 from retone.models.style_folder import MUCOLA_FOLDER, StyleFolder
+from retone.text.language import language, language_codes
 from retone.training.bases import embedding_reader, pretrained_classifier
 from retone.training.classifier import FitReport, Learner
 from retone.training.cues import choose_cues
@@ -48,7 +49,8 @@ def train_style(
         reader = Learner(*embedding_reader(recipe.mucola_lm, examples.names, device)) if recipe.mucola else None
         report = _fit_classifier(learner, training, held, recipe, folder)
         mucola = _fit_mucola(reader, training, held, recipe, folder) if reader else None
-        cues = choose_cues(training, learner.logits)
+        stock = language(recipe.language).cues if recipe.language in language_codes() else {}
+        cues = choose_cues(training, learner.logits, stock)
         record = {"base": recipe.base_model, "seed": recipe.seed, "learning_rate": recipe.learning_rate}
         StyleFolder(
             folder,
