@@ -26,7 +26,8 @@ def test_a_language_switches_every_model_in_use():
     english, german = load_settings(), load_settings(language="de")
     assert german.models.masked != english.models.masked
     assert german.models.encoder != english.models.encoder
-    assert german.experts.fluency.model == "masked"
+    assert german.models.reader != english.models.reader
+    assert not german.experts.fluency.weight
 
 
 @pytest.mark.parametrize(

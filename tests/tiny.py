@@ -105,8 +105,10 @@ def language_models(folder):
     causal = transformers.GPT2Config(
         vocab_size=len(bytes_), n_positions=128, n_embd=32, n_layer=2, n_head=2, bos_token_id=1, eos_token_id=2
     )
+    masked = save(folder / "masked", transformers.BertForMaskedLM(bert_config(pieces)), pieces)
     return {
-        "masked": save(folder / "masked", transformers.BertForMaskedLM(bert_config(pieces)), pieces),
+        "masked": masked,
+        "reader": masked,
         "causal": save(folder / "causal", transformers.GPT2LMHeadModel(causal), bytes_),
         "encoder": save(folder / "encoder", transformers.BertModel(bert_config(pieces)), pieces),
     }

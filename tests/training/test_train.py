@@ -13,6 +13,7 @@ from retone.cli import run
 from retone.errors import FileError, ModelError
 from retone.models.style_folder import FORMAT_VERSION, read_style_folder
 from retone.training.calibration import fit_temperature, fold_temperature
+from retone.training.cues import choose_cues
 from retone.training.examples import collect, hold_out
 from retone.training.folders import whole_or_nothing
 from retone.training.recipe import Recipe
@@ -53,6 +54,17 @@ def test_each_cue_is_a_short_sentence_of_its_label(trained):
     for label, cue in cues.items():
         assert 5 <= len(cue.split()) <= 9
         assert set(cue.rstrip(".").split()) & set(tiny.WORDS[label])
+
+
+def test_a_stock_cue_is_taken_only_if_the_classifier_agrees():
+    examples = collect((f"the {thing} was very {tiny.WORDS[n][0]}.", n) for n in tiny.WORDS for thing in tiny.THINGS)
+
+    def classify(texts):
+        return torch.tensor([[9.0 * (tiny.WORDS[name][0] in text) for name in examples.names] for text in texts])
+
+    cues = choose_cues(examples, classify, {"positive": "So good.", "negative": "So good."})
+    assert cues["positive"] == "So good."
+    assert cues["negative"].endswith("was very bad.")
 
 
 def test_mucolas_classifier_reads_the_language_models_own_embeddings(trained, tiny_models):

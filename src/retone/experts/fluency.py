@@ -98,7 +98,9 @@ class MaskedSurprise:
         self._values = Memo[_Masked, float](self._surprisals)
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        rows = [tuple(ids) for ids in self.model.tokens.encode([text for pair in pairs for text in pair], special=False)]
+        rows = [
+            tuple(ids) for ids in self.model.tokens.encode([text for pair in pairs for text in pair], special=False)
+        ]
         windows = []
         for old, new in zip(rows[::2], rows[1::2], strict=True):
             edits = [edit for edit in Levenshtein.opcodes(old, new) if edit.tag != "equal"]

@@ -16,7 +16,6 @@ from retone.text.continuation import Continuation
 from retone.text.piece_passage import CONTINUES, PiecePassage
 
 
-
 class MaskedPasses:
     """Each masked sequence is run once, though the energy and both directions of a move all need it."""
 

@@ -13,6 +13,7 @@ IMPORT_PATH = r"[\w.]+:[\w.]+"
 
 class Models(Table):
     masked: str = "distilbert/distilbert-base-uncased"
+    reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, for the few trials that get furthest
     causal: str = "openai-community/gpt2"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -37,7 +38,6 @@ class ClausesTerm(Weighted):
 
 
 class AdviserTerm(Weighted):
-    model: str = "FacebookAI/roberta-base"
     question: str = Field(default="I am very {}.", pattern=r"\{\}")
     answers: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
     offsets: dict[str, float] = Field(default_factory=dict)
@@ -59,7 +59,6 @@ class FluencyTerm(SurpriseTerm):
 
 
 class FitTerm(SurpriseTerm):
-    model: str | None = None  # by default, `models.masked`
     reach: NonNegativeInt = 1
 
 

@@ -41,7 +41,7 @@ class Panel:
         makers: dict[str, Callable[[], Expert]] = {
             "masked_lm": lambda: MaskedLMExpert(self.passes),
             "fluency": self._fluency,
-            "fit": lambda: Fluency(MaskedSurprise(toolkit.fitter, experts.fit.reach), experts.fit),
+            "fit": lambda: Fluency(MaskedSurprise(toolkit.reader, experts.fit.reach), experts.fit),
             "hamming": Hamming,
             "edit_distance": EditDistance,
             "similarity": lambda: Similarity(toolkit.encoder),

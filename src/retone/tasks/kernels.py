@@ -66,7 +66,13 @@ def _proposal(toolkit: Toolkit, energy: Energy, candidates: Candidates) -> Propo
         return PriorSweep(candidates) if sampler.proposal == "masked" else RandomWalk(candidates)
     distance = {"one-hot": one_hot, "scaled": None, "embedding": _embedding_distance(toolkit.masked.embeddings)}
     return Langevin(
-        energy, candidates, cap=sampler.cap or None, distance=distance[sampler.distance], escape=sampler.escape, spread=sampler.spread, scale=sampler.scale
+        energy,
+        candidates,
+        cap=sampler.cap or None,
+        distance=distance[sampler.distance],
+        escape=sampler.escape,
+        spread=sampler.spread,
+        scale=sampler.scale,
     )
 
 

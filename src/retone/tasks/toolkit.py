@@ -58,8 +58,8 @@ class Toolkit:
         return shared(MaskedLM, self.settings.models.masked, self.runtime)
 
     @cached_property
-    def fitter(self) -> MaskedLM:
-        return shared(MaskedLM, self.settings.experts.fit.model or self.settings.models.masked, self.runtime)
+    def reader(self) -> MaskedLM:
+        return shared(MaskedLM, self.settings.models.reader, self.runtime)
 
     @cached_property
     def causal(self) -> CausalLM:
@@ -79,7 +79,7 @@ class Toolkit:
         settings, labels = self.settings.experts.adviser, self.labellings[0].labels
         answers = [settings.answers.get(label, (label,)) for label in labels]
         offsets = [settings.offsets.get(label, 0.0) for label in labels]
-        return PromptedClassifier(shared(MaskedLM, settings.model, self.runtime), settings.question, answers, offsets)
+        return PromptedClassifier(self.reader, settings.question, answers, offsets)
 
     def verifier(self, model: str) -> Labelling:
         if self._verifier is None or self._verifier.classifier.name != model:
