@@ -34,3 +34,10 @@ def test_text_as_people_type_it(results, index):
 def test_both_clauses_turn(results):
     (result,) = [result for result in results if result.text.startswith("The soup")]
     assert [edit.old for edit in result.edits] == ["cold", "rude"]
+
+
+def test_a_prompt_is_continued_in_style_with_its_included_word(default):
+    (result,) = default.generate("The hotel", "negative", include="breakfast")
+    assert result.status == "changed"
+    assert result.output.startswith("The hotel")
+    assert "breakfast" in result.output

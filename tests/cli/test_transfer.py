@@ -73,7 +73,7 @@ def test_flags_reach_the_library(transfer, seen):
     ((retoner, (request,)),) = seen
     assert retoner.styles == (Style("a", ("no", "yes"), "v2", 0.3, "sigmoid"), Style("b", threshold=0.3))
     run = {"preset": "fast", "config": Path("c.toml"), "device": "cpu", "precision": "int8"}
-    assert retoner.arguments == run | {"language": "de", "trust_remote_code": True}
+    assert retoner.arguments == run | {"language": "de", "trust_remote_code": True, "lm": None}
     assert request.to == ("x", "y")
     words = {"avoid": ("bad", "meh"), "keep": ("soup", "New York"), "keep_regex": ("a+",)}
     checks = {"max_edits": 3, "verify": "judge", "min_similarity": 0.8, "on_fail": "empty"}

@@ -71,8 +71,8 @@ def test_presets_are_scored_beside_the_baselines_on_the_same_rows(bench):
 def test_a_stopped_run_goes_on_from_its_saved_rows(bench, monkeypatch):
     whole = Retoner.run
 
-    def stopping(self, requests):
-        for result in whole(self, requests):
+    def stopping(self, requests, task):
+        for result in whole(self, requests, task):
             if result.row == 10:
                 raise KeyboardInterrupt
             yield result

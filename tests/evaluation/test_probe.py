@@ -30,7 +30,9 @@ def test_the_planted_cue_comes_first(command, planted, tiny_config):
     rng = random.Random(1)
     texts = [text(rng, "near") for _ in range(6)]
     Path("texts.txt").write_text("\n".join([*texts, "", "<b>near</b> the soup"]))
-    outcome = command(f"probe texts.txt --style {planted} --config {tiny_config} --json --report probe.html")
+    noiseless = "[experts]\nfluency.weight = 0\nsimilarity.weight = 0\n"  # the tiny models behind these are untrained
+    Path("probe.toml").write_text(Path(tiny_config).read_text() + noiseless)
+    outcome = command(f"probe texts.txt --style {planted} --config probe.toml --json --report probe.html")
     found = json.loads(outcome.out)
     first = found["removed"][0]
     assert (first["word"], first["label"], found["texts"]) == ("near", "spam", 7)

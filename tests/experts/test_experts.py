@@ -31,10 +31,17 @@ def paper(tiny_style, tiny_config):
 
 
 @pytest.mark.parametrize(
-    "name", ["classifier", "clauses", "fluency", "edit_distance", "similarity", "facts", "kinship"]
+    "name", ["classifier", "clauses", "fluency", "fit", "edit_distance", "similarity", "facts", "kinship"]
 )
 def test_built_in_experts_keep_the_contract(retoner, name):
     check_expert(setting(retoner)[0][name])
+
+
+def test_changing_an_auxiliarys_tense_costs_more_than_denying_it(retoner):
+    experts, state = setting(retoner)
+    slot = state.units.index(state.space.unit("was"))
+    tense, denial = experts["facts"].energy([state.put({slot: state.space.unit(word)}) for word in ("is", "wasn't")])
+    assert tense > denial
 
 
 def test_check_expert_catches_an_energy_that_depends_on_its_batch():

@@ -22,7 +22,7 @@ from retone.settings.schema import Protect
 # A rewrite for people spares names, numbers and links. A probe must not: that is where spurious cues live.
 PROBING = {
     "protect": dict.fromkeys(Protect.model_fields, False),
-    "experts": {name: {"weight": 0} for name in ("facts", "kinship", "clauses", "adviser")},
+    "experts": {name: {"weight": 0} for name in ("facts", "kinship", "clauses", "adviser", "fit")},
 }
 NO_LABEL = "(none)"
 MOST_SUBSETS = 64  # of each size; enough for every subset of seven edits

@@ -31,7 +31,7 @@ class Similarity(Expert):
 class Facts(Expert):
     """A cost for each source word lost that carries no style, so that "the battery" stays the battery."""
 
-    FUNCTION_WORD, NAME = 0.4, 1.0
+    FUNCTION_WORD, NAME, TENSE = 0.4, 1.0, 0.8
 
     def __init__(self, readers: Sequence[Reader]) -> None:
         self.readers = readers
@@ -39,7 +39,10 @@ class Facts(Expert):
 
     def energy(self, states: Sequence[State]) -> Tensor:
         costs = self._costs([state.space for state in states])
-        totals = [sum(row[slot] for slot in s.changes_from(s.source)) for s, row in zip(states, costs, strict=True)]
+        totals = [
+            sum(row[slot] + self.TENSE * _loses_tense(state, slot) for slot in state.changes_from(state.source))
+            for state, row in zip(states, costs, strict=True)
+        ]
         return torch.tensor(totals, dtype=torch.float64)
 
     def _slot_costs(self, passage: Space) -> list[float]:
@@ -57,6 +60,15 @@ class Facts(Expert):
                 is_name = slot > 1 and passage.typed(slot).istitle() and not rules.capital_nouns
                 costs.append(neutral[slot] + self.NAME * is_name)
         return costs
+
+
+def _loses_tense(state: State, slot: int) -> bool:
+    """Whether an auxiliary became anything but its own negation or affirmation, as "was" to "is" does."""
+    passage = state.space
+    assert isinstance(passage, WordPassage)
+    old, rules = passage.spell(passage.source[slot]), passage.language
+    twin = rules.negations.get(old) or rules.affirmations.get(old)
+    return twin is not None and passage.spell(state.units[slot]) != twin
 
 
 class Kinship(Expert):
