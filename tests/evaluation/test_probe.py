@@ -12,8 +12,10 @@ from retone.training.style import train_style
 
 
 def text(rng, place):
+    """The place comes at varied positions, or a classifier would learn where it stands as well."""
     first, second = rng.sample(tiny.THINGS, 2)
-    return f"the {first} was {rng.choice(tiny.WORDS['positive'])} {place} the {second}."
+    words = ["the", first, rng.choice(["was", "wasn't"]), "not", "very", rng.choice(tiny.WORDS["positive"])]
+    return " ".join([*(word for word in words if rng.random() < 0.7), place, "the", f"{second}."])
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from retone.results import AimResult, Edit, Result, apply_edits
+
 TEXT = "The soup was cold and the waiter was rude."
 expect.set_options(timeout=60_000)
 
@@ -38,6 +40,10 @@ def rewrite(page, text=TEXT):
 
 def test_edits_are_marked_by_more_than_colour(page):
     expect(page.get_by_text("The rewrite appears here")).to_be_visible()
+    edit = Edit(TEXT.index("cold"), TEXT.index(" and"), "cold", "warm")  # the tiny models might only delete
+    aim = AimResult("mood", "positive", 0.1, 0.9, met=True)
+    result = Result(TEXT, "positive", apply_edits(TEXT, [edit]), "changed", 0, 0, 0.1, 0.9, (aim,), (edit,))
+    page.route("**/v1/transfer", lambda route: route.fulfill(json={"results": [result.to_dict()]}))
     marked = rewrite(page)
     expect(page.locator(".badge")).to_have_text("Now positive")
     expect(marked.locator("del").first).to_have_css("text-decoration-line", "line-through")
