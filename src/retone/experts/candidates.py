@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from retone.experts.memo import Memo
 from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
+from retone.models.word_vectors import WordVectors
 from retone.sampling import Place, Shortlist, Space
+from retone.settings.schema import Words
 from retone.text.vocabulary import EMPTY
 from retone.text.word_passage import WordPassage
 
@@ -17,19 +20,26 @@ _OFF_LIST = -8.0  # the log prior of a source word that the masked LM does not l
 _NO_WORD = {True: 1.0, False: -4.0}  # the log prior of EMPTY, in a gap and in a word's slot
 
 
+class _Context(NamedTuple):
+    left: str
+    right: str
+    old: str  # the source's word between them
+
+
 class WordCandidates:
     """`cue` is a sentence in the target style, which the masked LM reads before the text.
 
     With `contrast`, it also sees the word being replaced, as in "[MASK] rather than rude", and so offers opposites.
+    Each word's log prior gains `kin` times its cosine to that word.
     """
 
     def __init__(
-        self, model: MaskedLM, allowed: Tensor, shortlist: int, cue: str, *, deletions: bool, contrast: bool = True
+        self, model: MaskedLM, vectors: WordVectors, allowed: Tensor, settings: Words, cue: str, *, deletions: bool
     ) -> None:
-        self.model, self.cue, self.deletions, self.contrast = model, cue, deletions, contrast
+        self.model, self.vectors, self.settings, self.cue, self.deletions = model, vectors, settings, cue, deletions
         self._words = allowed.nonzero()[:, 0]
-        self._size = min(shortlist or len(self._words), len(self._words))
-        self._likeliest = Memo[tuple[str, str], Shortlist](self._predict)
+        self._size = min(settings.shortlist or len(self._words), len(self._words))
+        self._likeliest = Memo[_Context, Shortlist](self._predict)
 
     def everything(self, space: Space, slot: int) -> Tensor:
         units: Tensor = torch.cat([self._words, torch.tensor([EMPTY, space.source[slot]])]).unique()
@@ -46,7 +56,7 @@ class WordCandidates:
             )
         return found
 
-    def _context(self, place: Place) -> tuple[str, str]:
+    def _context(self, place: Place) -> _Context:
         """The text on each side of the slot. It does not depend on what the slot holds now."""
         passage, slot = place.state.space, place.slot
         assert isinstance(passage, WordPassage)
@@ -55,14 +65,17 @@ class WordCandidates:
         filled = place.state.put({slot: passage.unit("x") if passage.is_gap(slot) else passage.source[slot]})
         start, end = passage.spans(filled.units)[slot]
         left, right = filled.text[:start], filled.text[end:]
-        contrast = passage.language.contrast(passage.spell(passage.source[slot]), right) if self.contrast else ""
-        return f"{self.cue} {left}".lstrip(), contrast + right
+        old = passage.spell(passage.source[slot])
+        contrast = passage.language.contrast(old, right) if self.settings.contrast else ""
+        return _Context(f"{self.cue} {left}".lstrip(), contrast + right, old)
 
-    def _predict(self, contexts: list[tuple[str, str]]) -> list[Shortlist]:
-        features = self.model.features(self.model.around(contexts))
+    def _predict(self, contexts: list[_Context]) -> list[Shortlist]:
+        features = self.model.features(self.model.around([(left, right) for left, right, _ in contexts]))
         found: list[Shortlist] = []
         for start in range(0, len(features), ROWS_OF_LOGITS):
-            logits = self.model.logits(features[start : start + ROWS_OF_LOGITS])
-            values, indices = (logits[:, self._words] - logits.logsumexp(1, keepdim=True)).topk(self._size)
+            priors = self.model.logits(features[start : start + ROWS_OF_LOGITS]).log_softmax(1)
+            olds = [context.old for context in contexts[start : start + ROWS_OF_LOGITS]]
+            priors += self.settings.kin * self.vectors.to_every_token(olds)
+            values, indices = priors[:, self._words].topk(self._size)
             found += map(Shortlist, self._words[indices], values.double())
         return found

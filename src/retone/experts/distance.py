@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-import regex
 import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from retone.sampling import Expert, Place, Space, State
 from retone.text.passage import Passage
-from retone.text.vocabulary import EMPTY
+from retone.text.wording import whole_word
 
 
 class Hamming(Expert):
@@ -34,11 +33,11 @@ class EditDistance(Hamming):
     """The fewest replacements, insertions and deletions of words that turn the source into the state."""
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        return torch.tensor([float(Levenshtein.distance(_words(s.space.source), _words(s.units))) for s in states])
+        return torch.tensor([float(Levenshtein.distance(_words(state.source), _words(state))) for state in states])
 
 
-def _words(units: Sequence[int]) -> list[int]:
-    return [unit for unit in units if unit != EMPTY]
+def _words(state: State) -> list[str]:
+    return " ".join(map(state.space.spell, state.units)).split()  # a unit may be a phrase
 
 
 class Limits(Expert):
@@ -49,9 +48,7 @@ class Limits(Expert):
 
     def __init__(self, max_edits: Mapping[Space, int], avoid: Sequence[str]) -> None:
         self.max_edits = max_edits
-        self._avoided = [
-            regex.compile(rf"(?<!\w){regex.escape(_folded(word))}(?!\w)") for word in avoid if word.strip()
-        ]
+        self._avoided = [whole_word(word) for word in avoid if word.strip()]
 
     def energy(self, states: Sequence[State]) -> Tensor:
         return torch.tensor([math.inf if self._breaks(state) else 0.0 for state in states])
@@ -61,11 +58,4 @@ class Limits(Expert):
         assert isinstance(passage, Passage)
         if passage in self.max_edits and passage.edit_count(state.units) > self.max_edits[passage]:
             return True
-        if not self._avoided:
-            return False
-        old, new = _folded(passage.original), _folded(state.text)
-        return any(len(word.findall(new)) > len(word.findall(old)) for word in self._avoided)
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().replace("’", "'").split()).replace(" n't", "n't")
+        return any(len(word.findall(state.text)) > len(word.findall(passage.original)) for word in self._avoided)

@@ -17,6 +17,7 @@ from retone.sampling import Expert, State
 from retone.settings.schema import FluencyTerm, SurpriseTerm
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
+from retone.text.word_passage import WordPassage
 
 Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # at each rewrite, less that at its source
 _Masked = tuple[tuple[int, ...], int]  # tokens, and the position to mask
@@ -31,9 +32,10 @@ class Fluency(Expert):
         self.settings, self._surprise = settings, surprise
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        change = torch.tensor(self._surprise([(tidied(s.source.text), tidied(s.text)) for s in states])).double()
-        lost = torch.tensor([max(state.units.count(EMPTY) - state.space.source.count(EMPTY), 0) for state in states])
-        change += self.settings.word_lost * lost
+        share, sources = self.settings.doubt_listed, [state.source for state in states]
+        change = share * self._change(sources, states) if share else torch.zeros(len(states), dtype=torch.float64)
+        if share < 1:
+            change += (1 - share) * self._change([_with_listed_edits(state) for state in states], states)
         return torch.maximum(change, self.settings.floor + _BEYOND_FLOOR * (change - self.settings.floor))
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
@@ -46,6 +48,20 @@ class Fluency(Expert):
             near *= torch.tensor(state.units) != EMPTY
             found.append(max(energy, 0) * near / near.sum().clamp(min=1))
         return found
+
+    def _change(self, olds: Sequence[State], news: Sequence[State]) -> Tensor:
+        pairs = list(zip(olds, news, strict=True))
+        differing = [(old, new) for old, new in pairs if old != new]
+        texts = [(tidied(old.text), tidied(new.text)) for old, new in differing]
+        surprises = dict(zip(differing, self._surprise(texts) if texts else (), strict=True))
+        lost = [max(new.units.count(EMPTY) - old.units.count(EMPTY), 0) for old, new in pairs]
+        changes = [surprises.get(pair, 0.0) + self.settings.word_lost * n for pair, n in zip(pairs, lost, strict=True)]
+        return torch.tensor(changes, dtype=torch.float64)
+
+
+def _with_listed_edits(state: State) -> State:
+    passage = state.space
+    return state.source.put(passage.listed_part(state.units) if isinstance(passage, WordPassage) else {})
 
 
 class CausalSurprise:

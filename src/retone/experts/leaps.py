@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from retone.experts.spaces import words_of
 from retone.sampling import Place, State
 from retone.sampling.protocols import Neighbourhood
 from retone.text.vocabulary import EMPTY
@@ -9,20 +10,20 @@ from retone.text.word_passage import WordPassage
 
 
 class WordLeaps:
-    """Replace, delete, undo, merge with a neighbour, insert before, and deny or affirm."""
+    """Replace, reverse, delete, undo, merge with a neighbour, insert before, and deny or affirm."""
 
-    def __init__(self, draws: int, side_draws: int) -> None:
-        self.draws, self.side_draws = draws, side_draws
+    def __init__(self, draws: int, side_draws: int, opposites: int) -> None:
+        self.draws, self.side_draws, self.opposites = draws, side_draws, opposites
 
     def around(self, place: Place) -> Neighbourhood:
         state, slot = place
-        passage = state.space
-        assert isinstance(passage, WordPassage)
+        passage = words_of(state)
         states = [state.put({slot: passage.source[slot]}), state.put({slot: EMPTY})]
         places = [(place, self.draws)]
         if passage.is_gap(slot) or place.unit == EMPTY:
             return Neighbourhood(states, places)
-        states += _polarity_flips(passage, place) or _denials(passage, place)
+        states += polarity_flips(place) or _denials(passage, place)
+        states += [state.put(change) for change in passage.opposites.get(slot, [])[: self.opposites]]
         sides = []
         for other in _neighbours(passage, place):
             states.append(state.put({other: EMPTY, slot: EMPTY}))
@@ -30,7 +31,8 @@ class WordLeaps:
             if _leans_on_next(passage, state.units[first]):  # "not good", "too slow": two words for one
                 sides.append(Place(state.put({first: EMPTY}), second))
         near_an_edit = any(abs(edited - slot) <= 2 for edited in state.changes_from(state.source))
-        if near_an_edit and passage.is_editable(slot - 1):  # an insertion seldom turns a label, but it mends grammar
+        plain_word = slot not in passage.opposites and not passage.language.is_grammatical(passage.spell(place.unit))
+        if (near_an_edit or plain_word) and passage.is_editable(slot - 1):  # to mend grammar, or to add an opinion
             sides.append(Place(state, slot - 1))
         return Neighbourhood(states, places + [(side, self.side_draws) for side in sides if self.side_draws])
 
@@ -47,18 +49,16 @@ def _leans_on_next(passage: WordPassage, unit: int) -> bool:
     return rules.denies(word) or word in rules.intensifiers
 
 
-def _polarity_flips(passage: WordPassage, place: Place) -> list[State]:
+def polarity_flips(place: Place) -> list[State]:
     """Deny or affirm the nearest auxiliary, negator or verb at or before the slot, within its clause."""
-    state, slot = place
+    (state, slot), passage = place, words_of(place.state)
     rules = passage.language
     while True:
         word = passage.spell(state.units[slot])
         following = passage.spell(state.units[slot + 2]) if passage.joined(slot) else ""
         if passage.is_editable(slot):
             if rules.denies(word):
-                plain = passage.unit(rules.affirmations[word]) if word in rules.affirmations else EMPTY
-                affirmed = state.put({slot: plain})
-                return [affirmed, _without_polarity_phrases(passage, affirmed, slot)]
+                return [state.put(change) for change in passage.opposites.get(slot, [])]
             if word in rules.negations and following not in rules.negators:
                 return [state.put({slot: passage.unit(rules.negations[word])})]
         if word in rules.denials_after and slot < place.slot and passage.is_editable(slot + 1):
@@ -70,17 +70,7 @@ def _polarity_flips(passage: WordPassage, place: Place) -> list[State]:
 
 def _denials(passage: WordPassage, place: Place) -> list[State]:
     state, slot = place
-    if not passage.is_editable(slot - 1):
+    opens_phrase = slot == 1 or not passage.language.is_grammatical(passage.spell(place.unit))
+    if not (opens_phrase and passage.is_editable(slot - 1)):
         return []
-    return [state.put({slot - 1: passage.unit(word)}) for word in passage.language.negators[:2]]
-
-
-def _without_polarity_phrases(passage: WordPassage, state: State, after: int) -> State:
-    """Drop what only a negation licenses: "didn't help at all" must not become "did help at all"."""
-    slots = [slot for slot in range(after + 2, len(state.units), 2) if passage.is_editable(slot)]
-    words = [passage.spell(state.units[slot]) for slot in slots]
-    for phrase in passage.language.polarity_phrases:
-        for start in range(len(words)):
-            if words[start : start + len(phrase)] == phrase:
-                state = state.put(dict.fromkeys(slots[start : start + len(phrase)], EMPTY))
-    return state
+    return [state.put({slot - 1: passage.unit(word)}) for word in passage.language.negators]

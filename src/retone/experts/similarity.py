@@ -6,14 +6,12 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from retone.experts.memo import Memo
 from retone.experts.readers import Reader
 from retone.models.encoder import SentenceEncoder
-from retone.models.masked import MaskedLM
-from retone.sampling import Expert, Place, Space, State
-from retone.text.vocabulary import EMPTY
+from retone.experts.spaces import words_of
+from retone.sampling import Expert, Space, State
 from retone.text.word_passage import WordPassage
 
 
@@ -40,7 +38,7 @@ class Facts(Expert):
     def energy(self, states: Sequence[State]) -> Tensor:
         costs = self._costs([state.space for state in states])
         totals = [
-            sum(row[slot] + self.TENSE * _loses_tense(state, slot) for slot in state.changes_from(state.source))
+            sum(row[slot] + self.TENSE * _loses_tense(state, slot) for slot in _unlisted_slots(state))
             for state, row in zip(states, costs, strict=True)
         ]
         return torch.tensor(totals, dtype=torch.float64)
@@ -62,55 +60,13 @@ class Facts(Expert):
         return costs
 
 
+def _unlisted_slots(state: State) -> set[int]:
+    return state.changes_from(state.source).keys() - words_of(state).listed_part(state.units).keys()
+
+
 def _loses_tense(state: State, slot: int) -> bool:
     """Whether an auxiliary became anything but its own negation or affirmation, as "was" to "is" does."""
-    passage = state.space
-    assert isinstance(passage, WordPassage)
+    passage = words_of(state)
     old, rules = passage.spell(passage.source[slot]), passage.language
     twin = rules.negations.get(old) or rules.affirmations.get(old)
     return twin is not None and passage.spell(state.units[slot]) != twin
-
-
-class Kinship(Expert):
-    """How far each new word is from the one that it replaces, in the masked LM's embeddings.
-
-    Opposites lie close there, so this favours "rude" to "polite" over "rude" to "here".
-    """
-
-    UNRELATED = 0.8  # the distance of an insertion or a deletion
-    DENIAL = 0.95  # that of a new negation: "isn't slow" says less than "is fast"
-    CLOSE = 0.4  # that of a good opposite, which is free: this expert chooses among edits, and must not forbid them
-
-    def __init__(self, model: MaskedLM) -> None:
-        self.model = model
-        self._centre = model.embeddings[:: max(len(model.embeddings) // 2000, 1)].mean(0)
-        self._vectors = Memo[str, Tensor](self._embed)
-
-    def energy(self, states: Sequence[State]) -> Tensor:
-        totals = [sum(self._cost(state, slot) for slot in state.changes_from(state.source)) for state in states]
-        return torch.tensor(totals, dtype=torch.float64)
-
-    def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
-        found = []
-        for (state, slot), listed in zip(places, units, strict=True):
-            source = state.space.source[slot]
-            costs = torch.full((len(listed),), self.UNRELATED)
-            if source != EMPTY:
-                known = (listed >= 0) & (listed < len(self.model.tokens.pieces))
-                vectors = normalize(self.model.embeddings[listed[known]] - self._centre)
-                costs[known] = 1 - vectors @ self._vectors([state.space.spell(source)])[0]
-            found.append((costs - self.CLOSE).clamp(min=0) * (listed != source))
-        return found
-
-    def _cost(self, state: State, slot: int) -> float:
-        passage = state.space
-        assert isinstance(passage, WordPassage)
-        old, new = passage.spell(passage.source[slot]), passage.spell(state.units[slot])
-        if passage.language.denies(new) and not passage.language.denies(old):
-            return self.DENIAL - self.CLOSE
-        distance = 1 - float(torch.dot(*self._vectors([old, new]))) if old and new else self.UNRELATED
-        return max(distance - self.CLOSE, 0.0)
-
-    def _embed(self, words: list[str]) -> list[Tensor]:
-        rows = self.model.tokens.encode([f" {word}" for word in words], special=False)
-        return [normalize((self.model.embeddings[row] - self._centre).sum(0), dim=0) for row in rows]

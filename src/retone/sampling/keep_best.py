@@ -6,13 +6,15 @@ This is Metropolis-Hastings at zero temperature. It needs no reverse move, and i
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from retone.sampling.energy import Energy
 from retone.sampling.langevin import Langevin, gumbel_top
 from retone.sampling.protocols import Chain, Info, Leaps, Place, State
+
+Openers = Callable[[Sequence[State]], Sequence[Sequence[State]]]
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,17 @@ class _Search:
 
 
 class KeepBest:
-    """The step size is the temperature of the draws."""
+    """The step size is the temperature of the draws. `openers` gives states to try for each start, before any draw."""
 
-    def __init__(self, energy: Energy, proposal: Langevin, leaps: Leaps, effort: Effort) -> None:
-        self.energy, self.proposal, self.leaps, self.effort = energy, proposal, leaps, effort
+    def __init__(
+        self, energy: Energy, proposal: Langevin, leaps: Leaps, effort: Effort, openers: Openers | None = None
+    ) -> None:
+        self.energy, self.proposal, self.leaps, self.effort, self.openers = energy, proposal, leaps, effort, openers
 
     def step(self, chains: Sequence[Chain], step_size: float) -> list[tuple[Chain, Info]]:
         searches = [chain.memory or _Search({chain.state: chain.energy}, {chain.state}) for chain in chains]
+        if self.openers and not any(chain.age for chain in chains):
+            return self._open(self.openers, chains, searches)
         found = self._score(searches, self._draw(chains, searches, step_size))
         joined = self._score(
             searches, [self._join(trials, search) for trials, search in zip(found, searches, strict=True)]
@@ -57,6 +63,14 @@ class KeepBest:
         return [
             self._advance(chain, search, [*first, *second])
             for chain, search, first, second in zip(chains, searches, found, joined, strict=True)
+        ]
+
+    def _open(self, openers: Openers, chains: Sequence[Chain], searches: Sequence[_Search]) -> list[tuple[Chain, Info]]:
+        starts = [chain.state for chain in chains]
+        trials = [dict.fromkeys(states, _Trial(s, 0.0)) for s, states in zip(starts, openers(starts), strict=True)]
+        return [
+            self._advance(chain, search, list(found))
+            for chain, search, found in zip(chains, searches, self._score(searches, trials), strict=True)
         ]
 
     def _draw(
@@ -144,7 +158,7 @@ class KeepBest:
 
     def _advance(self, chain: Chain, search: _Search, found: Sequence[State]) -> tuple[Chain, Info]:
         leaders = search.best(self.effort.wanted)
-        search.stalled = 0 if any(state in found for state in leaders) else search.stalled + 1
+        search.stalled = 0 if not search.expanded or any(state in found for state in leaders) else search.stalled + 1
         settled = len(leaders) == self.effort.wanted and all(map(self.energy.good_enough, leaders))
         empty_handed = leaders[0] == chain.state.source
         done = settled or search.stalled >= self.effort.patience + empty_handed

@@ -26,7 +26,7 @@ class Walk:
 def start_chains(energy: Energy, states: Sequence[State], keys: Sequence[tuple[int, ...]]) -> list[Chain]:
     """Each chain's random stream depends on its key alone, never on the batch that it runs in."""
     return [
-        Chain(state, value, key, np.random.default_rng(key))
+        Chain(state, value, key, np.random.default_rng(key), done=not state.space.editable)
         for state, value, key in zip(states, energy(states), keys, strict=True)
     ]
 

@@ -49,6 +49,7 @@ class AdviserTerm(Weighted):
 class SurpriseTerm(Weighted):
     word_lost: NonNegativeFloat = 4
     floor: float = -2
+    doubt_listed: float = Field(default=1, ge=0, le=1)
     reach: NonNegativeInt = 3  # 0: the whole sentence
 
 
@@ -114,6 +115,7 @@ class Search(Table):
     beam: PositiveInt = 2
     slots: PositiveInt = 3
     draws: PositiveInt = 5
+    opposites: NonNegativeInt = 4
     side_draws: NonNegativeInt = 2
     survivors: tuple[PositiveInt, ...] = (14,)
     slack: NonNegativeFloat = 4
@@ -125,6 +127,7 @@ class Search(Table):
 class Words(Table):
     shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
     temperature: PositiveFloat = 1
+    kin: NonNegativeFloat = 0
     contrast: bool = True
     use_cues: bool = True
     cues: dict[str, str] = Field(default_factory=dict)

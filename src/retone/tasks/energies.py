@@ -10,9 +10,10 @@ from retone.experts.aims import Aim
 from retone.experts.classifier import Adviser, ClassifierExpert, Clauses, Margins
 from retone.experts.distance import EditDistance, Hamming
 from retone.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
+from retone.experts.kinship import Kinship
 from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
 from retone.experts.readers import Reader, adviser_margins
-from retone.experts.similarity import Facts, Kinship, Similarity
+from retone.experts.similarity import Facts, Similarity
 from retone.sampling import Expert, Term
 from retone.tasks.toolkit import Toolkit, term
 
@@ -46,7 +47,7 @@ class Panel:
             "edit_distance": EditDistance,
             "similarity": lambda: Similarity(toolkit.encoder),
             "facts": lambda: Facts(self.readers),
-            "kinship": lambda: Kinship(toolkit.masked),
+            "kinship": lambda: Kinship(toolkit.vectors),
         }
         general = [
             term(name, make(), table) for name, make in makers.items() if (table := getattr(experts, name)).weight

@@ -11,8 +11,7 @@ from retone.experts.aims import Aim
 from retone.experts.keywords import added_by
 from retone.pauses import pause
 from retone.results import Edit, Result, TraceStep
-from retone.sampling import Chain, Energy
-from retone.sampling.runner import Walk, start_chains
+from retone.sampling import Energy
 from retone.settings import Options, Request
 from retone.tasks.document import check_text
 from retone.tasks.energies import Panel
@@ -91,18 +90,11 @@ def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) 
     chains = [(job, sample * count + chain) for job, sample in samples for chain in range(count)]
     keys = [(options.seed, job.request.row, 0, chain) for job, chain in chains]
     starts = writer.starts([job.space for job, _ in chains], keys)
-    if starts[0].space.editable:
-        trace = samples[0][0].trace if options.trace else None
-        walks = walk(settings.sampler, energy, writer.kernel(energy), starts, keys, trace)
-    else:  # the included words fill every slot
-        walks = [_unmoved(chain) for chain in start_chains(energy, starts, keys)]
+    trace = samples[0][0].trace if options.trace else None
+    walks = walk(settings.sampler, energy, writer.kernel(energy), starts, keys, trace)
     for number, (job, _) in enumerate(samples):
         texts = [added_by(s) for s in best_states(panel, walks[number * count : (number + 1) * count], 1, terms)]
         job.continuations += [text for text in texts if text not in job.continuations][:1]
-
-
-def _unmoved(chain: Chain) -> Walk:
-    return Walk(chain, {chain.state: chain.energy})
 
 
 def _conclude(judges: Sequence[Judge], wording: Wording, job: _Job) -> list[Result]:

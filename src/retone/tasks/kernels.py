@@ -10,15 +10,16 @@ from torch import Tensor
 from retone.experts.candidates import WordCandidates
 from retone.experts.leaps import WordLeaps
 from retone.experts.masked_lm import PieceCandidates
+from retone.experts.reversal import Reversals
 from retone.sampling import Candidates, Energy, Kernel, Proposal
 from retone.sampling.gibbs import PriorSweep, RandomWalk
 from retone.sampling.keep_best import Effort, KeepBest
 from retone.sampling.langevin import Langevin, SquaredDistance, one_hot
 from retone.sampling.metropolis import MetropolisHastings
 from retone.settings import Options
-from retone.settings.schema import Search
 from retone.tasks.energies import Panel
 from retone.tasks.mucola import transfer_kernel
+from retone.tasks.reading import Judge
 from retone.tasks.toolkit import Toolkit, construct, imported
 
 
@@ -28,7 +29,7 @@ def build_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
         return transfer_kernel(panel, energy, options)
     candidates = _candidates(panel, options)
     if settings.sampler.kernel == "keep-best":
-        return _keep_best(energy, candidates, settings.search, options.samples)
+        return _keep_best(panel, energy, candidates, options.samples)
     return slot_kernel(panel.toolkit, energy, candidates)
 
 
@@ -44,20 +45,23 @@ def slot_kernel(toolkit: Toolkit, energy: Energy, candidates: Candidates) -> Ker
 
 def _candidates(panel: Panel, options: Options) -> Candidates:
     toolkit, settings = panel.toolkit, panel.toolkit.settings
-    allowed, shortlist = toolkit.allowed(options.avoid), settings.words.shortlist
+    allowed = toolkit.allowed(options.avoid)
     if settings.units == "pieces":
         return PieceCandidates.of(panel.passes, allowed, settings)
     deletions = settings.sampler.kernel != "keep-best"  # which tries them as leaps
-    cue, contrast = toolkit.cue(panel.aims), settings.words.contrast
-    return WordCandidates(toolkit.masked, allowed, shortlist, cue, deletions=deletions, contrast=contrast)
+    cue = toolkit.cue(panel.aims)
+    return WordCandidates(toolkit.masked, toolkit.vectors, allowed, settings.words, cue, deletions=deletions)
 
 
-def _keep_best(energy: Energy, candidates: Candidates, search: Search, samples: int) -> Kernel:
+def _keep_best(panel: Panel, energy: Energy, candidates: Candidates, samples: int) -> Kernel:
+    search = panel.toolkit.settings.search
     more = math.ceil(samples / 4)  # several good states need more trials than one does
     survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
     effort = Effort(search.beam, search.slots, survivors, samples, search.slack, search.trust, search.patience)
-    leaps = WordLeaps(search.draws + samples - 1, search.side_draws)
-    return KeepBest(energy, Langevin(energy, candidates), leaps, effort)
+    leaps = WordLeaps(search.draws + samples - 1, search.side_draws, search.opposites)
+    judge = Judge(panel.toolkit, panel.readers[0], panel.adviser)
+    openers = Reversals(panel.readers, search.opposites, judge.neutral) if search.opposites else None
+    return KeepBest(energy, Langevin(energy, candidates), leaps, effort, openers)
 
 
 def _proposal(toolkit: Toolkit, energy: Energy, candidates: Candidates) -> Proposal:

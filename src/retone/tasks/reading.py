@@ -55,6 +55,9 @@ class Judge:
             for margin, row in zip(self.reader.margins(sentences), evidence, strict=True)
         ]
 
+    def neutral(self, sentences: Sequence[str]) -> list[bool]:
+        return [abs(leaning) < self._floor * 1.5 for leaning in self.leanings(sentences)]
+
     def doubts(self, sentences: Sequence[str]) -> bool:
         """Whether the adviser clearly reads a text as against the aim, whatever the classifier says."""
         return self.adviser is not None and sum(self.adviser(sentences)) <= -self._floor / 2

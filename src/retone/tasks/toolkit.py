@@ -23,6 +23,7 @@ from retone.models.prompted import PromptedClassifier
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
 from retone.models.style_folder import read_style_folder
+from retone.models.word_vectors import WordVectors
 from retone.sampling import Expert, Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import Weighted
@@ -56,6 +57,10 @@ class Toolkit:
     @cached_property
     def masked(self) -> MaskedLM:
         return shared(MaskedLM, self.settings.models.masked, self.runtime)
+
+    @cached_property
+    def vectors(self) -> WordVectors:
+        return WordVectors(self.masked)
 
     @cached_property
     def reader(self) -> MaskedLM:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import tomllib
-from functools import cache
+from functools import cache, cached_property
 from importlib import resources
 
 import regex
 
 from retone.errors import UsageError
+from retone.text.opposites import read_opposites
 
 _FOLDER = resources.files("retone.text") / "languages"
 _WORDS = regex.compile(r"\p{L}+")
@@ -31,10 +32,26 @@ class Language:
         self.affirmations = {negated: plain for plain, negated in self.negations.items()}
         self.function_words = frozenset(rules["function_words"].split())
         self.cues: dict[str, str] = rules["cues"]
+        self.inflections: list[str] = rules.get("inflections", [])
+        self.remarks: list[str] = rules.get("remarks", [])
+        self._adverb = regex.compile(rules["adverbs"])
+        self._adjective_endings: list[str] = rules.get("adjective_endings", [])
         self._vowel_sound = regex.compile(rules.get("vowel_sound", "(?!)"))
         self._profanity = regex.compile("|".join(rules["profanity"].split()))
         self._script = regex.compile(rf"\p{{{rules['script']}}}")
         self._clause_break = regex.compile(rf"[,;.!?]+(?=\s|$)|\b(?:{'|'.join(rules['conjunctions'])})\b", regex.I)
+
+    @cached_property
+    def opposites(self) -> dict[str, list[str]]:
+        table = (_FOLDER / f"{self.code}.opposites.txt").read_text(encoding="utf-8")
+        return read_opposites(table, self._adjective_endings)
+
+    def is_grammatical(self, word: str) -> bool:
+        """Whether it is a function word, and so not a noun, an adjective or a full verb."""
+        return word in self.function_words or self.denies(word)
+
+    def is_adverb(self, word: str) -> bool:
+        return word in self.negators or word in self.intensifiers or self._adverb.fullmatch(word) is not None
 
     def article_before(self, word: str) -> str:
         return self.articles[bool(self._vowel_sound.match(word.lower()))]
@@ -44,7 +61,7 @@ class Language:
 
     def contrast(self, word: str, rest: str) -> str:
         """What to put after a mask that stands for `word` and comes before `rest`, to draw out its opposites."""
-        if not word or word in self.function_words or self.denies(word):
+        if not word or self.is_grammatical(word):
             return ""
         ends_clause = not rest.strip() or self._clause_break.match(rest.lstrip()) is not None
         return self._contrasts["final" if ends_clause else "inner"].format(word)
@@ -76,7 +93,7 @@ class Language:
 
 @cache
 def language_codes() -> list[str]:
-    return sorted(entry.name.removesuffix(".toml") for entry in _FOLDER.iterdir())
+    return sorted(entry.name.removesuffix(".toml") for entry in _FOLDER.iterdir() if entry.name.endswith(".toml"))
 
 
 @cache

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import islice, pairwise, product
 
 from retone.results import Edit
 from retone.text.language import Language
@@ -12,6 +13,9 @@ from retone.text.passage import Passage, Units, capitalised
 from retone.text.vocabulary import EMPTY, Vocabulary
 from retone.text.words import Word, plain_form
 
+Change = dict[int, int]  # the new unit of each slot that changes
+
+_LONGEST_PHRASE = 4
 _TOKENISED = re.compile(r" (?:n't|'s|[.,!?])(?: |$)")
 _SPACES = " \u00a0"
 
@@ -41,6 +45,51 @@ class WordPassage(Passage):
         between = self.original[self.slots[word_slot][1] : self.slots[word_slot + 1][0]]
         return bool(between) and not between.strip(_SPACES)
 
+    @cached_property
+    def opposites(self) -> dict[int, list[Change]]:
+        """By its first slot, the ways to put an opposite in place of a word or phrase. Longer phrases first."""
+        found: dict[int, list[Change]] = {}
+        for first in range(1, len(self.slots), 2):
+            slots: list[int] = []
+            for slot in range(first, first + 2 * _LONGEST_PHRASE, 2):
+                if not self.is_editable(slot) or (slots and not self.joined(slots[-1])):
+                    break
+                slots.append(slot)
+                phrase = " ".join(self.spell(self.source[at]) for at in slots)
+                if changes := self._reversals(slots, phrase):
+                    found[first] = changes + found.get(first, [])
+        return found
+
+    def listed_edits(self, units: Units) -> list[tuple[int, Change]]:
+        """The opposites that `units` has put in, each with its rank among those of its word."""
+        found = []
+        for changes in self.opposites.values():
+            made = (pair for pair in enumerate(changes) if all(units[slot] == unit for slot, unit in pair[1].items()))
+            found += islice(made, 1)
+        return found
+
+    def listed_part(self, units: Units) -> Change:
+        return {slot: unit for _, change in self.listed_edits(units) for slot, unit in change.items()}
+
+    def phrases(self, change: Change) -> tuple[str, str]:
+        """The words that a change takes out, and those that it puts in."""
+        old, new = ([self.source[slot] for slot in change], change.values())
+        return " ".join(filter(None, map(self.spell, old))), " ".join(filter(None, map(self.spell, new)))
+
+    def listed_words(self) -> list[str]:
+        return [phrase for changes in self.opposites.values() for change in changes for phrase in self.phrases(change)]
+
+    def misfits(self, old: str, new: str) -> bool:
+        """Whether `new` is of another class than `old` ("not" for "love"), or lacks its ending ("hate" for "loved")."""
+        rules = self.language
+        if not old or not new or (rules.is_adverb(old) and rules.is_adverb(new)):
+            return False
+        if rules.is_grammatical(old) != rules.is_grammatical(new):
+            return True
+        ending = next((ending for ending in rules.inflections if old.endswith(ending)), "")
+        stem = new.removesuffix("e") if ending.startswith(("e", "i")) else new
+        return not rules.is_grammatical(old) and not new.endswith(ending) and stem + ending in self.vocabulary.units
+
     def slot_edits(self, units: Units) -> dict[int, Edit]:
         changed = {slot: unit for slot, unit in enumerate(units) if unit != self.source[slot]}
         for gap in [slot for slot in changed if self.is_gap(slot) and changed.get(slot + 1) == EMPTY]:
@@ -63,6 +112,28 @@ class WordPassage(Passage):
                 edits[slot] = Edit(start, end, self.typed(slot), words[slot])
         return edits
 
+    def _reversals(self, slots: Sequence[int], phrase: str) -> list[Change]:
+        """The listed opposites. A negation can also just go, and takes with it what it licensed, such as "at all"."""
+        rules = self.language
+        plain = [rules.affirmations.get(phrase, "")] if rules.denies(phrase) else []
+        changes = [self._in_place_of(slots, other) for other in (*plain, *rules.opposites.get(phrase, ()))]
+        if not changes or not any(map(rules.denies, phrase.split())):
+            return changes
+        following: list[int] = []
+        while self.joined(last := following[-1] if following else slots[-1]) and self.is_editable(last + 2):
+            following.append(last + 2)
+        words, licensed = [self.spell(self.source[slot]) for slot in following], {}
+        for start, polar in product(range(len(words)), rules.polarity_phrases):
+            if words[start : start + len(polar)] == polar:
+                licensed |= dict.fromkeys(following[start : start + len(polar)], EMPTY)
+        return [change | licensed for change in changes]
+
+    def _in_place_of(self, slots: Sequence[int], phrase: str) -> Change:
+        """Word for word from the end, so that words in common stay put. Any more words go in the first slot."""
+        words = phrase.rsplit(" ", len(slots) - 1)
+        units = [EMPTY] * (len(slots) - len(words)) + [self.unit(word) if word else EMPTY for word in words]
+        return dict(zip(slots, units, strict=True))
+
     def _source_unit(self, slot: int) -> int:
         if self.is_gap(slot):
             return EMPTY
@@ -74,7 +145,7 @@ class WordPassage(Passage):
         """A new unit in the writer's own manner: letter case, apostrophes and tokenisation."""
         word = self.spell(unit)
         if self._tokenised:
-            word = word.replace("n't", " n't")
+            word = word.replace("n't", " n't").replace(",", " ,")
         if "’" in self.original:
             word = word.replace("'", "’")
         return self.cased_like(slot, word)

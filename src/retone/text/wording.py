@@ -8,14 +8,15 @@ import regex
 
 from retone.errors import UsageError
 from retone.text.language import Language
+from retone.text.words import plain_form
 
 _WORD = regex.compile(r"\p{L}+")
 
 
 def whole_word(phrase: str) -> regex.Pattern[str]:
-    """Matches the word or phrase on its own, in any letter case."""
-    words = (regex.escape(word).replace("’", "'").replace("'", "['’]") for word in phrase.split())
-    return regex.compile(r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)", regex.IGNORECASE)
+    """Matches the word or phrase on its own, in any letter case, however its contractions are typed."""
+    words = (regex.escape(word).replace("n't", " ?n't").replace("'", "['’]") for word in plain_form(phrase).split())
+    return regex.compile(r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)", regex.IGNORECASE | regex.FULLCASE)
 
 
 class Wording:
