@@ -31,30 +31,39 @@ class WordCandidates:
 
     With `contrast`, it also sees the word being replaced, as in "[MASK] rather than rude", and so offers opposites.
     Each word's log prior gains `kin` times its cosine to that word.
+    A `reversible` kernel has no leaps, so its lists also hold no word at all, and the listed opposites.
     """
 
     def __init__(
-        self, model: MaskedLM, vectors: WordVectors, allowed: Tensor, settings: Words, cue: str, *, deletions: bool
+        self, model: MaskedLM, vectors: WordVectors, allowed: Tensor, settings: Words, cue: str, *, reversible: bool
     ) -> None:
-        self.model, self.vectors, self.settings, self.cue, self.deletions = model, vectors, settings, cue, deletions
+        self.model, self.vectors, self.settings = model, vectors, settings
+        self.cue, self.reversible = cue, reversible
         self._words = allowed.nonzero()[:, 0]
         self._size = min(settings.shortlist or len(self._words), len(self._words))
         self._likeliest = Memo[_Context, Shortlist](self._predict)
 
     def everything(self, space: Space, slot: int) -> Tensor:
-        units: Tensor = torch.cat([self._words, torch.tensor([EMPTY, space.source[slot]])]).unique()
+        own = torch.tensor([EMPTY, space.source[slot], *self._opposites(space, slot)])
+        units: Tensor = torch.cat([self._words, own]).unique()
         return units
 
     def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
         found = []
         for place, (units, log_prior) in zip(places, self._likeliest([*map(self._context, places)]), strict=True):
-            wanted = {place.state.space.source[place.slot], place.unit, *[EMPTY] * self.deletions}
-            extra = sorted(unit for unit in wanted if unit not in units)
-            priors = [_NO_WORD[WordPassage.is_gap(place.slot)] if unit == EMPTY else _OFF_LIST for unit in extra]
-            found.append(
-                Shortlist(torch.cat([units, torch.tensor(extra).long()]), torch.cat([log_prior, torch.tensor(priors)]))
-            )
+            (space, _), slot = place
+            priors = dict.fromkeys((space.source[slot], place.unit), _OFF_LIST)
+            if self.reversible or EMPTY in priors:
+                priors[EMPTY] = _NO_WORD[WordPassage.is_gap(slot)]
+            priors |= zip(units.tolist(), log_prior.tolist(), strict=True)
+            priors |= dict.fromkeys(self._opposites(space, slot), float(log_prior[0]))
+            found.append(Shortlist(torch.tensor(list(priors)), torch.tensor(list(priors.values())).double()))
         return found
+
+    def _opposites(self, passage: Space, slot: int) -> list[int]:
+        assert isinstance(passage, WordPassage)
+        changes = passage.opposites.get(slot, []) if self.reversible else []
+        return [change[slot] for change in changes if len(change) == 1]
 
     def _context(self, place: Place) -> _Context:
         """The text on each side of the slot. It does not depend on what the slot holds now."""

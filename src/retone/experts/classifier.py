@@ -55,7 +55,7 @@ class ClassifierExpert(Expert):
             return None
         shares = []
         if mode in ("words", "both"):
-            shares.append([self.reader.blame(state) for state in states])
+            shares.append(self.reader.blame(states))
         if mode in ("gradient", "both"):
             norms = [gradient.by_slot.norm(dim=1) for gradient in self.reader.gradients(states)]
             shares.append([norm / (norm.sum() + 1e-30) for norm in norms])
@@ -89,8 +89,8 @@ class Clauses(Expert):
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
         found = []
-        for state, excesses in zip(states, self._excesses(states), strict=True):
-            blame, starts = self.reader.blame(state), torch.tensor(state.space.spans(state.units))[:, 0]
+        for state, excesses, blame in zip(states, self._excesses(states), self.reader.blame(states), strict=True):
+            starts = torch.tensor(state.space.spans(state.units))[:, 0]
             total = torch.zeros(len(state.units))
             for (start, end), excess in excesses.items():
                 inside = blame * ((start <= starts) & (starts < end))
@@ -116,4 +116,4 @@ class Adviser(Expert):
         return softplus(self.goal - torch.tensor(self.margins([state.text for state in states]), dtype=torch.float64))
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
-        return [energy * self.reader.blame(state) for state, energy in zip(states, self.energy(states), strict=True)]
+        return [energy * blame for energy, blame in zip(self.energy(states), self.reader.blame(states), strict=True)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import islice
 
@@ -32,10 +31,12 @@ class Fluency(Expert):
         self.settings, self._surprise = settings, surprise
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        share, sources = self.settings.doubt_listed, [state.source for state in states]
-        change = share * self._change(sources, states) if share else torch.zeros(len(states), dtype=torch.float64)
-        if share < 1:
-            change += (1 - share) * self._change([_with_listed_edits(state) for state in states], states)
+        pairs = [(_with_listed_edits(s) if self.settings.skip_listed else s.source, s) for s in states]
+        differing = [(old, new) for old, new in pairs if old != new]
+        texts = [(tidied(old.text), tidied(new.text)) for old, new in differing]
+        surprises = dict(zip(differing, self._surprise(texts) if texts else (), strict=True))
+        lost = torch.tensor([max(new.units.count(EMPTY) - old.units.count(EMPTY), 0) for old, new in pairs])
+        change = torch.tensor([surprises.get(pair, 0.0) for pair in pairs]).double() + self.settings.word_lost * lost
         return torch.maximum(change, self.settings.floor + _BEYOND_FLOOR * (change - self.settings.floor))
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
@@ -48,15 +49,6 @@ class Fluency(Expert):
             near *= torch.tensor(state.units) != EMPTY
             found.append(max(energy, 0) * near / near.sum().clamp(min=1))
         return found
-
-    def _change(self, olds: Sequence[State], news: Sequence[State]) -> Tensor:
-        pairs = list(zip(olds, news, strict=True))
-        differing = [(old, new) for old, new in pairs if old != new]
-        texts = [(tidied(old.text), tidied(new.text)) for old, new in differing]
-        surprises = dict(zip(differing, self._surprise(texts) if texts else (), strict=True))
-        lost = [max(new.units.count(EMPTY) - old.units.count(EMPTY), 0) for old, new in pairs]
-        changes = [surprises.get(pair, 0.0) + self.settings.word_lost * n for pair, n in zip(pairs, lost, strict=True)]
-        return torch.tensor(changes, dtype=torch.float64)
 
 
 def _with_listed_edits(state: State) -> State:
@@ -91,19 +83,9 @@ class CausalSurprise:
         ]
 
     def _surprisals(self, rows: list[tuple[int, ...]]) -> list[list[float]]:
-        """Each token's, less the `rarity` share of what it would cost with no context."""
         whole = [(*self._lead, *row)[: self.model.tokens.window] for row in rows]
         found = self.model.surprisals(whole, common=self.settings.common_tokens or None, share_prefixes=self.shortcuts)
-        share, skip = self.settings.rarity, len(self._lead) - 1
-        return [
-            [value - share * rarity(token) for value, token in zip(values[skip:], row, strict=False)]
-            for values, row in zip(found, rows, strict=True)
-        ]
-
-
-def rarity(token: int) -> float:
-    """Zipf's law. A byte-level BPE vocabulary lists 256 bytes, then its merges from the most frequent down."""
-    return math.log(max(token - 256, 0) + 10)
+        return [values[len(self._lead) - 1 :] for values in found]
 
 
 class MaskedSurprise:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from retone.models.word_vectors import WordVectors
 from retone.experts.spaces import words_of
+from retone.models.word_vectors import WordVectors
 from retone.sampling import Expert, Place, State
 from retone.text.vocabulary import EMPTY
 from retone.text.word_passage import WordPassage

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from retone.experts.fluency import rarity
 from retone.models.decoder import Decoder
 from retone.sampling import Expert, Place, Shortlist, State
 from retone.sampling.protocols import Units
@@ -94,8 +93,13 @@ class NextTokens:
             keep &= self._opens[units]
         for word in pending:
             keep |= units == word[0]
-            prior = prior + (rarity(word[0]) + _HASTE) * (units == word[0])
+            prior = prior + (_rarity(word[0]) + _HASTE) * (units == word[0])
         return Shortlist(units[keep], prior[keep]) if keep.any() else Shortlist(units[:1], prior[:1])
+
+
+def _rarity(token: int) -> float:
+    """Zipf's law. A byte-level BPE vocabulary lists 256 bytes, then its merges from the most frequent down."""
+    return math.log(max(token - 256, 0) + 10)
 
 
 def _space(state: State) -> Continuation:

@@ -13,6 +13,7 @@ from retone.experts.memo import Memo
 from retone.models.prompted import PromptedClassifier
 from retone.sampling import State
 from retone.text.tidy import tidied
+from retone.text.vocabulary import EMPTY
 
 
 class Gradient(NamedTuple):
@@ -34,11 +35,17 @@ class Reader:
         found = iter(self._word_margins([word for word in words if word]))
         return torch.tensor([next(found) if word else 0.0 for word in words])
 
-    def blame(self, state: State) -> Tensor:
-        """[slots], summing to 1: how far each slot's word, on its own, leans against the aim."""
-        words = [state.space.spell(unit) for unit in state.units]
-        present = torch.tensor([bool(word) for word in words])
-        return (-self.word_margins(words) / 2).masked_fill(~present, -1e4).softmax(0)
+    def slot_margins(self, states: Sequence[State]) -> list[Tensor]:
+        """For each state, [slots]: the margin of each slot's word on its own."""
+        words = [state.space.spell(unit) for state in states for unit in state.units]
+        return list(self.word_margins(words).split([len(state.units) for state in states]))
+
+    def blame(self, states: Sequence[State]) -> list[Tensor]:
+        """For each state, [slots], summing to 1: how far each slot's word leans against the aim."""
+        return [
+            (-margins / 2).masked_fill(torch.tensor(state.units) == EMPTY, -1e4).softmax(0)
+            for state, margins in zip(states, self.slot_margins(states), strict=True)
+        ]
 
     def _margins(self, texts: list[str]) -> list[float]:
         return self.aim.margin(self.classifier.logits(texts)).tolist()

@@ -31,7 +31,7 @@ class Reversals:
     def _remarks(self, source: State) -> list[State]:
         """A neutral sentence can be given an opinion. Before a complaint, "I'm glad" would only be sarcasm."""
         passage = words_of(source)
-        remarks = passage.language.remarks if passage.is_editable(0) else []
+        remarks = passage.language.remarks if passage.is_editable(0) and "?" not in source.text else []
         margins = torch.stack([reader.word_margins(remarks) for reader in self.readers]).amax(0)
         return [source.put({0: passage.unit(r)}) for r, margin in zip(remarks, margins, strict=True) if margin > _GAIN]
 

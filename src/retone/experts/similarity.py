@@ -9,8 +9,8 @@ from torch import Tensor
 
 from retone.experts.memo import Memo
 from retone.experts.readers import Reader
-from retone.models.encoder import SentenceEncoder
 from retone.experts.spaces import words_of
+from retone.models.encoder import SentenceEncoder
 from retone.sampling import Expert, Space, State
 from retone.text.word_passage import WordPassage
 
@@ -33,7 +33,7 @@ class Facts(Expert):
 
     def __init__(self, readers: Sequence[Reader]) -> None:
         self.readers = readers
-        self._costs = Memo[Space, list[float]](lambda spaces: [self._slot_costs(space) for space in spaces])
+        self._costs = Memo[Space, list[float]](self._all_costs)
 
     def energy(self, states: Sequence[State]) -> Tensor:
         costs = self._costs([state.space for state in states])
@@ -43,10 +43,15 @@ class Facts(Expert):
         ]
         return torch.tensor(totals, dtype=torch.float64)
 
-    def _slot_costs(self, passage: Space) -> list[float]:
+    def _all_costs(self, spaces: list[Space]) -> list[list[float]]:
+        margins = [reader.slot_margins([State(space, space.source) for space in spaces]) for reader in self.readers]
+        return [
+            self._slot_costs(space, -torch.stack(row).amin(0)) for space, *row in zip(spaces, *margins, strict=True)
+        ]
+
+    def _slot_costs(self, passage: Space, against: Tensor) -> list[float]:
         assert isinstance(passage, WordPassage)
         rules, words = passage.language, [passage.spell(unit) for unit in passage.source]
-        against = torch.stack([-reader.word_margins(words) for reader in self.readers]).amax(0)
         neutral = (1 - against / against.max().clamp(min=3)).clamp(0, 1).tolist()
         costs = []
         for slot, word in enumerate(words):

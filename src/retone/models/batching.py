@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 T = TypeVar("T")
 
 CPU_BATCH_TOKENS = 768  # larger batches leave the processor's cache and run slower
+_CPU_CALL_TOKENS = 48  # one more call of a model costs as much as this much padding
 _GPU_BYTES_PER_TOKEN = 1 << 20  # room for a backward pass through a base-sized model
 
 
@@ -32,7 +34,8 @@ def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T]
         longest = max(lengths[order[len(answers)]], 1)
         batch = order[len(answers) : len(answers) + max(budget // longest, 1)]
         if device == "cpu":  # there padding costs as much as text
-            batch = batch[:4] + [row for row in batch[4:] if lengths[row] >= 0.8 * longest]
+            padding = accumulate(longest - lengths[row] for row in batch)
+            batch = [row for row, total in zip(batch, padding, strict=True) if total <= _CPU_CALL_TOKENS]
         try:
             answers.update(zip(batch, run(batch), strict=True))
         except torch.OutOfMemoryError:

@@ -14,6 +14,8 @@ import torch
 from torch import Tensor, nn
 
 _WEIGHT_LEVELS, _INPUT_LEVELS, _INPUT_ZERO = 63, 127, 128
+_ROUNDING = torch.tensor(_INPUT_ZERO + 0.5)
+_ROW_STEP = 8  # oneDNN builds a kernel for each new shape, which takes longer than a small product does
 
 
 class Int8Linear(nn.Module):
@@ -30,7 +32,8 @@ class Int8Linear(nn.Module):
         rows = inputs.reshape(-1, inputs.shape[-1])  # [tokens, inputs]
         low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
         scale = torch.maximum(high, -low).clamp_(min=1e-12) / _INPUT_LEVELS
-        integers = (rows / scale).add_(_INPUT_ZERO + 0.5).to(torch.uint8)
+        integers = torch.empty(-(-len(rows) // _ROW_STEP) * _ROW_STEP, rows.shape[1], dtype=torch.uint8)
+        integers[: len(rows)] = torch.addcmul(_ROUNDING, rows, scale.reciprocal())
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
             integers,
             1.0,
@@ -45,7 +48,7 @@ class Int8Linear(nn.Module):
             "none",
             [],
             "",
-        )
+        )[: len(rows)]
         outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
         return outputs.view(*inputs.shape[:-1], -1)
 

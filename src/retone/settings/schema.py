@@ -49,13 +49,11 @@ class AdviserTerm(Weighted):
 class SurpriseTerm(Weighted):
     word_lost: NonNegativeFloat = 4
     floor: float = -2
-    doubt_listed: float = Field(default=1, ge=0, le=1)
+    skip_listed: bool = False
     reach: NonNegativeInt = 3  # 0: the whole sentence
 
 
 class FluencyTerm(SurpriseTerm):
-    rarity: float = Field(default=0, ge=0, le=1)
-    cued: bool = True
     common_tokens: NonNegativeInt = 8192
 
 

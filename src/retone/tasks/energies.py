@@ -77,5 +77,5 @@ class Panel:
 
     def _fluency(self) -> Fluency:
         toolkit, settings = self.toolkit, self.toolkit.settings.experts.fluency
-        cue = toolkit.cue(self.aims) if settings.cued else ""
+        cue = toolkit.cue(self.aims)
         return Fluency(CausalSurprise(toolkit.causal, settings, cue, shortcuts=toolkit.settings.shortcuts), settings)

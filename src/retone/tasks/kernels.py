@@ -48,9 +48,8 @@ def _candidates(panel: Panel, options: Options) -> Candidates:
     allowed = toolkit.allowed(options.avoid)
     if settings.units == "pieces":
         return PieceCandidates.of(panel.passes, allowed, settings)
-    deletions = settings.sampler.kernel != "keep-best"  # which tries them as leaps
-    cue = toolkit.cue(panel.aims)
-    return WordCandidates(toolkit.masked, toolkit.vectors, allowed, settings.words, cue, deletions=deletions)
+    cue, reversible = toolkit.cue(panel.aims), settings.sampler.kernel != "keep-best"
+    return WordCandidates(toolkit.masked, toolkit.vectors, allowed, settings.words, cue, reversible=reversible)
 
 
 def _keep_best(panel: Panel, energy: Energy, candidates: Candidates, samples: int) -> Kernel:

@@ -13,7 +13,9 @@ def read_opposites(table: str, endings: Sequence[str]) -> dict[str, list[str]]:
     for line in table.splitlines():
         if not line or line.startswith("#"):
             continue
-        left, right = ([_forms(entry, endings) for entry in side.split(",")] for side in line.replace(">", "=").split("="))
+        left, right = (
+            [_forms(entry, endings) for entry in side.split(",")] for side in line.replace(">", "=").split("=")
+        )
         pairs = [*_pairs(left, right, aligned="=" in line), *(_pairs(right, left, aligned=True) if "=" in line else ())]
         for word, rank, opposite in pairs:
             ranked.setdefault(word, []).append((rank, opposite))
