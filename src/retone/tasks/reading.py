@@ -14,7 +14,6 @@ from retone.tasks.toolkit import Toolkit
 from retone.text.sentences import sentence_spans
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,40}")
-_FAINT = 1.5  # times the floor: a leaning under this can be outweighed by a remark
 
 
 class Verdict(NamedTuple):
@@ -57,7 +56,7 @@ class Judge:
         ]
 
     def neutral(self, sentences: Sequence[str]) -> list[bool]:
-        return [abs(leaning) < _FAINT * self._floor for leaning in self.leanings(sentences)]
+        return [abs(leaning) < self._floor for leaning in self.leanings(sentences)]
 
     def doubts(self, sentences: Sequence[str]) -> bool:
         """Whether the adviser clearly reads a text as against the aim, whatever the classifier says."""
