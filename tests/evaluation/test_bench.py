@@ -158,3 +158,10 @@ def test_a_wrong_call_names_its_cause(bench, name, line, cause):
     outcome = bench(name, line)
     assert outcome.code == 2
     assert cause in outcome.err
+
+
+def test_speed_scores_a_smaller_saved_run_on_its_own_rows(bench):
+    small = json.loads(bench("speed", "--preset fast --limit 2 --checks presets --json").out)["systems"]["fast"]["file"]
+    found = json.loads(bench("speed", f"--preset default --limit 4 --checks presets --saved {small} --json").out)
+    assert (list(found["systems"]), list(found["smaller"][0]["systems"])) == (["default"], ["fast"])
+    assert "2 rows" in found["smaller"][0]["signature"]["data"]

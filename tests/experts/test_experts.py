@@ -5,6 +5,8 @@ import transformers
 from retone import Retoner
 from retone.experts import BlackBox
 from retone.experts.distance import EditDistance, Hamming
+from retone.experts.readers import Reader
+from retone.experts.reversal import Reversals
 from retone.sampling import Expert, Place, State
 from retone.settings import Request
 from retone.tasks.document import Document, editable_sentences
@@ -110,3 +112,32 @@ def test_a_half_turned_sentence_pays_for_its_other_clause(retoner):
     none, one, both = experts["clauses"].energy([state, half, half.put({17: state.space.unit("kind")})]).tolist()
     assert none > one > both == 0
     assert experts["clauses"].salience([half])[0].argmax() == 17
+
+
+def openers(retoner, text, *, neutral=False):
+    reader = Reader(retoner._toolkit.labellings[0].aim("positive"))
+    (states,) = Reversals([reader], 2, lambda texts: [neutral] * len(texts))([setting(retoner, text)[1]])
+    return [state.text for state in states]
+
+
+def test_the_opening_turns_every_clause_that_leans_against_the_aim_and_no_other(retoner):
+    first, *others = openers(retoner, "the room was dirty, the bed was great and the food was bad.")
+    assert first == "the room was clean, the bed was great and the food was good."
+    assert all("great" in text for text in others)
+
+
+def test_only_a_neutral_sentence_is_offered_a_remark(retoner, monkeypatch):
+    monkeypatch.setattr(retoner._toolkit.language, "remarks", ["lovely,", "awful,"])
+    assert "Lovely, we paid by card." in openers(retoner, "We paid by card.", neutral=True)
+    assert not any("wful" in text for text in openers(retoner, "We paid by card.", neutral=True))
+    assert not any("ovely" in text for text in openers(retoner, "We paid by card."))
+
+
+def test_a_listed_opposite_is_free_of_kinship_and_fit_but_a_repeated_word_is_not(retoner):
+    experts, state = setting(retoner, "the room was dirty and the bed was bad.")
+    clean, good, other = (state.space.unit(word) for word in ("clean", "good", "blue"))
+    for name in ("kinship", "fit"):
+        listed, unlisted = experts[name].energy([state.put({7: clean}), state.put({7: other})])
+        assert listed == 0 != unlisted
+    apart, twice = experts["kinship"].energy([state.put({7: good}), state.put({7: good, 17: good})])
+    assert twice > apart

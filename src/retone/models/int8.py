@@ -7,7 +7,7 @@ processors without VNNI add pairs of products in 16 bits, which full 8-bit weigh
 from __future__ import annotations
 
 import copy
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import torch
@@ -19,14 +19,22 @@ _ROW_STEP = 8  # oneDNN builds a kernel for each new shape, which takes longer t
 
 
 class Int8Linear(nn.Module):
+    """Packed at its first use, so that a short run does not pay for a model that it never calls."""
+
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         self.weight = torch.empty(0)  # some architectures read a layer's dtype from here
         self.bias = bias if bias is None else bias.detach()
-        self.scales = weight.abs().amax(1).clamp_(min=1e-12) / _WEIGHT_LEVELS  # [outputs]
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        integers = (weight / self.scales[:, None]).round_().to(torch.int8).contiguous()
-        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+        self._unpacked = [weight.detach()]
+
+    @cached_property
+    def _packed(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The weights, and each output's scale and zero point."""
+        weight = self._unpacked.pop()
+        scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-12) / _WEIGHT_LEVELS
+        integers = (weight / scales[:, None]).round_().to(torch.int8)
+        packed = torch.ops.onednn.qlinear_prepack(integers.contiguous(), None)
+        return packed, scales, torch.zeros(len(weight), dtype=torch.long)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.reshape(-1, inputs.shape[-1])  # [tokens, inputs]
@@ -38,9 +46,7 @@ class Int8Linear(nn.Module):
             integers,
             1.0,
             _INPUT_ZERO,
-            self.packed,
-            self.scales,
-            self.zeros,
+            *self._packed,
             None,
             1.0,
             0,

@@ -26,6 +26,7 @@ class Effort:
     slack: float = math.inf  # how far a trial's dear terms are hoped to fall below its parent's
     trust: float = 0.0  # the weight of the candidates' prior, standing in for dear terms not yet scored
     patience: int = 1  # steps without a better state before stopping, and one more while the source is the best
+    must_draw: bool = False  # never stop at the opening step
 
 
 class _Trial(NamedTuple):
@@ -161,6 +162,7 @@ class KeepBest:
         search.stalled = 0 if not search.expanded or any(state in found for state in leaders) else search.stalled + 1
         settled = len(leaders) == self.effort.wanted and all(map(self.energy.good_enough, leaders))
         empty_handed = leaders[0] == chain.state.source
+        settled &= bool(search.expanded) or not self.effort.must_draw
         done = settled or search.stalled >= self.effort.patience + empty_handed
         moved = replace(chain, state=leaders[0], energy=search.scored[leaders[0]], done=done, memory=search)
         return moved, Info(leaders[0] != chain.state, [(state, search.scored[state]) for state in found])

@@ -56,7 +56,10 @@ def _keep_best(panel: Panel, energy: Energy, candidates: Candidates, samples: in
     search = panel.toolkit.settings.search
     more = math.ceil(samples / 4)  # several good states need more trials than one does
     survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
-    effort = Effort(search.beam, search.slots, survivors, samples, search.slack, search.trust, search.patience)
+    must_draw = any(not term.finalists for term in panel.toolkit.user_terms)  # the opening step knows nothing of them
+    effort = Effort(
+        search.beam, search.slots, survivors, samples, search.slack, search.trust, search.patience, must_draw
+    )
     leaps = WordLeaps(search.draws + samples - 1, search.side_draws, search.opposites)
     judge = Judge(panel.toolkit, panel.readers[0], panel.adviser)
     openers = Reversals(panel.readers, search.opposites, judge.neutral) if search.opposites else None

@@ -189,8 +189,10 @@ def speed(
         raise UsageError(f"The `{timed[0]}` check needs a preset to run.")
     runs = flags.run(contenders, sample) if "presets" in wanted else []
     timings = [timing for name in timed for timing in SpeedChecks(contenders[0], sample, paper_rows, scale).run(name)]
-    comparison = compare(sample, runs, {}, flags.scorer("yelp", judges, metrics, runs) if runs else None)
-    found = SpeedReport(comparison, timings)
+    scorer = flags.scorer("yelp", judges, metrics, runs) if runs else None
+    whole = [run for run in runs if sample.among(run.rows) == sample]
+    smaller = [compare(sample.among(run.rows), [run], {}, scorer) for run in runs if run not in whole]
+    found = SpeedReport(compare(sample, whole, {}, scorer), timings, smaller)
     print(json.dumps(found.to_json(), indent=2) if as_json else harmless(found.markdown()))
     if plot:
         found.plot(plot)

@@ -55,19 +55,26 @@ class Timing(NamedTuple):
 class SpeedReport:
     comparison: Comparison
     timings: Sequence[Timing]
+    smaller: Sequence[Comparison] = ()  # saved runs of dear presets, each on the rows that it has
 
     def markdown(self) -> str:
         rows = [[what, f"{value:.2f} {unit}", detail] for what, value, unit, detail in self.timings]
         timings = {"Timings": (["what", "result", "from"], rows)} if rows else {}
-        return self.comparison.markdown(timings, paper_tables=False)
+        rest = [one.markdown(paper_tables=False) for one in self.smaller]
+        return "\n\n".join([self.comparison.markdown(timings, paper_tables=False), *rest])
 
     def to_json(self) -> dict[str, Any]:
-        return self.comparison.to_json() | {"timings": [timing._asdict() for timing in self.timings]}
+        timings = [timing._asdict() for timing in self.timings]
+        return self.comparison.to_json() | {"timings": timings, "smaller": [one.to_json() for one in self.smaller]}
 
     def plot(self, path: Path) -> None:
-        costs = {name: run.cost().passes for name, run in self.comparison.runs.items()}
-        scores = self.comparison.systems
-        quality_against_cost({name: (cost, scores[name].figures["j"]) for name, cost in costs.items() if cost}, path)
+        points = {
+            name: (cost, one.systems[name].figures["j"])
+            for one in (self.comparison, *self.smaller)
+            for name, run in one.runs.items()
+            if (cost := run.cost().passes)
+        }
+        quality_against_cost(points, path)
 
 
 @dataclass(frozen=True)
@@ -140,8 +147,9 @@ class SpeedChecks:
 
 def _timed_run(contender: Contender, sample: Sample, sources: Sequence[Source]) -> tuple[float, float]:
     """Seconds with the models loaded, and the process's peak memory in bytes."""
-    retoner = contender.load()
-    warm_up(retoner, contender, sample)
+    brief = contender.with_config({"sampler": {"steps": 4}})  # uncached, a whole chain takes minutes
+    loaded, retoner = brief.load(), contender.load()  # the two share their models
+    warm_up(loaded, brief, sample)
     return _seconds(retoner, contender.requests(sources)), _peak_memory()
 
 

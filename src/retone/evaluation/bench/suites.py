@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from retone.errors import FileError
@@ -52,6 +52,9 @@ class Sample:
     def read(cls, file: Path, limit: int | None, *, shuffled: bool = False) -> Sample:
         everything = read_sources(file, to_column="target")
         return cls(file, everything, everything[:limit] if shuffled else spread(everything, limit))
+
+    def among(self, rows: Collection[int]) -> Sample:
+        return replace(self, sources=[source for source in self.sources if source.row in rows])
 
     def copy(self) -> dict[str, list[str]]:
         """The baseline that is never left out: copying scores a high BLEU, so BLEU means little without it."""
