@@ -62,7 +62,7 @@ class WordPassage(Passage):
 
     def listed_edits(self, units: Units) -> list[tuple[int, Change]]:
         """The opposites that `units` has put in, each with its rank among those of its word."""
-        found = []
+        found: list[tuple[int, Change]] = []
         for changes in self.opposites.values():
             made = (pair for pair in enumerate(changes) if all(units[slot] == unit for slot, unit in pair[1].items()))
             found += islice(made, 1)
@@ -122,7 +122,8 @@ class WordPassage(Passage):
         following: list[int] = []
         while self.joined(last := following[-1] if following else slots[-1]) and self.is_editable(last + 2):
             following.append(last + 2)
-        words, licensed = [self.spell(self.source[slot]) for slot in following], {}
+        words = [self.spell(self.source[slot]) for slot in following]
+        licensed: Change = {}
         for start, polar in product(range(len(words)), rules.polarity_phrases):
             if words[start : start + len(polar)] == polar:
                 licensed |= dict.fromkeys(following[start : start + len(polar)], EMPTY)
