@@ -13,8 +13,10 @@ import pytest
 import tiny
 from cli import stub
 
-from retone import cluster
 from retone.cli import run
+from retone.cluster import connection, rounds
+from retone.cluster.pool import Pool
+from retone.cluster.worker import Recipe, Worker
 from retone.errors import ModelError, UsageError
 from retone.files.journal import Journal
 from retone.settings import Request
@@ -22,14 +24,14 @@ from retone.settings import Request
 
 @pytest.fixture
 def two_nodes(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("RETONE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("RAY_worker_niceness", "0")  # or any other job on the machine starves the workers
-    ray = cluster.import_ray(local=True)
+    ray = connection.import_ray(local=True)
     assert ray.util.get_node_ip_address() == "127.0.0.1"
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 10**8}
-    with cluster.without_api_server():
+    with connection.without_api_server():
         nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     try:
         yield nodes, nodes.add_node(**node)
@@ -52,7 +54,7 @@ def test_a_run_resumed_on_two_nodes_survives_the_loss_of_one(
     call = [*call.split(), "--precision", "fp32", "--output"]
     assert run([*call, "alone.jsonl"]) == 0
 
-    add, next_round = Journal.add, cluster._next_round
+    add, next_round = Journal.add, rounds._next_round
 
     def add_with_mishaps(journal, *batch):
         add(journal, *batch)
@@ -66,7 +68,7 @@ def test_a_run_resumed_on_two_nodes_survives_the_loss_of_one(
         return next_round(*arguments)
 
     monkeypatch.setattr(Journal, "add", add_with_mishaps)
-    monkeypatch.setattr(cluster, "_next_round", next_round_without_the_disk)
+    monkeypatch.setattr(rounds, "_next_round", next_round_without_the_disk)
     assert run([*call, "ray.jsonl"]) == 130
     assert run([*call, "ray.jsonl", "--ray", nodes.address, "--ray-workers", "2"]) == 0
 
@@ -82,7 +84,7 @@ def test_a_run_resumed_on_two_nodes_survives_the_loss_of_one(
 
 
 def test_a_local_cluster_stays_on_loopback_and_prints_only_results(tmp_path):
-    cluster.import_ray(local=True)
+    connection.import_ray(local=True)
     import psutil  # Ray ships it
 
     texts = [f"cold {row}" for row in range(24)]
@@ -106,9 +108,9 @@ def test_a_workers_model_error_reaches_the_user_as_it_is():
     def build(**arguments):
         raise ModelError("Cannot load it. Check your connection.")
 
-    worker = cluster._Worker(cluster.Recipe(build, {"style": [], "config": {}}, None, {}), {})
+    worker = Worker(Recipe(build, {"style": [], "config": {}}, None, {}), {})
     with pytest.raises(ModelError, match="Check your connection"):
-        list(cluster._in_order([(0, pickle.dumps(worker._answer([Request("cold", "positive")])))], first=0))
+        list(rounds._in_order([(0, pickle.dumps(worker._answer([Request("cold", "positive")])))], first=0))
 
 
 @pytest.mark.parametrize(
@@ -122,10 +124,10 @@ def test_a_workers_model_error_reaches_the_user_as_it_is():
     ],
 )
 def test_the_pool_fits_the_cluster(resources, device, size, pool):
-    fitted = cluster._Pool.fitting(resources, device, size)
+    fitted = Pool.fitting(resources, device, size)
     assert (fitted.size, fitted.cpus, fitted.gpus) == pool
 
 
 def test_cuda_on_a_cluster_without_gpus_is_refused():
     with pytest.raises(UsageError, match="no GPU"):
-        cluster._Pool.fitting({"CPU": 8}, "cuda", None)
+        Pool.fitting({"CPU": 8}, "cuda", None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from retone.cli.options import FileFlags
 from retone.cli.summary import STATUSES
 from retone.errors import FileError, UsageError
-from retone.files.extras import require
+from retone.extras import require
 from retone.files.formats import format_of
 
 

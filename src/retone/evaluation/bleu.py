@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from retone.evaluation.extras import require
 from retone.evaluation.intervals import Estimate, bootstrap
+from retone.extras import require
 
 
 def corpus_bleu(

@@ -5,24 +5,17 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
-import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import Any, TypeVar
 
-import platformdirs
-
+from retone.files.cache_folder import cache_folder
 from retone.progress import progress
 
 K = TypeVar("K", str, tuple[str, str])
 CHUNK = 256  # saved this many at a time, so a stopped run loses little
 log = logging.getLogger("retone")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("RETONE_CACHE") or platformdirs.user_cache_dir("retone"))
 
 
 def digest(value: object) -> str:

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from retone.evaluation.extras import require
 from retone.evaluation.intervals import Estimate
 from retone.evaluation.metrics import METRICS
 from retone.evaluation.pages import Html
 from retone.evaluation.scoring import Scores
+from retone.extras import require
 
 
 def new_figure(width: float, height: float) -> Any:

@@ -13,12 +13,12 @@ from typing import Any
 
 from retone.errors import UsageError
 from retone.evaluation import pages, tables
-from retone.evaluation.extras import require
 from retone.evaluation.metrics import METRICS
 from retone.evaluation.pages import Html, tag
 from retone.evaluation.plots import accuracy_against_content
 from retone.evaluation.scoring import Scores
 from retone.evaluation.words import word_edits
+from retone.extras import require
 from retone.files import formulas
 
 ROWS_SHOWN = 2000  # a browser slows on many more

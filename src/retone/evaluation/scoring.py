@@ -14,13 +14,13 @@ from retone.errors import UsageError
 from retone.evaluation import intervals
 from retone.evaluation.bertscore import BertScore
 from retone.evaluation.bleu import corpus_bleu
-from retone.evaluation.extras import require
 from retone.evaluation.identity import describe
 from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import Floats, GrammarJudge, Judge, PerplexityModel
 from retone.evaluation.metrics import METRICS, Panel
 from retone.evaluation.spelling import respell
 from retone.evaluation.words import clauses, words
+from retone.extras import require
 from retone.models.runtime import Runtime
 
 UNRELATED_BERTSCORE = 0.83  # what roberta-large gives two unrelated sentences

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from retone.cli import options
 from retone.cli.console import say
 from retone.cli.options import StyleFlags, flag
 from retone.errors import UsageError
+from retone.extras import require
 from retone.server.limits import Limits
 
 _server = partial(flag, "Server")
@@ -55,8 +55,8 @@ def serve(
     from retone.cli.loading import retoner_arguments
     from retone.server.address import listen, read_token
 
-    if missing := [module for module in ("fastapi", "uvicorn") if find_spec(module) is None]:
-        raise UsageError(f'Serving needs {missing[0]}. In retone\'s source folder, run: pip install ".[serve]"')
+    for module in ("fastapi", "uvicorn"):
+        require(module)
     models, token = named_models(styles or []), read_token()
     arguments = retoner_arguments(
         StyleFlags(list(models.values()), labels, revision, threshold, activation, language, trust_remote_code),

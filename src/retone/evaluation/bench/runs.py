@@ -15,9 +15,10 @@ from retone.api import Retoner
 from retone.evaluation.bench import yardstick
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample
-from retone.evaluation.cache import cache_folder, digest
+from retone.evaluation.cache import digest
 from retone.evaluation.datasets import Source, checksum
 from retone.evaluation.identity import revision_of
+from retone.files.cache_folder import cache_folder
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.progress import progress

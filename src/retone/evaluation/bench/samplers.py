@@ -18,12 +18,13 @@ from retone.evaluation.bench.comparison import machine
 from retone.evaluation.bench.runs import Contender
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample
-from retone.evaluation.cache import cache_folder, digest
+from retone.evaluation.cache import digest
 from retone.evaluation.datasets import Source, checksum
 from retone.evaluation.identity import describe, revision_of
 from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import Floats
 from retone.evaluation.plots import new_figure
+from retone.files.cache_folder import cache_folder
 from retone.models.runtime import Runtime
 from retone.progress import progress
 from retone.results import TraceStep

@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from retone.errors import FileError
+from retone.extras import require
 from retone.files import limits
-from retone.files.extras import require
 from retone.files.table import Row, Table
 
 _BATCH_ROWS = 128  # few, since a long text that repeats is stored once and so is not in the declared size

@@ -11,8 +11,8 @@ from itertools import islice
 from typing import Any
 
 from retone.errors import FileError, RetoneError
+from retone.extras import require
 from retone.files import limits
-from retone.files.extras import require
 from retone.files.readers.grid import HEAD_RECORDS, Record, column_names, find_header, rows_under
 from retone.files.source import Source
 from retone.files.table import ReadOptions, Row, Table, fold

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import IO, Any
 
-from retone.files.extras import require
+from retone.extras import require
 from retone.files.layout import Layout
 from retone.files.spelling import as_cell
 from retone.files.writers.textual import Pairs, utf8

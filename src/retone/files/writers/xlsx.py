@@ -8,8 +8,8 @@ from contextlib import closing
 from typing import IO, Any
 
 from retone.errors import FileError
+from retone.extras import require
 from retone.files import limits
-from retone.files.extras import require
 from retone.files.layout import Layout
 from retone.files.spelling import as_cell
 from retone.files.writers.textual import Pairs, utf8

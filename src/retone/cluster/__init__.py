@@ -1,0 +1,10 @@
+"""Batches of requests through a pool of Ray actors, each with its own copy of the models.
+
+Ray schedules the batches and retries those of a worker that dies. This package gets the models to the workers, and puts
+the answers back in order.
+"""
+
+from retone.cluster.rounds import answer_on_ray
+from retone.cluster.worker import Batch, Recipe, answer
+
+__all__ = ["Batch", "Recipe", "answer", "answer_on_ray"]

@@ -1,0 +1,94 @@
+"""Handing batches to Ray Data, and putting the answers back in order."""
+
+from __future__ import annotations
+
+import logging
+import pickle
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+from retone.cluster.connection import connected
+from retone.cluster.parcels import Parcel
+from retone.cluster.pool import Pool
+from retone.cluster.worker import Batch, Recipe, Worker
+from retone.errors import RetoneError
+from retone.results import Result
+
+# Ray Data takes a finite list, so a huge file goes in rounds, and each round starts its workers afresh.
+_ROUND_BATCHES_A_WORKER = 2000
+_ROUND_BYTES = 2**30
+
+log = logging.getLogger("retone")
+
+
+def answer_on_ray(
+    recipe: Recipe, batches: Iterable[Batch], address: str, workers: int | None = None
+) -> Generator[list[Result]]:
+    """`answer` for each batch, in order. `address` is a running cluster's, or "local" to start one."""
+    with connected(address) as ray:
+        parcels = {name: Parcel.of(folder, ray) for name, folder in recipe.folders.items()}
+
+        def fit() -> Pool:
+            return Pool.fitting(ray.cluster_resources(), recipe.arguments.get("device", "auto"), workers)
+
+        numbered = enumerate(batches)
+        while waiting := _next_round(numbered, fit().size):
+            yield from _in_order(_answered(ray, waiting, fit, (recipe, parcels)), first=min(waiting))
+
+
+def _next_round(numbered: Iterator[tuple[int, Batch]], workers: int) -> dict[int, bytes]:
+    waiting, size = {}, 0
+    for index, batch in numbered:
+        waiting[index] = pickle.dumps(batch)
+        size += len(waiting[index])
+        if len(waiting) >= _ROUND_BATCHES_A_WORKER * workers or size >= _ROUND_BYTES:
+            break
+    return waiting
+
+
+def _answered(
+    ray: Any, waiting: dict[int, bytes], fit: Callable[[], Pool], worker_arguments: tuple[Any, ...]
+) -> Iterator[tuple[int, bytes]]:
+    """Each waiting batch's answer, once, in the order that they come."""
+    while waiting:
+        pool = fit()
+        with closing(_map(ray, waiting, pool, worker_arguments)) as answers:
+            for index, answered in answers:
+                if waiting.pop(index, None):
+                    yield index, answered
+                # A lost node's batches would wait for room that only the round's end frees, and hold up all the rest.
+                if fit().capacity < pool.capacity:
+                    log.warning("The Ray cluster has lost a node. Going on with the others.")
+                    break
+
+
+def _map(
+    ray: Any, waiting: Mapping[int, bytes], pool: Pool, worker_arguments: tuple[Any, ...]
+) -> Generator[tuple[int, bytes]]:
+    # A block is one of the driver's batches, so each row has the same neighbours as it would in one process.
+    items = [{"index": index, "batch": batch} for index, batch in waiting.items()]
+    answered = ray.data.from_items(items, override_num_blocks=len(items)).map_batches(
+        Worker,
+        fn_constructor_args=worker_arguments,
+        compute=ray.data.ActorPoolStrategy(size=min(pool.size, len(items))),
+        batch_size=None,
+        batch_format="pyarrow",
+        num_cpus=pool.cpus,
+        num_gpus=pool.gpus,
+    )
+    for block in answered.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+        yield from ((item["index"], item["batch"]) for item in block.to_pylist())
+
+
+def _in_order(answers: Iterable[tuple[int, bytes]], first: int) -> Iterator[list[Result]]:
+    early: dict[int, list[Result]] = {}
+    due = first
+    for index, packed in answers:
+        answered = pickle.loads(packed)
+        if isinstance(answered, RetoneError):
+            raise answered
+        early[index] = answered
+        while due in early:
+            yield early.pop(due)
+            due += 1

@@ -1,0 +1,105 @@
+"""What runs on each node: the driver's job, with the models where that node holds them."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from retone.cluster.parcels import Parcel
+from retone.errors import RetoneError
+from retone.files.fingerprint import model_folders
+from retone.results import Result
+
+if TYPE_CHECKING:
+    from retone.api import Retoner
+    from retone.settings import Options, Request
+
+Batch: TypeAlias = "list[Request | Result]"  # a row that could not be read is already its own result
+Work: TypeAlias = "Callable[[Retoner, list[Request]], Iterable[Result]]"
+
+
+def answer(work: Work, retoner: Retoner, batch: Batch) -> list[Result]:
+    """One result for each item of the batch."""
+    results = iter(work(retoner, [item for item in batch if not isinstance(item, Result)]))
+    return [item if isinstance(item, Result) else next(results) for item in batch]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a worker needs to do the driver's job, without the driver's disk."""
+
+    build: Callable[..., Retoner]
+    arguments: Mapping[str, Any]
+    work: Work
+    folders: Mapping[str, Path]  # the models that are folders here, by the name that the settings use
+
+    @classmethod
+    def of(cls, retoner: Retoner, arguments: Mapping[str, Any], options: Options, work: Work) -> Recipe:
+        """From a `Retoner` and the keyword arguments that made it."""
+        settings = retoner.settings.model_dump(mode="json")
+        settings["generate"] = retoner.generation_settings.model_dump(mode="json")
+        names = model_folders([[style.model for style in retoner.styles], settings, options.verify])
+        # The config sets every key, the language model's included.
+        resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings, "lm": None}
+        return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names})
+
+
+class Worker:
+    """The function from a batch to a batch that Ray runs."""
+
+    def __init__(self, recipe: Recipe, parcels: Mapping[str, Parcel]) -> None:
+        self._recipe = recipe
+        self._places = {name: str(parcel.unpack()) for name, parcel in parcels.items()}
+        self._retoner: Retoner | None = None
+
+    def __call__(self, block: Any) -> Any:
+        items = [
+            item | {"batch": pickle.dumps(self._answer(pickle.loads(item["batch"])))} for item in block.to_pylist()
+        ]
+        return block.from_pylist(items)
+
+    def _answer(self, batch: Batch) -> list[Result] | RetoneError:
+        """A user's error is returned, since Ray would wrap a raised one in pages of traceback."""
+        try:
+            if self._retoner is None:
+                self._retoner = self._build()
+            results = answer(self._recipe.work, self._retoner, [self._moved_request(item) for item in batch])
+        except RetoneError as error:
+            return error
+        return [_renamed(result, {place: name for name, place in self._places.items()}) for result in results]
+
+    def _build(self) -> Retoner:
+        arguments = dict(self._recipe.arguments)
+        arguments["style"] = [replace(style, model=_moved(style.model, self._places)) for style in arguments["style"]]
+        arguments["config"] = _moved(arguments["config"], self._places)
+        return self._recipe.build(**arguments)
+
+    def _moved_request(self, item: Request | Result) -> Request | Result:
+        if isinstance(item, Result) or item.options.verify not in self._places:
+            return item
+        return replace(item, options=item.options.model_copy(update={"verify": self._places[item.options.verify]}))
+
+
+def _moved(value: Any, places: Mapping[str, str]) -> Any:
+    """The settings, with the worker's place for each of the driver's folders."""
+    if isinstance(value, dict):
+        return {key: _moved(child, places) for key, child in value.items()}
+    if isinstance(value, list):
+        return [_moved(child, places) for child in value]
+    return places.get(value, value) if isinstance(value, str) else value
+
+
+def _renamed(result: Result, names: Mapping[str, str]) -> Result:
+    """The result, naming each model as the user did."""
+    reason = result.reason
+    for place, name in names.items():
+        reason = reason and reason.replace(place, name)
+    return replace(
+        result,
+        reason=reason,
+        aims=tuple(replace(aim, style=names.get(aim.style, aim.style)) for aim in result.aims),
+        alternatives=tuple(_renamed(other, names) for other in result.alternatives),
+    )
