@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import asdict, dataclass, field, replace
-from importlib.metadata import version
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TextIO
@@ -18,13 +17,14 @@ import retone
 from retone import cluster
 from retone.cli import destination, display
 from retone.cli.console import complain, reserved_standard_output, say
+from retone.cli.identity import identity_of
 from retone.cli.inputs import Inputs, open_input
 from retone.cli.loading import aim_of, retoner_arguments
 from retone.cli.options import FileFlags, RunFlags, StyleFlags
 from retone.cli.summary import Summary
 from retone.errors import FileError
 from retone.files import ReadOptions, Row, limits
-from retone.files.fingerprint import Watch, checksum, folder_files
+from retone.files.fingerprint import Watch
 from retone.files.formats import is_gzip_name
 from retone.files.journal import Journal, open_journal
 from retone.files.layout import Fields, Layout
@@ -55,7 +55,7 @@ class Job:
     run: RunFlags
     files: FileFlags
     reading: ReadOptions
-    identity: Mapping[str, Any] = field(default_factory=dict)  # what else decides the results, as JSON, for resuming
+    task: str = "transfer"
     also_reads: Sequence[Path | None] = ()  # the command's own files, which no output may replace
     lm: str | None = None
 
@@ -126,7 +126,7 @@ class _Run:
 
     def to_file(self, journal: Journal) -> None:
         watch = Watch(self.inputs.table.files, self.inputs.table.name)
-        journal.begin(self._identity(watch.checksum))
+        journal.begin(identity_of(self.job, self.inputs, watch.checksum, self._recipe().folders))
         if journal.rows:
             say(f"Resuming after {journal.rows:,} of {self.inputs.count:,} rows.")
         for earlier in journal.results():
@@ -176,8 +176,10 @@ class _Run:
         run = self.job.run
         if run.ray is None:
             return (cluster.answer(self.job.work, self.retoner, batch) for batch in batches)
-        recipe = cluster.Recipe.of(self.retoner, self.arguments, self.job.options, self.job.work)
-        return cluster.answer_on_ray(recipe, batches, run.ray, run.ray_workers)
+        return cluster.answer_on_ray(self._recipe(), batches, run.ray, run.ray_workers)
+
+    def _recipe(self) -> cluster.Recipe:
+        return cluster.Recipe.of(self.retoner, self.arguments, self.job.options, self.job.work)
 
     def _placed(self, result: Result, row: Row) -> list[Result]:
         """The result and its alternatives, with any error naming the row's line."""
@@ -223,24 +225,3 @@ class _Run:
                 "and run the same command with --output NAME.csv."
             ) from error
         watch.check()
-
-    def _identity(self, input_checksum: str) -> dict[str, Any]:
-        """All that decides the results. The device and Ray do not, so a run may go on elsewhere."""
-        job, inputs = self.job, self.inputs
-        recipe = cluster.Recipe.of(self.retoner, self.arguments, job.options, job.work)
-        return {
-            "version": version("retone"),
-            "input": list(job.texts) or input_checksum,
-            "reading": asdict(job.reading),
-            "column": inputs.column,
-            "to": inputs.to or {"column": inputs.to_column},
-            "limit": inputs.limit,
-            "only": sorted(self.wanted),
-            "language": job.style.language,
-            "precision": job.run.precision,
-            "style": [asdict(style) for style in self.retoner.styles],
-            "models": {name: checksum(folder_files(path), path) for name, path in recipe.folders.items()},
-            "settings": recipe.arguments["config"],
-            "options": job.options.model_dump(mode="json"),
-            **job.identity,
-        }

@@ -14,7 +14,7 @@ from retone.evaluation.pages import Html, tag
 from retone.results import Edit, apply_edits
 
 EXAMPLES_SHOWN, TURNS_SHOWN = 3, 500
-_WORD = regex.compile(r"[\w'’]+|[^\w\s]")
+_WORD = regex.compile(r"[\w'’]+|[^\w\s]")  # unlike `re`, this keeps a script's combining marks in their word
 
 
 @dataclass(frozen=True)

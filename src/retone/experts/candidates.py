@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from retone.experts.memo import Memo
+from retone.experts.spaces import words_of
 from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
 from retone.models.word_vectors import WordVectors
 from retone.sampling import Place, Shortlist, Space
@@ -29,7 +30,7 @@ class _Context(NamedTuple):
 class WordCandidates:
     """`cue` is a sentence in the target style, which the masked LM reads before the text.
 
-    With `contrast`, it also sees the word being replaced, as in "[MASK] rather than rude", and so offers opposites.
+    It also sees the word being replaced, as in "[MASK] rather than rude", and so offers opposites.
     Each word's log prior gains `kin` times its cosine to that word.
     A `reversible` kernel has no leaps, so its lists also hold no word at all, and the listed opposites.
     """
@@ -67,24 +68,23 @@ class WordCandidates:
 
     def _context(self, place: Place) -> _Context:
         """The text on each side of the slot. It does not depend on what the slot holds now."""
-        passage, slot = place.state.space, place.slot
-        assert isinstance(passage, WordPassage)
+        passage, slot = words_of(place.state), place.slot
         if passage.is_gap(slot) and place.state.units[slot + 1] == EMPTY:
             place, slot = Place(place.state.put({slot: EMPTY}), slot + 1), slot + 1
         filled = place.state.put({slot: passage.unit("x") if passage.is_gap(slot) else passage.source[slot]})
         start, end = passage.spans(filled.units)[slot]
         left, right = filled.text[:start], filled.text[end:]
         old = passage.spell(passage.source[slot])
-        contrast = passage.language.contrast(old, right) if self.settings.contrast else ""
-        return _Context(f"{self.cue} {left}".lstrip(), contrast + right, old)
+        return _Context(f"{self.cue} {left}".lstrip(), passage.language.contrast(old, right) + right, old)
 
     def _predict(self, contexts: list[_Context]) -> list[Shortlist]:
         features = self.model.features(self.model.around([(left, right) for left, right, _ in contexts]))
         found: list[Shortlist] = []
         for start in range(0, len(features), ROWS_OF_LOGITS):
             priors = self.model.logits(features[start : start + ROWS_OF_LOGITS]).log_softmax(1)
-            olds = [context.old for context in contexts[start : start + ROWS_OF_LOGITS]]
-            priors += self.settings.kin * self.vectors.to_every_token(olds)
+            if self.settings.kin:
+                olds = [context.old for context in contexts[start : start + ROWS_OF_LOGITS]]
+                priors += self.settings.kin * self.vectors.to_every_token(olds)
             values, indices = priors[:, self._words].topk(self._size)
             found += map(Shortlist, self._words[indices], values.double())
         return found

@@ -36,10 +36,11 @@ class Reversals:
         return [source.put({0: passage.unit(r)}) for r, margin in zip(remarks, margins, strict=True) if margin > _GAIN]
 
     def _sites(self, sources: Sequence[State]) -> list[list[Site]]:
+        clauses = {source: _clauses(source) for source in sources}
         for reader in self.readers:  # one batch for all the sentences
-            reader.margins([text for source in sources for text, _ in _clauses(source)])
+            reader.margins([text for row in clauses.values() for text, _ in row])
             reader.word_margins([word for source in sources for word in words_of(source).listed_words()])
-        return [[site for clause in _clauses(s) for site in self._in_clause(s, *clause)][:_MOST_SITES] for s in sources]
+        return [[site for clause in clauses[s] for site in self._in_clause(s, *clause)][:_MOST_SITES] for s in sources]
 
     def _in_clause(self, source: State, text: str, slots: Sequence[int]) -> list[Site]:
         """Each word that leans against the aim; or the negation of words that do not; or else a new negation."""

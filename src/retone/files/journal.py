@@ -7,11 +7,13 @@ Only when all are there is the output written, and then renamed into place. So e
 from __future__ import annotations
 
 import json
+import logging
 import os
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,6 +24,8 @@ from retone.files.layout import Fields
 
 VERSION = 1  # of the journal's format
 _SYNC_SECONDS = 0.1  # batches quicker than this share a sync; a power cut can lose that much work, and a kill none
+
+log = logging.getLogger("retone")
 
 
 class Journal:
@@ -36,6 +40,7 @@ class Journal:
         self._overwrite = overwrite
         self._staged = self.folder / "output"
         self._identity: dict[str, Any] | None = None
+        self._release: str | None = None
         self._sound_bytes = 0
         self._staged_whole = False
         self._synced_at = time.monotonic()
@@ -58,7 +63,7 @@ class Journal:
                         f"{self.folder} was written by another version of retone. "
                         "Finish the run with that version, or delete the folder to start again."
                     )
-                self._identity = entry["identity"]
+                self._identity, self._release = entry["identity"], entry.get("release")
             self.rows += len(entry.get("rows", ()))
             self.trace_bytes = entry.get("trace_bytes", self.trace_bytes)
             self._staged_whole = "staged" in entry
@@ -67,8 +72,8 @@ class Journal:
             self._check_output_is_free()
 
     def begin(self, identity: Mapping[str, Any]) -> None:
-        """Start, or go on. `identity` is all that decides the results, and must be what the earlier run had."""
-        identity = json.loads(json.dumps(identity))
+        """Start, or go on. `identity` is all that the user chose, and must be what the earlier run had."""
+        identity = json.loads(json.dumps(identity, default=str))  # TOML has dates
         if self._identity is not None and self._identity != identity and self.rows:
             raise FileError(
                 f"{self.folder} holds {self.rows:,} rows of an unfinished run, and these have changed since: "
@@ -76,9 +81,11 @@ class Journal:
             )
         if self._identity != identity:
             self._sound_bytes = 0
-            self._append({"version": VERSION, "identity": identity})
+            self._append({"version": VERSION, "release": version("retone"), "identity": identity})
             _sync_folder(self.folder)
             _sync_folder(self.folder.parent)
+        elif self._release != version("retone"):
+            log.warning("retone %s began this run. This release may rewrite the other rows differently.", self._release)
 
     def add(self, rows: list[list[Fields]], trace_bytes: int = 0) -> None:
         """Make a batch durable: for each of its rows, that row's results."""

@@ -18,6 +18,7 @@ from retone.results import Result
 # Costs are in characters of plain rewriting. A job may interrupt any job of a higher rank.
 _RANK_BOUNDS = (500, 4_000, 32_000)
 _BATCH_COST = 4_000  # a batch is full at this cost, so that long texts take turns
+_RETURN_SECONDS = 0.01  # for each client just answered
 
 
 class QueueFull(Exception):
@@ -100,7 +101,15 @@ class Scheduler:
                 self._changed.wait_for(lambda: self._closed or any(job.waiting for job in self._jobs))
                 if self._closed:
                     return
-            self._run(self._take(below=len(_RANK_BOUNDS) + 1))
+            batch = self._take(below=len(_RANK_BOUNDS) + 1)
+            self._run(batch)
+            self._await_returns({job for job, _ in batch if job.future.done()})
+
+    def _await_returns(self, answered: set[_Job]) -> None:
+        """Clients tend to ask again at once. Any that miss the next batch leave it and their own half full."""
+        with self._changed:
+            expected = len(self._jobs) + len(answered)
+            self._changed.wait_for(lambda: self._closed or len(self._jobs) >= expected, _RETURN_SECONDS * len(answered))
 
     def _take(self, below: int) -> _Batch:
         """The next batch among the jobs of a rank under `below`. Those that gave to it go to the back."""

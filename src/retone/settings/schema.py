@@ -116,9 +116,7 @@ class Search(Table):
     opposites: NonNegativeInt = 4
     side_draws: NonNegativeInt = 2
     survivors: tuple[PositiveInt, ...] = (14,)
-    slack: NonNegativeFloat = 4
     trust: NonNegativeFloat = 0.5
-    patience: PositiveInt = 1
     restarts: float = Field(default=0.3, ge=0, le=1)
 
 
@@ -126,7 +124,6 @@ class Words(Table):
     shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
     temperature: PositiveFloat = 1
     kin: NonNegativeFloat = 0
-    contrast: bool = True
     use_cues: bool = True
     cues: dict[str, str] = Field(default_factory=dict)
     allow_profanity: bool = False

@@ -17,7 +17,7 @@ from retone.tasks.document import check_text
 from retone.tasks.energies import Panel
 from retone.tasks.outcome import aim_results, bundled, failed, unmet_aim
 from retone.tasks.picking import best_states
-from retone.tasks.reading import Judge
+from retone.tasks.reading import Referee
 from retone.tasks.toolkit import Toolkit
 from retone.tasks.transfer import resolve_aims
 from retone.tasks.walking import walk
@@ -61,7 +61,7 @@ def generate_batch(toolkit: Toolkit, requests: Sequence[Request]) -> list[Result
             pause()
             _write(Panel(toolkit, aims, options.strength), options, samples)
         for index, job in jobs.items():
-            results[index] += _conclude([Judge(toolkit, reader) for reader in panel.readers], writer.wording, job)
+            results[index] += _conclude([Referee(toolkit, reader) for reader in panel.readers], writer.wording, job)
     return [bundled(found) for found in results]
 
 
@@ -97,19 +97,19 @@ def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) 
         job.continuations += [text for text in texts if text not in job.continuations][:1]
 
 
-def _conclude(judges: Sequence[Judge], wording: Wording, job: _Job) -> list[Result]:
+def _conclude(referees: Sequence[Referee], wording: Wording, job: _Job) -> list[Result]:
     prompt, results = job.request.text, []
     offences = [wording.first_offence(text) for text in job.continuations]
     texts = [text if at is None else text[:at].rstrip() for text, at in zip(job.continuations, offences, strict=True)]
-    before, *afters = zip(*(j.verdicts([prompt, *(prompt + text for text in texts)]) for j in judges), strict=True)
+    before, *afters = zip(*(j.verdicts([prompt, *(prompt + text for text in texts)]) for j in referees), strict=True)
     for added, offence, after in zip(texts, offences, afters, strict=True):
         faults = [
-            unmet_aim(judges, after),
+            unmet_aim(referees, after),
             *(f"it lacks {word!r}" for word in wording.missing(added)),
             "it is cut off before a word to avoid" if offence is not None else None,
             "it does not end a sentence" if job.request.options.full_sentence and not ends_sentence(added) else None,
         ]
-        aims, reason = aim_results(judges, before, after), next(filter(None, faults), None)
+        aims, reason = aim_results(referees, before, after), next(filter(None, faults), None)
         results.append(
             Result(
                 prompt,

@@ -19,8 +19,10 @@ from retone.sampling.metropolis import MetropolisHastings
 from retone.settings import Options
 from retone.tasks.energies import Panel
 from retone.tasks.mucola import transfer_kernel
-from retone.tasks.reading import Judge
+from retone.tasks.reading import Referee
 from retone.tasks.toolkit import Toolkit, construct, imported
+
+_SLACK = 4.0  # a trial is dropped if it cannot come within this of the best state
 
 
 def build_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
@@ -57,12 +59,10 @@ def _keep_best(panel: Panel, energy: Energy, candidates: Candidates, samples: in
     more = math.ceil(samples / 4)  # several good states need more trials than one does
     survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
     must_draw = any(not term.finalists for term in panel.toolkit.user_terms)  # the opening step knows nothing of them
-    effort = Effort(
-        search.beam, search.slots, survivors, samples, search.slack, search.trust, search.patience, must_draw
-    )
+    effort = Effort(search.beam, search.slots, survivors, samples, _SLACK, search.trust, must_draw=must_draw)
     leaps = WordLeaps(search.draws + samples - 1, search.side_draws, search.opposites)
-    judge = Judge(panel.toolkit, panel.readers[0], panel.adviser)
-    openers = Reversals(panel.readers, search.opposites, judge.neutral) if search.opposites else None
+    referee = Referee(panel.toolkit, panel.readers[0], panel.adviser)
+    openers = Reversals(panel.readers, search.opposites, referee.neutral) if search.opposites else None
     return KeepBest(energy, Langevin(energy, candidates), leaps, effort, openers)
 
 

@@ -10,7 +10,7 @@ from retone.experts.readers import Reader
 from retone.results import AimResult, Edit, Result, Status
 from retone.settings import Request
 from retone.tasks.document import Document, Draft
-from retone.tasks.reading import Judge, Verdict
+from retone.tasks.reading import Referee, Verdict
 from retone.tasks.toolkit import Toolkit
 
 
@@ -19,9 +19,9 @@ def verifying_aim(toolkit: Toolkit, model: str, aim: Aim) -> Aim:
     return toolkit.verifier(model).aim(aim.name)
 
 
-def conclude(judges: Sequence[Judge], document: Document, before: Sequence[Verdict]) -> list[Result]:
+def conclude(referees: Sequence[Referee], document: Document, before: Sequence[Verdict]) -> list[Result]:
     """One result for each draft, those that succeed first."""
-    results = [_result(judges, document, draft, before) for draft in document.drafts()]
+    results = [_result(referees, document, draft, before) for draft in document.drafts()]
     results.sort(key=lambda result: result.status == "not_reached")
     results = results[:1] + [result for result in results[1:] if result.edits]
     trace = tuple(step for job in document.jobs.values() for step in job.trace)
@@ -40,31 +40,33 @@ def bundled(results: Sequence[Result]) -> Result:
     return replace(results[0], alternatives=tuple(results[1:]))
 
 
-def aim_results(judges: Sequence[Judge], before: Sequence[Verdict], after: Sequence[Verdict]) -> tuple[AimResult, ...]:
+def aim_results(
+    referees: Sequence[Referee], before: Sequence[Verdict], after: Sequence[Verdict]
+) -> tuple[AimResult, ...]:
     return tuple(
-        AimResult(judge.reader.classifier.name, judge.reader.aim.name, old.probability, new.probability, new.met)
-        for judge, old, new in zip(judges, before, after, strict=True)
+        AimResult(referee.reader.classifier.name, referee.reader.aim.name, old.probability, new.probability, new.met)
+        for referee, old, new in zip(referees, before, after, strict=True)
     )
 
 
-def unmet_aim(judges: Sequence[Judge], verdicts: Sequence[Verdict]) -> str | None:
-    for judge, verdict in zip(judges, verdicts, strict=True):
+def unmet_aim(referees: Sequence[Referee], verdicts: Sequence[Verdict]) -> str | None:
+    for referee, verdict in zip(referees, verdicts, strict=True):
         if not verdict.met:
-            return f"{judge.reader.classifier.name} gives {judge.reader.aim.name} {verdict.probability:.2f}"
+            return f"{referee.reader.classifier.name} gives {referee.reader.aim.name} {verdict.probability:.2f}"
     return None
 
 
-def _result(judges: Sequence[Judge], document: Document, draft: Draft, before: Sequence[Verdict]) -> Result:
+def _result(referees: Sequence[Referee], document: Document, draft: Draft, before: Sequence[Verdict]) -> Result:
     request, text = document.request, document.request.text
-    after = [judge.verdicts([draft.output])[0] for judge in judges]
-    reason = _shortfall(judges, document, draft, after)
+    after = [referee.verdicts([draft.output])[0] for referee in referees]
+    reason = _shortfall(referees, document, draft, after)
     status: Status = "not_reached" if reason else "changed" if draft.edits else "already"
     if not document.sentences:
         status = "skipped"
     if reason and request.options.on_fail != "best":
         draft = _emptied(text) if request.options.on_fail == "empty" else Draft(text)
-        after = [judge.verdicts([draft.output])[0] for judge in judges]
-    aims = aim_results(judges, before, after)
+        after = [referee.verdicts([draft.output])[0] for referee in referees]
+    aims = aim_results(referees, before, after)
     misfit = document.toolkit.language.misfit(text)
     return Result(
         text,
@@ -83,14 +85,14 @@ def _result(judges: Sequence[Judge], document: Document, draft: Draft, before: S
     )
 
 
-def _shortfall(judges: Sequence[Judge], document: Document, draft: Draft, after: Sequence[Verdict]) -> str | None:
+def _shortfall(referees: Sequence[Referee], document: Document, draft: Draft, after: Sequence[Verdict]) -> str | None:
     """The first aim or check that the draft fails."""
     toolkit, options = document.toolkit, document.request.options
-    if reason := unmet_aim(judges, after):
+    if reason := unmet_aim(referees, after):
         return reason
     if options.verify:
-        aim = verifying_aim(toolkit, options.verify, judges[0].reader.aim)
-        verdict = Judge(toolkit, Reader(aim)).verdicts([draft.output])[0]
+        aim = verifying_aim(toolkit, options.verify, referees[0].reader.aim)
+        verdict = Referee(toolkit, Reader(aim)).verdicts([draft.output])[0]
         if not verdict.met:
             return f"the verifier {options.verify} gives {aim.name} {verdict.probability:.2f}"
     if options.min_similarity is not None and draft.edits:

@@ -22,7 +22,7 @@ class Verdict(NamedTuple):
     windowed: bool
 
 
-class Judge:
+class Referee:
     """One aim's view of whole texts. Verdicts are always float32, whatever precision the search ran at."""
 
     def __init__(self, toolkit: Toolkit, reader: Reader, adviser: Margins | None = None) -> None:

@@ -15,7 +15,7 @@ from retone.settings import Options, Request
 from retone.tasks.document import Document, check_text, editable_sentences
 from retone.tasks.energies import Panel
 from retone.tasks.outcome import bundled, conclude, failed
-from retone.tasks.reading import Judge
+from retone.tasks.reading import Referee
 from retone.tasks.rewrite import Job, rewrite
 from retone.tasks.toolkit import Toolkit
 
@@ -61,29 +61,31 @@ def _transfer_group(
 ) -> list[list[Result]]:
     """Rewrite in waves of sentences, until each text meets its aims or has no sentence left that carries style."""
     panel = Panel(toolkit, aims)
-    judges = [Judge(toolkit, reader, None if index else panel.adviser) for index, reader in enumerate(panel.readers)]
+    referees = [
+        Referee(toolkit, reader, None if index else panel.adviser) for index, reader in enumerate(panel.readers)
+    ]
 
     def unmet(candidates: Sequence[Document]) -> list[Document]:
         outputs = [document.draft().output for document in candidates]
-        verdicts = zip(*(judge.verdicts(outputs) for judge in judges), strict=True)
+        verdicts = zip(*(referee.verdicts(outputs) for referee in referees), strict=True)
         return [d for d, row in zip(candidates, verdicts, strict=True) if d.mid_wave or not all(v.met for v in row)]
 
     short = set(unmet(documents))
-    active = [d for d in documents if d.sentences and (d in short or judges[0].doubts([s.text for s in d.sentences]))]
+    active = [d for d in documents if d.sentences and (d in short or referees[0].doubts([s.text for s in d.sentences]))]
     for document in active:
         pause()
-        _queue_sentences(judges, document)
+        _queue_sentences(referees, document)
     while active:
         _rewrite_all(toolkit, aims, options, [job for document in active for job in document.next_wave()])
         active = [document for document in unmet(active) if document.waiting]
-    return [conclude(judges, d, [judge.verdicts([d.request.text])[0] for judge in judges]) for d in documents]
+    return [conclude(referees, d, [referee.verdicts([d.request.text])[0] for referee in referees]) for d in documents]
 
 
-def _queue_sentences(judges: Sequence[Judge], document: Document) -> None:
+def _queue_sentences(referees: Sequence[Referee], document: Document) -> None:
     texts = [sentence.text for sentence in document.sentences]
-    leanings = zip(*(judge.leanings(texts) for judge in judges), strict=True) if len(texts) > 1 else [(0.0,)]
+    leanings = zip(*(referee.leanings(texts) for referee in referees), strict=True) if len(texts) > 1 else [(0.0,)]
     # Between two poles, a sentence left unturned contradicts the rest. Among many labels it need not.
-    poles = all(judge.reader.aim.away or len(judge.reader.aim.labelling.labels) <= 2 for judge in judges)
+    poles = all(referee.reader.aim.away or len(referee.reader.aim.labelling.labels) <= 2 for referee in referees)
     document.queue([-min(row) for row in leanings], all_that_carry=poles)
 
 

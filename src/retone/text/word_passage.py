@@ -28,6 +28,7 @@ class WordPassage(Passage):
         allowed = [flag for word in words for flag in (word.open_before, word.editable)]
         self.editable = tuple(slot for slot, flag in enumerate(allowed) if flag and any(w.editable for w in words))
         self._free = frozenset(self.editable)
+        self._listed: dict[Units, list[tuple[int, Change]]] = {}
         self._tokenised = _TOKENISED.search(original) is not None
         self._opens_with_capital = bool(words) and self.typed(1)[0].isupper()
 
@@ -62,11 +63,12 @@ class WordPassage(Passage):
 
     def listed_edits(self, units: Units) -> list[tuple[int, Change]]:
         """The opposites that `units` has put in, each with its rank among those of its word."""
-        found: list[tuple[int, Change]] = []
-        for changes in self.opposites.values():
-            made = (pair for pair in enumerate(changes) if all(units[slot] == unit for slot, unit in pair[1].items()))
-            found += islice(made, 1)
-        return found
+        if units not in self._listed:  # three experts ask this of every state
+            found = self._listed[units] = []
+            for changes in self.opposites.values():
+                made = (pair for pair in enumerate(changes) if all(units[at] == unit for at, unit in pair[1].items()))
+                found += islice(made, 1)
+        return self._listed[units]
 
     def listed_part(self, units: Units) -> Change:
         return {slot: unit for _, change in self.listed_edits(units) for slot, unit in change.items()}

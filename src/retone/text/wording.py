@@ -15,7 +15,7 @@ _WORD = regex.compile(r"\p{L}+")
 
 def whole_word(phrase: str) -> regex.Pattern[str]:
     """Matches the word or phrase on its own, in any letter case, however its contractions are typed."""
-    words = (regex.escape(word).replace("n't", " ?n't").replace("'", "['’]") for word in plain_form(phrase).split())
+    words = (regex.escape(word).replace("n't", " ?n ?'t").replace("'", "['’]") for word in plain_form(phrase).split())
     return regex.compile(r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)", regex.IGNORECASE | regex.FULLCASE)
 
 

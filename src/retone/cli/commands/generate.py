@@ -46,7 +46,7 @@ def generate(
     options = options_of(
         run, tokens=tokens, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None
     )
-    job = Job(write, prompts or (), to, to_column, options, style, run, files, reading, {"task": "generate"}, lm=lm)
+    job = Job(write, prompts or (), to, to_column, options, style, run, files, reading, "generate", lm=lm)
     run_job(job)
 
 

@@ -147,9 +147,11 @@ class SpeedChecks:
 
 def _timed_run(contender: Contender, sample: Sample, sources: Sequence[Source]) -> tuple[float, float]:
     """Seconds with the models loaded, and the process's peak memory in bytes."""
-    brief = contender.with_config({"sampler": {"steps": 4}})  # uncached, a whole chain takes minutes
-    loaded, retoner = brief.load(), contender.load()  # the two share their models
-    warm_up(loaded, brief, sample)
+    retoner = contender.load()
+    # Uncached, a whole chain takes minutes. A `Retoner` that shares the models loads them in a few steps.
+    brief = contender if retoner.settings.shortcuts else contender.with_config({"sampler": {"steps": 4}})
+    warmed = retoner if brief is contender else brief.load()
+    warm_up(warmed, brief, sample)
     return _seconds(retoner, contender.requests(sources)), _peak_memory()
 
 

@@ -1,0 +1,47 @@
+"""What a stopped run must share with the command that resumes it.
+
+It holds only what the user chose, and no default or release number, so that a later release can finish the run.
+The device and Ray are left out too, so that it can go on elsewhere.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from retone.cli.inputs import Inputs
+from retone.cli.loading import styles_of
+from retone.files.fingerprint import checksum, folder_files
+
+if TYPE_CHECKING:
+    from retone.cli.loop import Job
+
+
+def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[str, Path]) -> dict[str, Any]:
+    from retone.settings.presets import read_toml
+
+    run = job.run
+    return {
+        "task": job.task,
+        "input": list(job.texts) or input_checksum,
+        "reading": _chosen(job.reading),
+        "column": inputs.column,
+        "to": inputs.to or {"column": inputs.to_column},
+        "limit": inputs.limit,
+        "only": sorted(set(job.files.only or ())),
+        "language": job.style.language,
+        "precision": run.precision,
+        "style": [_chosen(style) for style in styles_of(job.style)],
+        "lm": job.lm,
+        "models": {name: checksum(folder_files(path), path) for name, path in folders.items()},
+        "preset": read_toml(Path(run.preset)) if run.preset.endswith(".toml") else run.preset,
+        "config": read_toml(run.config) if run.config else {},
+        "options": job.options.model_dump(mode="json", exclude_defaults=True),
+    }
+
+
+def _chosen(values: Any) -> dict[str, Any]:
+    """A dataclass's fields that differ from their defaults."""
+    return {field.name: value for field in fields(values) if (value := getattr(values, field.name)) != field.default}
