@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 
@@ -18,10 +19,10 @@ STEPS = {"default": 8, "sample": 15, "paper": 30, "mix-and-match": 30, "mucola":
 
 @pytest.fixture(scope="module")
 def build(mucola_style, tiny_models, writer):
-    def made(preset="default", style=mucola_style, **more):
+    def made(preset="default", style=mucola_style, generate=None, **more):
         sampler = {"steps": STEPS[preset], "chains": 1}
         config = {"models": tiny_models | {"causal": writer}, "words": {"use_cues": False}, "sampler": sampler}
-        return Retoner(style, preset=preset, config=config, precision="fp32", **more)
+        return Retoner(style, preset=preset, config=config | {"generate": generate or {}}, precision="fp32", **more)
 
     return made
 
@@ -59,6 +60,25 @@ def test_steering_reaches_either_label(default, target):
     results = default.generate("the soup", target, samples=6)
     assert [result.status for result in results] == ["changed"] * 6
     assert min(result.probability_after for result in results) > 0.8
+
+
+def test_later_samples_steer_clear_of_earlier_ones_and_of_no_other_rows(build):
+    def pairs(results):
+        return {pair for result in results for pair in itertools.pairwise(added(result).split())}
+
+    plain, varied = (build(generate={"words": {"variety": variety}}) for variety in (0, 3))
+    alone = varied.generate("the soup", "positive", samples=16)
+    assert len(pairs(alone)) > len(pairs(plain.generate("the soup", "positive", samples=16)))
+    requests = [Request(text, "positive", row, Options(samples=16)) for row, text in enumerate(["the soup", "a bed"])]
+    assert pairs(next(varied.run(requests, "generate")).with_alternatives()) == pairs(alone)
+
+
+def test_a_continuation_is_steered_to_end_a_sentence(build):
+    def ended(weight):
+        results = build(generate={"experts": {"ending": {"weight": weight}}}).generate("the", "positive", samples=8)
+        return sum(result.output.endswith(".") for result in results)
+
+    assert ended(0) < 6 < ended(8)
 
 
 def test_constraints_compose(each_preset):
@@ -132,7 +152,8 @@ def test_cached_decoding_equals_a_plain_pass(family, writer, tmp_path):
         transformers.AutoTokenizer.from_pretrained(writer).save_pretrained(tmp_path)
     folder = writer if family == "gpt2" else str(tmp_path)
     reading, plain = Decoder(folder, Runtime()).reading(), transformers.AutoModelForCausalLM.from_pretrained(folder)
-    for rows in ([(1, 9), (1, 7, 8, 30)], [(1, 7, 8, 30, 5), (1, 9, 6), (1, 9, 11)], [(1, 9, 11, 12)], [(1, 40)]):
+    growing = [(1, 9), (1, 7, 8, 30)], [(1, 7, 8, 30, 5), (1, 9, 6), (1, 9, 11)], [(1, 9, 11, 12)]
+    for rows in (*growing, [(1, 40)], [(1, 5, 6), (1, 5, 7), (1, 3, 4, 8), (1, 3, 4, 9)]):
         expected = torch.stack([plain(torch.tensor([row])).logits[0, -1] for row in rows])
         assert torch.allclose(reading.next_logits(rows), expected, atol=1e-4)
 

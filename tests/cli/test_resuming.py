@@ -186,3 +186,10 @@ def test_a_model_that_will_not_load_leaves_nothing_behind(transfer, monkeypatch)
     monkeypatch.setattr(stub.StubRetoner, "run", run)
     assert transfer("cold --to positive --output out.csv") == (2, "", "error: Cannot load it. Check your connection.\n")
     assert not os.listdir()
+
+
+def test_a_changed_config_is_refused_by_its_key(transfer, stop):
+    Path("mine.toml").write_text("sampler.steps = 2")
+    stop(f"{CALL} --config mine.toml")
+    Path("mine.toml").write_text("sampler.steps = 3")
+    assert "changed since: config.sampler.steps." in transfer(f"{CALL} --config mine.toml").err

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from server.hosting import PATIENCE
 
@@ -105,3 +107,15 @@ def test_a_full_queue_refuses_until_a_job_leaves(bench):
     first.cancel()
     bench.submit("e")
     assert bench.finish() == "bcde1 bcde2"
+
+
+def test_a_client_that_asks_again_at_once_joins_those_that_were_waiting(bench, monkeypatch):
+    monkeypatch.setattr("retone.server.scheduler._RETURN_SECONDS", PATIENCE)
+    first = bench.submit("a")
+    bench.after["a1"] = lambda: bench.submit("b")
+    bench.scheduler.start()
+    first.result(PATIENCE)
+    time.sleep(0.05)
+    bench.submit("c").result(PATIENCE)
+    bench.scheduler.close()
+    assert bench.steps == ["a1", "a2", "bc1", "bc2"]

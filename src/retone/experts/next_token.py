@@ -9,9 +9,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from retone.experts.echoes import Echoes
 from retone.models.decoder import Decoder
-from retone.sampling import Expert, Place, Shortlist, State
+from retone.sampling import Place, Shortlist, State
 from retone.sampling.protocols import Units
+from retone.settings.schema import Words
 from retone.text.continuation import ENDINGS, Continuation, ends_sentence
 from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording
@@ -37,15 +39,15 @@ class Brief(NamedTuple):
 class NextTokens:
     """The LM's `shortlist` likeliest tokens, narrowed so that every continuation drawn from them meets the brief."""
 
-    def __init__(self, decoder: Decoder, allowed: Tensor, brief: Brief, shortlist: int, temperature: float) -> None:
-        self.brief, self.temperature, self._reading = brief, temperature, decoder.reading()
+    def __init__(self, decoder: Decoder, allowed: Tensor, brief: Brief, settings: Words, echoes: Echoes) -> None:
+        self.brief, self.settings, self.echoes, self._reading = brief, settings, echoes, decoder.reading()
         spellings = decoder.spellings
         self._joins, self._opens = decoder.joins_word, decoder.opens_word
         self._endings = [spellings.index(mark) for mark in ENDINGS if mark in spellings]
         self._always = torch.tensor(sorted({*self._endings, *(t for row in brief.included.values() for t in row)}))
         self._barred = ~allowed
         self._barred[self._always] = True  # they are added to every list, so must not be on it twice
-        self._size = min(shortlist or len(allowed), int((~self._barred).sum()))
+        self._size = min(settings.shortlist or len(allowed), int((~self._barred).sum()))
         self._free = torch.tensor([allowed[token] for token in self._always.tolist()], dtype=torch.bool)
         self._odds: dict[Units, Shortlist] = {}
 
@@ -56,14 +58,20 @@ class NextTokens:
 
     def odds(self, prefixes: Sequence[Units]) -> list[Shortlist]:
         """The LM's own log-probabilities after each prefix."""
-        if any(prefix not in self._odds for prefix in prefixes):
-            rows = list(dict.fromkeys(prefixes))  # the known ones too, which keeps their attention cache for the next
-            log_p = self._reading.next_logits(rows).log_softmax(1)
+        rows = list(dict.fromkeys(prefixes))  # the known ones too, which keeps their attention cache for the next
+        if new := [index for index, row in enumerate(rows) if row not in self._odds]:
+            log_p = self._reading.next_logits(rows, new).log_softmax(1)
             likeliest = log_p.masked_fill(self._barred.to(log_p.device), -math.inf).topk(self._size).indices
-            units = torch.cat([likeliest, self._always.to(log_p.device).expand(len(rows), -1)], 1)
-            for row, listed, values in zip(rows, units.cpu(), log_p.gather(1, units).cpu().double(), strict=True):
-                self._odds.setdefault(row, Shortlist(listed, values))
+            units = torch.cat([likeliest, self._always.to(log_p.device).expand(len(new), -1)], 1)
+            for index, listed, values in zip(new, units.cpu(), log_p.gather(1, units).cpu().double(), strict=True):
+                self._odds[rows[index]] = Shortlist(listed, values)
         return [self._odds[prefix] for prefix in prefixes]
+
+    def surprisals(self, state: State) -> list[float]:
+        """-log p of each token of the continuation. It is infinite for one that is not on its list."""
+        slots = [slot for slot in state.space.editable if state.units[slot] != EMPTY]
+        odds = self.odds([state.units[:slot] for slot in slots])
+        return [-float(p[u == state.units[slot]].logsumexp(0)) for slot, (u, p) in zip(slots, odds, strict=True)]
 
     def _ended(self, place: Place) -> bool:
         space, before = _space(place.state), place.state.units[: place.slot]
@@ -80,7 +88,9 @@ class NextTokens:
         forced = [word[size] for word in pending for size in range(1, len(word)) if done[-size:] == word[:size]]
         if not forced and left <= sum(map(len, pending)) + brief.closing:
             forced = [word[0] for word in pending] or self._endings
-        prior = log_p / self.temperature
+        prior = log_p / self.settings.temperature
+        if space.earlier:
+            prior = prior - self.settings.variety * self.echoes(space.earlier, done, units)
         if forced:
             keep = torch.isin(units, torch.tensor(forced))
             return Shortlist(units[keep], prior[keep])
@@ -105,22 +115,3 @@ def _rarity(token: int) -> float:
 def _space(state: State) -> Continuation:
     assert isinstance(state.space, Continuation)
     return state.space
-
-
-class Surprisal(Expert):
-    """-log p of the continuation, less an `allowance` for each token, and never under 0.
-
-    With no allowance, the likeliest text wins, and every chain writes the same one.
-    """
-
-    def __init__(self, tokens: NextTokens, allowance: float) -> None:
-        self.tokens, self.allowance = tokens, allowance
-
-    def energy(self, states: Sequence[State]) -> Tensor:
-        totals = []
-        for state in states:
-            slots = [slot for slot in state.space.editable if state.units[slot] != EMPTY]
-            odds = self.tokens.odds([state.units[:slot] for slot in slots])
-            log_p = sum(float(p[u == state.units[slot]].logsumexp(0)) for slot, (u, p) in zip(slots, odds, strict=True))
-            totals.append(max(-log_p - self.allowance * len(slots), 0.0))
-        return torch.tensor(totals, dtype=torch.float64)

@@ -59,13 +59,22 @@ class Reading:
         self._cache_name = "cache" if "cache" in inspect.signature(lm.body.forward).parameters else "past_key_values"
         self._mask = torch.empty(0)
 
-    def next_logits(self, rows: Sequence[tuple[int, ...]]) -> Tensor:
-        """[rows, vocabulary], on the model's device."""
+    def next_logits(self, rows: Sequence[tuple[int, ...]], wanted: Sequence[int] | None = None) -> Tensor:
+        """[rows, vocabulary] on the model's device, or only the `wanted` rows. All are kept for the next call."""
+        hidden = self._read(rows)
+        with METER.count(0):
+            return self._lm.logits(hidden if wanted is None else hidden[list(wanted)])
+
+    def _read(self, rows: Sequence[tuple[int, ...]]) -> Tensor:
+        """[rows, width]: the hidden state after each row."""
         lm, device = self._lm, self._lm.runtime.device
+        stems = list(dict.fromkeys(row[:-1] for row in rows))
+        if any(stem not in self._rows for stem in stems) and all(stems) and 2 * len(stems) <= len(rows):
+            self._read(stems)
         parents = [self._rows.get(row[:-1], -1) for row in rows]
         fresh = min(parents) < 0
         self._rows = {}  # should the model fail, the cache is of no use
-        with METER.count(len(rows) if fresh else 0), torch.no_grad():  # a decoded sequence counts as one call
+        with METER.count(len(rows) - (0 if fresh else len(stems))), torch.no_grad():  # a decoded sequence is one call
             if fresh:
                 ids, self._mask = (part.flip(1) for part in pad([row[::-1] for row in rows], 0, device))  # on the left
                 self._cache = None
@@ -80,4 +89,5 @@ class Reading:
             inputs = {"input_ids": ids, "attention_mask": self._mask, "position_ids": positions}
             found = lm.body(**inputs, **{self._cache_name: self._cache}, use_cache=True)
             self._cache, self._rows = found[self._cache_name], {row: index for index, row in enumerate(rows)}
-            return lm.logits(found.last_hidden_state[:, -1])
+            hidden: Tensor = found.last_hidden_state[:, -1]
+            return hidden

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Protocol
 
 from torch import Tensor
@@ -64,15 +65,16 @@ class BlockRedraw:
         step_size: float,
         choose: Callable[[int, int, Tensor, Tensor], int],
     ) -> list[State]:
-        """Fill every block, one slot of each at a time."""
+        """Fill every block. All rows advance together, kept slots too, so the model reads a shared prefix once."""
         states = [
             origin.put({slot: origin.space.source[slot] for slot in block})
             for origin, block in zip(origins, blocks, strict=True)
         ]
-        for offset in range(max(map(len, blocks), default=0)):
-            live = [(row, block[offset]) for row, block in enumerate(blocks) if offset < len(block)]
-            shortlists = self.successors.shortlists([Place(states[row], slot) for row, slot in live])
-            places = [Place(origins[row], slot) for row, slot in live]
+        for slots in zip_longest(*(origin.space.editable for origin in origins)):
+            here = [(row, slot) for row, slot in enumerate(slots) if slot is not None]
+            listed = dict(zip(here, self.successors.shortlists([Place(states[r], s) for r, s in here]), strict=True))
+            live = [(row, slot) for row, slot in here if slot in blocks[row]]
+            places, shortlists = [Place(origins[row], slot) for row, slot in live], [listed[key] for key in live]
             slopes = self.energy.slopes(places, [shortlist.units for shortlist in shortlists])
             for (row, slot), place, (units, log_prior), slope in zip(live, places, shortlists, slopes, strict=True):
                 logits = log_prior - slope / 2 - one_hot(place.unit, units).double() / (2 * step_size)

@@ -85,7 +85,7 @@ class Experts(Table):
     facts: Weighted = Weighted()
     kinship: Weighted = Weighted()
     surprisal: SurprisalTerm = SurprisalTerm()
-    ending: Weighted = Weighted()
+    ending: SurprisalTerm = SurprisalTerm()
     custom: dict[str, CustomTerm] = Field(default_factory=dict)
 
 
@@ -123,6 +123,7 @@ class Search(Table):
 class Words(Table):
     shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
     temperature: PositiveFloat = 1
+    variety: NonNegativeFloat = 0
     kin: NonNegativeFloat = 0
     use_cues: bool = True
     cues: dict[str, str] = Field(default_factory=dict)

@@ -12,6 +12,7 @@ from retone.experts.keywords import added_by
 from retone.pauses import pause
 from retone.results import Edit, Result, TraceStep
 from retone.sampling import Energy
+from retone.sampling.protocols import Units
 from retone.settings import Options, Request
 from retone.tasks.document import check_text
 from retone.tasks.energies import Panel
@@ -26,6 +27,7 @@ from retone.text.continuation import Continuation, ends_sentence
 from retone.text.wording import Wording
 
 _TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache
+_WAVE = 4  # samples of one prompt that are written together, and steer clear of the waves before
 
 
 @dataclass(eq=False)
@@ -34,7 +36,7 @@ class _Job:
 
     request: Request
     space: Continuation
-    continuations: list[str] = field(default_factory=list)
+    continuations: dict[str, Units] = field(default_factory=dict)
     trace: list[TraceStep] = field(default_factory=list)
 
 
@@ -57,22 +59,32 @@ def generate_batch(toolkit: Toolkit, requests: Sequence[Request]) -> list[Result
                 jobs[index] = _Job(requests[index], writer.space(requests[index].text))
             except UsageError as error:
                 results[index] = [failed(requests[index], str(error))]
-        for samples in _in_batches(toolkit, list(jobs.values()), options):
-            pause()
-            _write(Panel(toolkit, aims, options.strength), options, samples)
+        for wave in _waves(toolkit, options.samples):
+            for job in jobs.values():
+                job.space = job.space.following(list(job.continuations.values()))
+            for samples in _in_batches(toolkit, list(jobs.values()), wave, options):
+                pause()
+                _write(Panel(toolkit, aims, options.strength), options, samples)
         for index, job in jobs.items():
             results[index] += _conclude([Referee(toolkit, reader) for reader in panel.readers], writer.wording, job)
     return [bundled(found) for found in results]
 
 
-def _in_batches(toolkit: Toolkit, jobs: Sequence[_Job], options: Options) -> Iterator[list[tuple[_Job, int]]]:
+def _waves(toolkit: Toolkit, samples: int) -> list[range]:
+    size = _WAVE if toolkit.settings.words.variety else samples
+    return [range(samples)[start : start + size] for start in range(0, samples, size)]
+
+
+def _in_batches(
+    toolkit: Toolkit, jobs: Sequence[_Job], wave: range, options: Options
+) -> Iterator[list[tuple[_Job, int]]]:
     """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
     sampler, search = toolkit.settings.sampler, toolkit.settings.search
     draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
     batch: list[tuple[_Job, int]] = []
     longest = 0
     for job in jobs:
-        for sample in range(options.samples):
+        for sample in wave:
             longest = max(longest, len(job.space.source))
             if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > _TOKENS_IN_HAND):
                 yield batch
@@ -93,8 +105,9 @@ def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) 
     trace = samples[0][0].trace if options.trace else None
     walks = walk(settings.sampler, energy, writer.kernel(energy), starts, keys, trace)
     for number, (job, _) in enumerate(samples):
-        texts = [added_by(s) for s in best_states(panel, walks[number * count : (number + 1) * count], 1, terms)]
-        job.continuations += [text for text in texts if text not in job.continuations][:1]
+        best = best_states(panel, walks[number * count : (number + 1) * count], 1, terms)
+        if new := next((state for state in best if added_by(state) not in job.continuations), None):
+            job.continuations[added_by(new)] = new.units
 
 
 def _conclude(referees: Sequence[Referee], wording: Wording, job: _Job) -> list[Result]:

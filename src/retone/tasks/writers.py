@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 
 from retone.errors import UsageError
-from retone.experts.keywords import Ending, Keywords
+from retone.experts.echoes import Echoes
+from retone.experts.keywords import Keywords
 from retone.experts.masked_lm import MaskedLMExpert, PieceCandidates
-from retone.experts.next_token import Brief, NextTokens, Surprisal
+from retone.experts.next_token import Brief, NextTokens
+from retone.experts.surprisal import Ending, Surprisal
 from retone.models.decoder import Decoder
 from retone.models.tokens import Tokens
 from retone.sampling import Chain, Energy, Kernel, State, Term
@@ -107,8 +109,9 @@ class CausalWriter(Writer):
         super().__init__(panel, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
         self.length *= 2 if options.full_sentence else 1
         brief = Brief(self.wording, self.included, math.ceil(options.tokens / 2) if options.full_sentence else None)
-        words, allowed = self.settings.words, panel.toolkit.allowed_tokens(self.decoder, options.avoid)
-        self.next_tokens = NextTokens(self.decoder, allowed, brief, words.shortlist, words.temperature)
+        allowed = panel.toolkit.allowed_tokens(self.decoder, options.avoid)
+        echoes = Echoes(self.decoder.spellings, panel.toolkit.language)
+        self.next_tokens = NextTokens(self.decoder, allowed, brief, self.settings.words, echoes)
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
         blank = [Chain(State(s, s.source), 0.0, key, _start_rng(key)) for s, key in zip(spaces, keys, strict=True)]
@@ -127,7 +130,7 @@ class CausalWriter(Writer):
         surprisal, ending = self.settings.experts.surprisal, self.settings.experts.ending
         return [
             term("surprisal", Surprisal(self.next_tokens, surprisal.allowance), surprisal),
-            term("ending", Ending(), ending),
+            term("ending", Ending(self.next_tokens, ending.allowance), ending),
         ]
 
     def _context(self, prompt: str) -> list[int]:

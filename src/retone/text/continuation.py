@@ -37,7 +37,13 @@ class Continuation:
         self.prompt, self.alphabet, self.first = prompt, alphabet, len(context)
         self.source: Units = (*context, *[EMPTY] * length)
         self.editable = tuple(range(self.first, len(self.source)))
+        self.earlier: tuple[Units, ...] = ()  # other samples' continuations of this prompt
         self._word_starts = frozenset({self.first})
+
+    def following(self, earlier: Sequence[Units]) -> Self:
+        other = copy.copy(self)
+        other.earlier = tuple(units[self.first :] for units in earlier)
+        return other
 
     def starting_at(self, units: Units, frozen: Collection[int] = ()) -> Self:
         """The same prompt, with `units` as its source. Nothing may be glued to the end of what is frozen."""

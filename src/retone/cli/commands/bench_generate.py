@@ -32,6 +32,9 @@ def generate(
     baselines: Annotated[
         bool, _data("--baselines/--no-baselines", None, "Add plain draws from the LM, and published outputs.")
     ] = True,
+    best_of: Annotated[
+        bool, _data("--best-of/--no-best-of", None, "Among those, the best of many draws. It doubles the time.")
+    ] = True,
     presets: Annotated[list[str] | None, _run("--preset", "NAME_OR_FILE", "Repeats.")] = None,
     style: Annotated[str, _run("--style", "MODEL", "A model, `trained` (on train.tsv) or `untrained`.")] = "trained",
     base: Annotated[str | None, _run("--base", "MODEL", "The encoder that `trained` starts from.")] = None,
@@ -63,7 +66,7 @@ def generate(
     runner = Runner(sample, runs, fresh, cost)
     saved = [runner.run(contender) for contender in contenders]
     if baselines and contenders and contenders[0].load().generation_settings.experts.surprisal.weight:
-        saved += plain_baselines(runner, contenders[0], saved[0])
+        saved += plain_baselines(runner, contenders[0], saved[0], best_of=best_of)
     scorer = flags.scorer("yelp", JudgeFlags(judge=judge, grammar=grammar), ["hit", "fine"], saved)
     others = published(sample) if baselines and not (input or include) else {}
     report = compare_generation(sample, saved, others, scorer, lm, include or ())

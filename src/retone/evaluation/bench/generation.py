@@ -26,10 +26,11 @@ from retone.models.runtime import Runtime
 from retone.text.wording import Wording
 
 UNSTEERED = "unsteered"
+_PILOT_ROWS = 4
 _OFF = {"weight": 0}
 _PLAIN_DRAWS = {
     "experts": dict.fromkeys(("classifier", "adviser", "surprisal", "ending"), _OFF),
-    "words": {"use_cues": False},
+    "words": {"use_cues": False, "variety": 0, "temperature": 1},
     "sampler": {"kernel": "keep-best", "steps": 1, "step_size": 1e9},
     "search": {"restarts": 1, "draws": 1},
 }
@@ -62,22 +63,35 @@ def published(sample: Sample) -> dict[str, list[Continued]]:
     return {name: rows for name, rows in systems.items() if rows}
 
 
-def plain_baselines(runner: Runner, rival: Contender, rival_run: SavedRun) -> list[SavedRun]:
+def plain_baselines(runner: Runner, rival: Contender, rival_run: SavedRun, *, best_of: bool) -> list[SavedRun]:
     """One draw from the LM alone; then the classifier's favourite among as many draws as fit in the rival's time."""
     wording = Wording(rival.options.get("include", ()), (), None)
     plain = replace(rival, title=UNSTEERED, options={**rival.options, "include": ()}).with_config(
         {"generate": _PLAIN_DRAWS}
     )
     one = runner.run(plain)
-    draws = max(round(rival_run.cost().seconds / one.cost().seconds), 2)
-    picky = {"weight": 1, "enough": 0, "slope": "none"}
-    best = plain.with_config({"generate": {"experts": {"classifier": picky}, "search": {"draws": draws - 1}}})
+    if not best_of:
+        return [one]
 
     def words_missing(texts: list[str]) -> list[float]:
         return [100.0 * len(wording.missing(text)) for text in texts]
 
-    title = f"best of {draws} draws" + (f" for {', '.join(wording.include)}" if wording.include else "")
-    return [one, runner.run(replace(best, title=title, experts=[words_missing]))]
+    def best(draws: int) -> Contender:
+        picky = {"weight": 1, "enough": 0, "slope": "none"}
+        chosen = plain.with_config({"generate": {"experts": {"classifier": picky}, "search": {"draws": draws - 1}}})
+        title = f"best of {draws} draws" + (f" for {', '.join(wording.include)}" if wording.include else "")
+        return replace(chosen, title=title, experts=[words_missing])
+
+    # Draws are cheaper together than alone, so a pilot on a few rows corrects the first guess.
+    guess = _draws_in_time_of(rival_run, one, 1)
+    pilot = replace(runner, sample=replace(runner.sample, sources=runner.sample.sources[:_PILOT_ROWS])).run(best(guess))
+    return [one, runner.run(best(_draws_in_time_of(rival_run, pilot, guess)))]
+
+
+def _draws_in_time_of(rival: SavedRun, known: SavedRun, draws: int) -> int:
+    allowed, spent = rival.cost(), known.cost()
+    ratio = allowed.passes / spent.passes if allowed.passes and spent.passes else allowed.seconds / spent.seconds
+    return max(math.ceil(draws * ratio), 2)
 
 
 @dataclass(frozen=True)

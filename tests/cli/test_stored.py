@@ -1,0 +1,48 @@
+"""What users have stored must open in every later release. Add a folder to `stored/` for a new format; edit none."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from retone.models.style_folder import read_style_folder
+from retone.settings import load_settings
+
+each_format = pytest.mark.parametrize(
+    "stored", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name
+)
+
+
+@each_format
+def test_an_unfinished_run_is_finished_by_a_later_release(stored, transfer, monkeypatch):
+    monkeypatch.setattr("retone.files.journal.version", lambda package: "99.0")
+    shutil.copy(stored / "config.toml", ".")
+    Path("out.jsonl.partial").mkdir()
+    shutil.copy(stored / "journal.jsonl", "out.jsonl.partial")
+    call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output"
+    resumed = transfer(f"{call} out.jsonl")
+    assert "Resuming after 4 of 5 rows" in resumed.err
+    assert "began this run" in resumed.err
+    assert [json.loads(line)["output"] for line in Path("out.jsonl").read_text().splitlines()] == [
+        f"positive{number}" for number in range(1, 6)
+    ]
+
+
+@each_format
+def test_a_config_with_every_key_loads_whole(stored):
+    def holds(loaded, given):
+        if isinstance(given, dict):
+            return all(holds(loaded[key], value) for key, value in given.items())
+        return loaded == given
+
+    given = tomllib.loads((stored / "config.toml").read_text("utf-8"))
+    assert holds(load_settings(config=given).model_dump(mode="json"), given)
+
+
+@each_format
+def test_a_style_folder_opens_whole(stored):
+    folder = read_style_folder(stored)
+    assert folder.cues == {"blunt": "Do it now.", "polite": "Could you, please?"}
+    assert (folder.language, folder.mucola, folder.training["seed"]) == ("en", stored / "mucola", 0)
