@@ -22,6 +22,13 @@ import psutil
 RETONE = [sys.executable, "-m", "retone"]
 
 
+def warm_up(url, rows):
+    """The first rows fill the cache of word scores, and cost far more than later ones."""
+    for target in dict.fromkeys(row["target"] for row in rows):
+        body = {"texts": [row["text"] for row in rows if row["target"] == target], "to": target}
+        httpx.post(f"{url}/v1/transfer", json=body, timeout=None, trust_env=False).raise_for_status()
+
+
 def load(url, process, rows, clients, seconds):
     """Each client sends one text a request, without a pause. Meanwhile, /healthz is asked twice a second."""
     waiting, end = cycle(rows), time.monotonic() + seconds
@@ -51,16 +58,15 @@ def load(url, process, rows, clients, seconds):
     }
 
 
-def command_line_rate(rows, flags):
-    """From the first result to the last, so that loading is left out here too."""
+def command_line_rate(rows, batch, flags):
+    """From the end of the first batch, so that loading and warming up are left out here too."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "rows.jsonl")
         file.write_text("".join(json.dumps(row) + "\n" for row in rows))
         command = [*RETONE, "transfer", "--input", file, "--to-column", "target", "--json", *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
             times = [time.monotonic() for _ in run.stdout]
-    later = [moment for moment in times if moment > times[0] + 0.2]  # a batch's results come together
-    return len(later) / (times[-1] - times[0])
+    return (len(times) - batch) / (times[-1] - times[batch - 1])
 
 
 def main():
@@ -68,6 +74,7 @@ def main():
     parser.add_argument("data", help="a TSV file with text and target")
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--batch", type=int, default=64, help="the preset's batch_size; so many rows warm up each")
     parser.add_argument("flags", nargs="*", help="for both commands")
     given = parser.parse_args()
     with open(given.data, encoding="utf-8", newline="") as file:
@@ -75,10 +82,12 @@ def main():
     with subprocess.Popen([*RETONE, "serve", "--port", "0", *given.flags], stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
-            report = load(url, psutil.Process(server.pid), rows, given.clients, given.seconds)
+            warm_up(url, rows[: given.batch])
+            report = load(url, psutil.Process(server.pid), rows[given.batch :], given.clients, given.seconds)
         finally:
             server.terminate()
-    rate = command_line_rate(list(islice(cycle(rows), report["statuses"][200])), given.flags)
+    batches = 1 + max(round(report["statuses"][200] / given.batch), 1)  # whole ones, which suit it best
+    rate = command_line_rate(list(islice(cycle(rows), batches * given.batch)), given.batch, given.flags)
     print(json.dumps(report | {"the command line's": rate, "share": report["rows a second"] / rate}, indent=2))
 
 

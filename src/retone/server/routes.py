@@ -92,7 +92,7 @@ class Api:
         return style
 
     async def _run(self, lane: Lane, body: TransferBody | GenerateBody | TraceBody, request: Request) -> list[Result]:
-        work = asyncio.wrap_future(self.scheduler.submit(lane, body.requests(), body.costs()))
+        work = asyncio.wrap_future(self.scheduler.submit(lane._replace(aim=body.to), body.requests(), body.costs()))
         left = asyncio.ensure_future(request.receive())  # the body has been read, so only a disconnection can come
         try:
             await asyncio.wait((work, left), return_when=asyncio.FIRST_COMPLETED)

@@ -34,6 +34,7 @@ class Lane(NamedTuple):
 
     run: Callable[[list[Any]], Iterable[Result]]  # one result for each item
     batch_size: int
+    aim: str = ""  # the models take one aim at a time, so a batch of two would be two small ones
 
 
 @dataclass(eq=False)
