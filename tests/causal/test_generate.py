@@ -75,10 +75,11 @@ def test_later_samples_steer_clear_of_earlier_ones_and_of_no_other_rows(build):
 
 def test_a_continuation_is_steered_to_end_a_sentence(build):
     def ended(weight):
-        results = build(generate={"experts": {"ending": {"weight": weight}}}).generate("the", "positive", samples=8)
-        return sum(result.output.endswith(".") for result in results)
+        retoner = build(generate={"experts": {"ending": {"weight": weight}}})
+        requests = [Request("the soup", "positive", row, Options(tokens=3)) for row in range(12)]
+        return sum(result.output.endswith(".") for result in retoner.run(requests, "generate"))
 
-    assert ended(0) < 6 < ended(8)
+    assert ended(0) < 9 < ended(8)
 
 
 def test_constraints_compose(each_preset):

@@ -225,3 +225,14 @@ def test_a_parquet_folder_is_read_in_order_with_its_partitions(tmp_path):
     for part in (10, 2):
         pq.write_table(pa.table({"text": [f"part {part}"], "label": [1]}), tmp_path / f"id=007/part-{part}.parquet")
     assert read(tmp_path) == [("007", "part 2", "1"), ("007", "part 10", "1")]
+
+
+def test_parquet_strings_stored_as_bytes_are_text(tmp_path):
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["café".encode(), b"\xff"]}), tmp_path / "a.parquet")
+    with open_table(tmp_path / "a.parquet") as table:
+        texts = table.texts("text")
+        assert next(texts) == ("café",)
+        with pytest.raises(FileError, match="row 2: 'text' is not valid Unicode"):
+            next(texts)

@@ -110,11 +110,13 @@ class Table:
         if row.problem:
             raise FileError(f"{self.where(row)}: {row.problem}")
         value = row.values[column] if column in row.values else self._respelt(row, column)
+        if isinstance(value, bytes):  # Impala and older Hive write Parquet strings without saying that they are text
+            value = value.decode("utf-8", "surrogateescape")
         if isinstance(value, str):
             if has_undecodable(value):
                 raise FileError(f"{self.where(row)}: {column!r} is not valid Unicode; --encoding may mend it")
             return formulas.unescape(value) if column in self.escaped else value
-        if isinstance(value, list | dict | bytes):
+        if isinstance(value, list | dict):
             raise FileError(f"{self.where(row)}: {column!r} holds a {type(value).__name__}, not text")
         return "" if value is None or value != value else str(value)  # NaN is how pandas writes an empty cell
 
