@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import warnings
 
 from openai import OpenAI
 
@@ -33,4 +34,6 @@ class ChatRating:
         ]
         reply = self.client.chat.completions.create(model=self.model, messages=messages, max_tokens=8, temperature=0)
         digit = re.search(r"\b[1-5]\b", reply.choices[0].message.content or "")
+        if not digit:
+            warnings.warn(f"{self.model} answered with no rating, so it does not rank that text.", stacklevel=1)
         return int(digit[0]) if digit else MIDDLE

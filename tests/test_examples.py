@@ -66,4 +66,5 @@ def test_the_chat_expert_reads_only_finalists_and_only_as_data(chat_server, tiny
     assert 1 < len(asked) <= 4
     assert result.output in [json.loads(user["content"])["text"] for _, user in asked]
     assert not any("soup" in system["content"] for system, _ in asked)
-    assert ChatRating(url, "any")(["warm", "cold"]) == [0, 2]
+    with pytest.warns(UserWarning, match="no rating"):
+        assert ChatRating(url, "any")(["warm", "cold"]) == [0, 2]

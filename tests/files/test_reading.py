@@ -228,9 +228,7 @@ def test_a_parquet_folder_is_read_in_order_with_its_partitions(tmp_path):
 
 
 def test_parquet_strings_stored_as_bytes_are_text(tmp_path):
-    import pyarrow.parquet
-
-    pyarrow.parquet.write_table(pyarrow.table({"text": ["café".encode(), b"\xff"]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"text": ["café".encode(), b"\xff"]}), tmp_path / "a.parquet")
     with open_table(tmp_path / "a.parquet") as table:
         texts = table.texts("text")
         assert next(texts) == ("café",)
