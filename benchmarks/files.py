@@ -30,7 +30,8 @@ class Trivial:
     """Stands in for the models, and gives every row a result of the usual size."""
 
     def __init__(self, style, **arguments):
-        self.styles, self.settings = style, Settings.of()
+        self.styles = style
+        self.settings = self.generation_settings = Settings.of()
 
     def run(self, requests):
         aims, edits = (
