@@ -166,3 +166,14 @@ def test_the_command_gives_each_sample_and_goes_on_past_a_bad_prompt(tiny_style,
     assert code == 1
     assert [(row["row"], "room" in row["output"]) for row in rows] == [(0, True), (0, True), (1, False)]
     assert "window" in rows[2]["error"]
+
+
+def test_an_expert_is_never_asked_for_the_slopes_of_no_place(build):
+    counts = []
+
+    class Counting(BlackBox):
+        def slopes(self, places, units):
+            counts.append(len(places))
+
+    build("sample", experts=[Counting(lambda texts: [0.0] * len(texts))]).generate("the room", "positive")
+    assert min(counts) == 1

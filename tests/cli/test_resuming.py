@@ -193,3 +193,8 @@ def test_a_changed_config_is_refused_by_its_key(transfer, stop):
     stop(f"{CALL} --config mine.toml")
     Path("mine.toml").write_text("sampler.steps = 3")
     assert "changed since: config.sampler.steps." in transfer(f"{CALL} --config mine.toml").err
+
+
+def test_only_may_be_spelt_another_way_on_resuming(transfer, stop):
+    stop(f"{CALL} --only changed,not-reached")
+    assert "Resuming after 4" in transfer(f"{CALL} --only not_reached --only changed").err

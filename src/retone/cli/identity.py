@@ -11,6 +11,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from retone.cli.destination import wanted_statuses
 from retone.cli.inputs import Inputs
 from retone.cli.loading import styles_of
 from retone.files.fingerprint import checksum, folder_files
@@ -30,7 +31,7 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
         "column": inputs.column,
         "to": inputs.to or {"column": inputs.to_column},
         "limit": inputs.limit,
-        "only": sorted(set(job.files.only or ())),
+        "only": sorted(wanted_statuses(job.files.only)) if job.files.only else [],
         "language": job.style.language,
         "precision": run.precision,
         "style": [_chosen(style) for style in styles_of(job.style)],

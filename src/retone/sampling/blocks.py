@@ -74,6 +74,8 @@ class BlockRedraw:
             here = [(row, slot) for row, slot in enumerate(slots) if slot is not None]
             listed = dict(zip(here, self.successors.shortlists([Place(states[r], s) for r, s in here]), strict=True))
             live = [(row, slot) for row, slot in here if slot in blocks[row]]
+            if not live:
+                continue
             places, shortlists = [Place(origins[row], slot) for row, slot in live], [listed[key] for key in live]
             slopes = self.energy.slopes(places, [shortlist.units for shortlist in shortlists])
             for (row, slot), place, (units, log_prior), slope in zip(live, places, shortlists, slopes, strict=True):

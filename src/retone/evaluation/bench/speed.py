@@ -148,10 +148,12 @@ class SpeedChecks:
 def _timed_run(contender: Contender, sample: Sample, sources: Sequence[Source]) -> tuple[float, float]:
     """Seconds with the models loaded, and the process's peak memory in bytes."""
     retoner = contender.load()
-    # Uncached, a whole chain takes minutes. A `Retoner` that shares the models loads them in a few steps.
-    brief = contender if retoner.settings.shortcuts else contender.with_config({"sampler": {"steps": 4}})
-    warmed = retoner if brief is contender else brief.load()
-    warm_up(warmed, brief, sample)
+    if retoner.settings.shortcuts:
+        warm_up(retoner, contender, sample)
+    else:  # a whole chain would take minutes, so a `Retoner` that shares the models loads them in a few steps
+        brief = contender.with_config({"sampler": {"steps": 4}})
+        holder = brief.load()  # a model stays loaded only while some `Retoner` holds it
+        warm_up(holder, brief, sample)
     return _seconds(retoner, contender.requests(sources)), _peak_memory()
 
 
