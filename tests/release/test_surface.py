@@ -1,0 +1,192 @@
+"""What a program written against release 7f8ddf7 may use. Add to these lists; take nothing from them."""
+
+import dataclasses
+import inspect
+from importlib import import_module
+
+import pytest
+import typer
+
+from retone import Options, Request, Result, Style
+from retone.cli import build_app
+from retone.evaluation.metrics import METRICS
+from retone.server.app import build_app as server_app
+from retone.server.limits import Limits
+from retone.settings import load_settings
+
+SIGNATURES = {
+    "retone:Retoner": "style preset config experts lm language device precision trust_remote_code",
+    "retone:Retoner.labels": None,
+    "retone:Retoner.check_aim": "self to verify",
+    "retone:Retoner.transfer": "self text to options",
+    "retone:Retoner.transfer_many": "self texts to options",
+    "retone:Retoner.generate": "self prompt to options",
+    "retone:Retoner.run": "self requests task",
+    "retone:Style": None,
+    "retone:Request": None,
+    "retone:Result": None,
+    "retone:Result.with_alternatives": "self",
+    "retone:Result.to_dict": "self",
+    "retone:Edit": "start end old new",
+    "retone:RetoneError": None,
+    "retone:Options": None,
+    "retone.sampling:Candidates": None,
+    "retone.sampling:Candidates.everything": "self space slot",
+    "retone.sampling:Candidates.shortlists": "self places",
+    "retone.sampling:Chain": "state energy key rng age done memory",
+    "retone.sampling:Energy": "terms remember",
+    "retone.sampling:Energy.parts": "self states",
+    "retone.sampling:Energy.least": "self stages",
+    "retone.sampling:Energy.good_enough": "self state",
+    "retone.sampling:Energy.slopes": "self places units spread",
+    "retone.sampling:Energy.salience": "self states",
+    "retone.sampling:Expert": None,
+    "retone.sampling:Expert.energy": "self states",
+    "retone.sampling:Expert.slopes": "self places units",
+    "retone.sampling:Expert.salience": "self states",
+    "retone.sampling:Info": "accepted found",
+    "retone.sampling:Kernel": None,
+    "retone.sampling:Kernel.step": "self chains step_size",
+    "retone.sampling:Move": "origin target slots",
+    "retone.sampling:Move.reversed": "self",
+    "retone.sampling:Place": "state slot",
+    "retone.sampling:Place.unit": None,
+    "retone.sampling:Proposal": None,
+    "retone.sampling:Proposal.draw": "self chains step_size",
+    "retone.sampling:Proposal.log_probabilities": "self moves step_size",
+    "retone.sampling:Shortlist": "units log_prior",
+    "retone.sampling:Space": None,
+    "retone.sampling:Space.source": None,
+    "retone.sampling:Space.editable": None,
+    "retone.sampling:Space.text": "self units",
+    "retone.sampling:Space.spans": "self units",
+    "retone.sampling:Space.spell": "self unit",
+    "retone.sampling:State": "space units",
+    "retone.sampling:State.text": None,
+    "retone.sampling:State.source": None,
+    "retone.sampling:State.put": "self changes",
+    "retone.sampling:State.changes_from": "self other",
+    "retone.sampling:Term": "name expert weight stage enough finalists least",
+    "retone.sampling.langevin:Langevin": "energy candidates cap distance escape spread scale",
+    "retone.sampling.langevin:Langevin.draw": "self chains step_size",
+    "retone.sampling.langevin:Langevin.log_probabilities": "self moves step_size",
+    "retone.experts:BlackBox": "score",
+    "retone.experts:BlackBox.energy": "self states",
+    "retone.testing:check_expert": "expert texts tolerance",
+    "retone.testing:check_kernel": "make exact step_size chains",
+    "retone.files:open_table": "path options expect",
+    "retone.files:ReadOptions": "format encoding delimiter quotes header_line sheet",
+    "retone.files:Row": "line values problem",
+    "retone.files:Table": "name format columns read files once unit arrow_schema escaped cleanup",
+    "retone.files:Table.find": "self name",
+    "retone.files:Table.column": "self name flag",
+    "retone.files:Table.where": "self row",
+    "retone.files:Table.text": "self row column",
+    "retone.files:Table.texts": "self columns",
+    "retone.training.style:train_style": "pairs output recipe overwrite",
+    "retone.training.recipe:Recipe": "base language budget learning_rate mucola mucola_lm seed device",
+    "retone.training.recipe:Recipe.base_model": None,
+    "retone.evaluation.metrics:Panel": "judge grammar style bertscore bertscore_layer lm judge_labels style_labels "
+    "device",
+    "retone.evaluation.metrics:Panel.layer": None,
+    "retone.evaluation.metrics:Panel.choose": "self names",
+    "retone.evaluation.scoring:Outputs": "sources outputs targets reference numbered_references groups",
+    "retone.evaluation.scoring:Scorer": "panel metrics",
+    "retone.evaluation.scoring:Scorer.with_style": "self style",
+    "retone.evaluation.scoring:Scorer.signature": "self",
+    "retone.evaluation.scoring:Scorer.score": "self outputs",
+    "retone.evaluation.scoring:Scorer.score_rows": "self sources outputs targets",
+    "retone.cli:main": "arguments",
+    "retone.cli.loop:Job": "work texts to to_column options style run files reading task also_reads lm",
+    "retone.cli.loop:run_job": "job",
+}
+FIELDS = {
+    Style: "model labels revision threshold activation",
+    Request: "text to row options",
+    Result: "text target output status row sample probability_before probability_after aims edits windowed error "
+    "reason warnings explanation alternatives trace",
+}
+OPTIONS = (
+    "samples seed strength keep keep_regex avoid max_edits verify min_similarity on_fail explain trace tokens "
+    "full_sentence include"
+)
+STYLE = "style labels revision threshold activation language trust-remote-code"
+READ = "format encoding delimiter quotes no-quotes header-line sheet"
+RUN = "preset config device precision"
+ROWS = (
+    "to to-column samples seed strength avoid avoid-file ray ray-workers input column output overwrite limit only json "
+    "trace no-escape"
+)
+JUDGE = "judge judge-labels grammar bertscore bertscore-layer lm metrics"
+BENCH = f"{RUN} data input limit style base seed runs fresh json"
+SUITE = f"{BENCH} {JUDGE} split samples saved report overwrite baselines no-baselines score no-score cost no-cost"
+FLAGS = {
+    "transfer": f"{STYLE} {READ} {RUN} {ROWS} keep keep-regex keep-file max-edits verify min-similarity on-fail explain",
+    "generate": f"{STYLE} {READ} {RUN} {ROWS} tokens full-sentence include lm",
+    "probe": f"{STYLE} {READ} {RUN} column limit top report overwrite json max-edits seed",
+    "train": f"{READ} output base column label-column language budget learning-rate mucola mucola-lm seed device "
+    "overwrite",
+    "evaluate": f"{READ} {JUDGE} source style labels to to-column column output-column output report overwrite json "
+    "device",
+    "serve": f"{STYLE} {RUN} host port max-characters max-queue",
+    "bench yelp": SUITE,
+    "bench detox": SUITE,
+    "bench speed": f"{BENCH} {JUDGE} split samples saved checks paper-rows scale plot overwrite cost no-cost",
+    "bench generate": f"{BENCH} to samples tokens include judge grammar lm baselines no-baselines best-of no-best-of "
+    "cost no-cost",
+    "bench samplers": f"{BENCH} words calls plot overwrite",
+}
+ROUTES = {
+    "/v1/transfer": "to style seed texts samples strength keep keep_spans avoid max_edits min_similarity on_fail explain",
+    "/v1/generate": "to style seed prompts samples strength tokens full_sentence include avoid",
+    "/v1/trace": "to style seed text sampler steps",
+}
+
+
+@pytest.mark.parametrize("path", SIGNATURES)
+def test_a_call_keeps_its_arguments_in_order_and_any_new_one_is_optional(path):
+    module, name = path.split(":")
+    found = import_module(module)
+    for part in name.split("."):
+        found = getattr(found, part)
+    if SIGNATURES[path] is not None:
+        released = SIGNATURES[path].split()
+        parameters = list(inspect.signature(found).parameters.values())
+        assert [parameter.name for parameter in parameters[: len(released)]] == released
+        assert all(parameter.default is not parameter.empty for parameter in parameters[len(released) :])
+
+
+def test_records_keep_their_fields_in_order():
+    for record, names in FIELDS.items():
+        assert [field.name for field in dataclasses.fields(record)][: len(names.split())] == names.split()
+    assert set(OPTIONS.split()) <= Options.model_fields.keys()
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_a_command_keeps_its_flags(name):
+    command = typer.main.get_command(build_app())
+    for word in name.split():
+        command = command.commands[word]
+    present = {flag for parameter in command.params for flag in (*parameter.opts, *parameter.secondary_opts)}
+    assert {f"--{flag}" for flag in FLAGS[name].split()} <= present
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+@pytest.mark.parametrize("preset", ["default", "fast", "sample", "paper", "mix-and-match", "mucola"])
+def test_every_preset_loads_in_every_language(preset, language):
+    assert load_settings(preset, language=language).experts.classifier.weight > 0
+
+
+def test_the_server_keeps_its_routes_and_their_fields():
+    document = server_app({}, None, Limits(), None).openapi()
+    assert all("get" in document["paths"][path] for path in ("/v1/styles", "/healthz"))
+    for path, names in ROUTES.items():
+        reference = document["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]["$ref"]
+        schema = document["components"]["schemas"][reference.rpartition("/")[2]]
+        assert set(names.split()) <= schema["properties"].keys()
+        assert set(schema["required"]) <= {"to", "text", "texts", "prompts"}
+
+
+def test_the_measures_keep_their_names():
+    released = "j hit internal fine bertscore kept mixed word_edits hamming bleu_paper bleu perplexity distinct_1 "
+    assert set(f"{released} distinct_2 distinct_3 different".split()) <= METRICS.keys()
