@@ -30,8 +30,22 @@ def tiny_models(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory):
+    import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("llama"), *tiny.causal("llama"))
+
+
+@pytest.fixture(scope="session")
+def tiny_drafter(tmp_path_factory):
+    import tiny
+
+    return tiny.save(tmp_path_factory.mktemp("drafter"), *tiny.drafter())
+
+
+@pytest.fixture(scope="session")
 def tiny_config(tmp_path_factory, tiny_models):
-    """A config file that points every model at a tiny one."""
+    """A config file that points every model of the word search at a tiny one, and so runs that search."""
     path = tmp_path_factory.mktemp("config") / "tiny.toml"
     path.write_text("[models]\n" + "".join(f"{key} = {json.dumps(folder)}\n" for key, folder in tiny_models.items()))
     return str(path)

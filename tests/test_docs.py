@@ -63,8 +63,10 @@ def test_every_setting_is_documented():
     assert [key for key in keys(Settings) if not re.search(rf"[`.]{key}[`.]", text)] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/extending.md", "docs/generate.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/extending.md", "docs/cli.md"])
 def test_python_examples_run(name, tiny_style, tiny_config, monkeypatch, capsys):
     monkeypatch.setitem(vars(retone), "Retoner", functools.partial(retone.Retoner, tiny_style, config=tiny_config))
     exec("\n".join(blocks(ROOT / name, "python")), {})
-    assert "The " in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "The soup was " in printed or "changed The movie " in printed
+    assert "was cold" not in printed

@@ -39,13 +39,13 @@ def test_a_class_that_cannot_be_imported_is_named(tiny_style):
 
 @pytest.fixture
 def chat_server():
-    """A stand-in for a chat API on loopback. It rates 5 for any text that holds "warm", and records each request."""
-    asked = []
+    """A stand-in for a chat API on loopback. It gives the answer listed for a text, and records each request."""
+    asked, answers = [], {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             asked.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"])
-            answer = "I say 5." if "warm" in asked[-1][1]["content"] else "No idea"
+            answer = answers.get(json.loads(asked[-1][1]["content"])["text"], "1")
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
@@ -53,18 +53,28 @@ def chat_server():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1", asked
+        yield f"http://127.0.0.1:{server.server_port}/v1", asked, answers
         server.shutdown()
 
 
 def test_the_chat_expert_reads_only_finalists_and_only_as_data(chat_server, tiny_style, tiny_models, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    url, asked = chat_server
+    url, asked, answers = chat_server
     config = example_config("chat_expert.toml", tiny_models)
     config["experts"]["custom"]["chat"]["options"]["base_url"] = url
-    result = Retoner(tiny_style, config=config).transfer("The soup was cold.", "positive")
+    config["experts"]["custom"]["chat"]["weight"] = 100
+    retoner = Retoner(tiny_style, config=config)
+    first = retoner.transfer("The soup was cold.", "positive")
     assert 1 < len(asked) <= 4
-    assert result.output in [json.loads(user["content"])["text"] for _, user in asked]
     assert not any("soup" in system["content"] for system, _ in asked)
+    runner_up = json.loads(asked[1][1]["content"])["text"]
+    answers[runner_up] = "I say 5."
+    assert retoner.transfer("The soup was cold.", "positive").output == runner_up != first.output
+
+
+def test_the_chat_expert_reads_the_rating_and_not_the_scale(chat_server, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    url, _, answers = chat_server
+    answers |= {"a": "On a scale of 1 to 5: 5", "b": "From 1 (not at all) to 5, 4.", "c": "1/5", "d": "No idea"}
     with pytest.warns(UserWarning, match="no rating"):
-        assert ChatRating(url, "any")(["warm", "cold"]) == [0, 2]
+        assert ChatRating(url, "any")(["a", "b", "c", "d"]) == [0, 1, 4, 2]

@@ -24,10 +24,36 @@ def test_a_config_overrides_single_keys_and_a_file_can_extend_a_preset(tmp_path)
 
 def test_a_language_switches_every_model_in_use():
     english, german = load_settings(), load_settings(language="de")
-    assert german.models.masked != english.models.masked
-    assert german.models.encoder != english.models.encoder
-    assert german.models.reader != english.models.reader
-    assert not german.experts.fluency.weight
+    same = [name for name, model in german.models if model == getattr(english.models, name)]
+    assert (same, german.drafters) == (["guide"], ("words",))
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_a_language_changes_no_experts_weight(name):
+    english, german = (load_settings(name, language=code).experts.model_dump() for code in ("en", "de"))
+    assert [key for key in english if english[key].get("weight") != german[key].get("weight")] == []
+
+
+def test_a_users_preset_beats_the_languages_models_and_its_parents_cases(tmp_path):
+    mine = tmp_path / "mine.toml"
+    mine.write_text('extends = "default"\nmodels.masked = "mine"\nexperts.classifier.weight = 20\n')
+    assert load_settings(mine, language="de").models.masked == "mine"
+    assert load_settings(mine, default_style=True).experts.classifier.weight == 20
+    assert load_settings(mine, task="generate").experts.classifier.weight == 20
+
+
+@pytest.mark.parametrize(
+    ("config", "searches"),
+    [
+        ({"search": {"draws": 2}}, True),
+        ({"default_style": {"sampler": {"steps": 2}}}, True),
+        ({"models": {"masked": "mine"}}, True),
+        ({"sampler": {"steps": 2}, "drafters": ["mine"]}, False),
+        ({"generate": {"sampler": {"steps": 2}}, "protect": {"numbers": False}}, False),
+    ],
+)
+def test_a_config_that_tunes_the_word_search_runs_it_unless_it_names_a_drafter(config, searches):
+    assert (load_settings(config=config, default_style=True).drafters == ("words",)) == searches
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,6 @@
+import logging
+import math
+
 import pytest
 import transformers
 from hypothesis import given, settings
@@ -12,7 +15,7 @@ from retone.settings import MAX_TEXT_CHARACTERS
 
 TEXT = "The soup was cold and the waiter was rude."
 SHORT = {
-    "default": {},
+    "words": {},
     "fast": {},
     "sample": {"steps": 60},
     "paper": {"steps": 30},
@@ -49,16 +52,24 @@ def test_a_row_depends_on_its_seed_and_number_but_not_on_its_batch(each_preset):
     ]
     assert together == alone
 
+    def walk(seed, row):
+        (result,) = each_preset.run([Request(TEXT, "positive", row, Options(seed=seed, trace=True))])
+        return tuple((step.text, step.model_calls) for step in result.trace)
+
+    assert len({walk(seed, 0) for seed in range(4)}) > 1
+    assert len({walk(0, row) for row in range(4)}) > 1
+
 
 def test_constraints_hold_in_every_preset(each_preset):
     banned = ["great", "good", "Excellent", "was warm"]
-    text = "The soup was cold and an @awful waiter was rude at [MASK] 麻."
+    text = "The soup was cold and an @inn waiter came at [MASK] 麻."
     result = each_preset.transfer(
         text, "positive", keep="soup was", keep_regex=r"wait\w+", avoid=banned, max_edits=1, samples=3
     )
+    assert any(sample.edits for sample in result.with_alternatives())
     for sample in result.with_alternatives():
         assert len(sample.edits) <= 1
-        assert all(kept in sample.output for kept in ("soup was", "@awful", "waiter", "[MASK] 麻."))
+        assert all(kept in sample.output for kept in ("soup was", "@inn", "waiter", "[MASK] 麻."))
         assert not any(word.lower() in sample.output.lower() for word in (*banned, "##", "[UNK]"))
 
 
@@ -199,7 +210,42 @@ def test_a_finalist_expert_sees_only_the_finalists_and_reorders_them(retoner, ti
     assert len(seen) == 3
 
 
-def test_a_bad_row_is_an_error_and_the_rest_go_on(tiny_style, tiny_config):
+@pytest.mark.parametrize(("word", "cost"), [("soup", 1000.0), ("cold", math.inf)])
+def test_pruning_hopes_that_an_edit_will_please_a_users_expert(tiny_style, tiny_config, word, cost):
+    expert = Term("mine", BlackBox(lambda texts: [cost if word in text else 0.0 for text in texts]), stage=3)
+    result = Retoner(tiny_style, config=tiny_config, experts=[expert]).transfer("The soup was cold.", "positive")
+    assert (result.status, word in result.output) == ("changed", False)
+
+
+def test_a_finalist_experts_veto_holds_in_both_tasks(retoner, tiny_style, tiny_config):
+    def vetoing(forbidden):
+        term = Term("dear", BlackBox(lambda texts: [math.inf if forbidden(t) else 0.0 for t in texts]), finalists=3)
+        return Retoner(tiny_style, config=tiny_config, experts=[term], precision="fp32")
+
+    never = vetoing(lambda text: True)
+    for result in (never.transfer(TEXT, "positive"), *never.generate("the lovely soup", "positive")):
+        assert (result.status, result.edits, "rules out" in result.reason) == ("not_reached", (), True)
+    best = retoner.transfer(TEXT, "positive", samples=3).output
+    samples = vetoing(lambda text: text == best).transfer(TEXT, "positive", samples=3).with_alternatives()
+    assert len(samples) == 2
+    assert best not in [sample.output for sample in samples]
+
+
+def test_a_check_of_the_whole_text_chooses_among_rewrites(retoner):
+    def similarity(result):
+        return float(retoner._resources.encoder.embed([TEXT, result.output]).prod(0).sum())
+
+    config = {**retoner.settings.model_dump(), "experts": {"similarity": {"weight": 0}}}
+    blind = Retoner(retoner.styles, config=config, precision="fp32")
+    best = blind.transfer(TEXT, "positive")
+    chosen = blind.transfer(TEXT, "positive", min_similarity=similarity(best) + 1e-4)
+    assert (best.status, chosen.status, chosen.alternatives) == ("changed", "changed", ())
+    assert similarity(chosen) > similarity(best)
+
+
+def test_a_bad_row_is_an_error_and_the_rest_go_on(tiny_style, tiny_config, caplog):
+    caplog.set_level(logging.DEBUG, "retone")
+
     def fussy(texts):
         if any("pasta" in text for text in texts):
             raise KeyError("pasta")
@@ -212,6 +258,7 @@ def test_a_bad_row_is_an_error_and_the_rest_go_on(tiny_style, tiny_config):
     results = list(rows)
     assert [result.status for result in results] == ["changed", "error", "error", "error", "already"]
     assert ("NoneType" in results[1].error, "KeyError" in results[2].error, "limit" in results[3].error) == (True,) * 3
+    assert 'raise KeyError("pasta")' in caplog.text
 
 
 def test_transfer_many_is_lazy(retoner):

@@ -6,6 +6,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
+from retone.drafters.prompts import request
 from retone.training.fit import fit
 
 THINGS = ["soup", "waiter", "room", "movie", "service", "food", "staff", "hotel", "book", "bed", "evening", "pasta"]
@@ -112,3 +113,35 @@ def language_models(folder):
         "causal": save(folder / "causal", transformers.GPT2LMHeadModel(causal), bytes_),
         "encoder": save(folder / "encoder", transformers.BertModel(bert_config(pieces)), pieces),
     }
+
+
+def causal(family):
+    """An untrained causal LM, with weights large enough for attention to matter, and its tokenizer."""
+    tokenizer = trained_tokenizer("bpe", 128, markers=False)
+    shape = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "initializer_range": 0.15}
+    if family not in ("gpt2", "bloom"):
+        shape |= {"intermediate_size": 128, "num_key_value_heads": 2, "head_dim": 16}
+    quirks = {"gemma2": {"final_logit_softcapping": 2.0, "sliding_window": 4}, "granite": {"logits_scaling": 3.0}}
+    ids = {"vocab_size": len(tokenizer), "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 0}
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(family, **shape, **ids, **quirks.get(family, {}))
+    return transformers.AutoModelForCausalLM.from_config(config).eval(), tokenizer
+
+
+def drafter():
+    """A causal LM that has learnt to rewrite "The soup was cold." in the style that a prompt names."""
+    model, tokenizer = causal("llama")
+    rng, optimizer = random.Random(0), torch.optim.Adam(model.parameters(), 5e-3)
+
+    def example():
+        old, new = rng.sample(["negative", "positive"], 2)
+        thing = rng.choice(THINGS)
+        text, rewrite = (f"The {thing} was {rng.choice(WORDS[label])}." for label in (old, new))
+        return f"<s>{request(new, text)} {rewrite}\n"
+
+    for _ in range(200):
+        batch = tokenizer([example() for _ in range(16)], padding=True, return_tensors="pt")
+        model(batch.input_ids, labels=batch.input_ids.masked_fill(batch.attention_mask == 0, -100)).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    return model, tokenizer

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from retone.assembly.mucola import check_mucola
+from retone.assembly.requests import failed, resolve_aims
+from retone.assembly.resources import Resources, UserExpert
+from retone.assembly.terms import Panel
 from retone.errors import ModelError, UsageError
+from retone.generate.batch import generate_batch
 from retone.models.runtime import Runtime
 from retone.results import Result
+from retone.rewrite.batch import transfer_batch
 from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
 from retone.settings.presets import Config
 from retone.settings.request import Task
-from retone.tasks.generate import generate_batch
-from retone.tasks.mucola import check_mucola
-from retone.tasks.outcome import failed, verifying_aim
-from retone.tasks.toolkit import Toolkit, UserExpert
-from retone.tasks.transfer import resolve_aims, transfer_batch
+from retone.settings.schema import WORDS
 from retone.text.language import language as language_rules
 
 StyleLike = str | Path | Style
@@ -35,6 +39,8 @@ class Retoner:
         style: A classifier's hub name or folder, a `Style`, or several of these. By default, sentiment.
         preset: A preset's name, or a TOML file.
         config: A TOML file or a mapping that overrides the preset.
+        drafters: What proposes rewrites, tried in order, in place of the preset's: a causal language model's hub name
+            or folder, or "words" for the word search.
         experts: More terms for the energy: `Term`s, `Expert`s, or functions from texts to scores (lower is better).
         lm: The language model that `generate` writes with, in place of the preset's.
         language: Switches the models, the sentence splitter and the word rules.
@@ -55,6 +61,7 @@ class Retoner:
         device: str = "auto",
         precision: str | None = None,
         trust_remote_code: bool = False,
+        drafters: str | Path | Sequence[str | Path] | None = None,
     ) -> None:
         self.styles = _as_styles(style)
         rules, first = language_rules(language), self.styles[0]
@@ -62,29 +69,37 @@ class Retoner:
             raise UsageError(f"The default style reads English only. For {language!r}, name a classifier with --style.")
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None
         case: dict[str, Any] = {"language": language, "default_style": is_default}
-        self.settings: Settings = load_settings(preset, config, **case)
+        self.settings: Settings = _with_drafters(load_settings(preset, config, **case), drafters)
         self.generation_settings = _with_lm(load_settings(preset, config, **case, task="generate"), lm)
-        runtime = Runtime.choose(device, precision or self.settings.precision)
-        self._toolkit = Toolkit(self.settings, self.styles, experts, rules, runtime, trust_remote_code)
-        self._writing = Toolkit(self.generation_settings, self.styles, experts, rules, runtime, trust_remote_code)
+        self._shared = (self.styles, experts, rules, Runtime.choose(device, precision or self.settings.precision))
+        self._trust_remote_code = trust_remote_code
+        self._resources = Resources(self.settings, *self._shared, trust_remote_code)
         if self.settings.sampler.kernel == "mucola":
-            check_mucola(self._toolkit)
+            check_mucola(self._resources)
+
+    @cached_property
+    def _writing(self) -> Resources:
+        """Generation has no drafter, and follows a classifier's gradients as the word search does."""
+        return Resources(_with_drafters(self.generation_settings, WORDS), *self._shared, self._trust_remote_code)
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The first style's labels."""
-        return self._toolkit.labellings[0].labels
+        return self._resources.labellings[0].labels
 
     def check_aim(self, to: Aims, verify: str | None = None) -> None:
         """Raise `UsageError`, listing the labels, unless `to` suits the styles and the verifier."""
         with _MODELS_IN_USE:
-            for aims in resolve_aims(self._toolkit, to):
+            for aims in resolve_aims(self._resources, to, None):
                 if verify:
-                    verifying_aim(self._toolkit, verify, aims[0])
+                    Panel(self._resources, aims).verifier(verify)
 
-    def transfer(self, text: str, to: Aims, **options: Any) -> Result:
-        """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`."""
-        return self._one(text, to, options, "transfer")
+    def transfer(self, text: str, to: Aims, *, drafts: Sequence[str] = (), **options: Any) -> Result:
+        """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`.
+
+        `drafts` are your own attempts, which are checked and trimmed before any drafter is asked.
+        """
+        return self._one(text, to, options, "transfer", drafts)
 
     def transfer_many(self, texts: Iterable[str], to: Aims, **options: Any) -> Iterator[Result]:
         """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on."""
@@ -110,8 +125,8 @@ class Retoner:
         aims = str(to) if isinstance(to, str | int) else tuple(to)
         return (Request(text, aims, row, options) for row, text in enumerate(texts))
 
-    def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task) -> Result:
-        (result,) = self._batch(list(self._requests([text], to, options)), task)
+    def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task, drafts: Sequence[str] = ()) -> Result:
+        (result,) = self._batch([replace(one, drafts=drafts) for one in self._requests([text], to, options)], task)
         if result.error:
             raise UsageError(result.error)
         return result
@@ -120,7 +135,9 @@ class Retoner:
         for options in {request.options for request in batch}:
             options.check_suits(task)
         with _MODELS_IN_USE:
-            return transfer_batch(self._toolkit, batch) if task == "transfer" else generate_batch(self._writing, batch)
+            return (
+                transfer_batch(self._resources, batch) if task == "transfer" else generate_batch(self._writing, batch)
+            )
 
     def _row_by_row_if_need_be(self, batch: Sequence[Request], task: Task) -> list[Result]:
         try:
@@ -129,8 +146,16 @@ class Retoner:
             raise  # the set-up is at fault, not a row
         except Exception as error:  # a user's expert can raise anything, on one text
             if len(batch) == 1:
+                logging.getLogger("retone").debug("Row %d failed.", batch[0].row, exc_info=True)
                 return [failed(batch[0], f"{type(error).__name__}: {error}")]
         return [result for request in batch for result in self._row_by_row_if_need_be([request], task)]
+
+
+def _with_drafters(settings: Settings, drafters: str | Path | Sequence[str | Path] | None) -> Settings:
+    if drafters is None:
+        return settings
+    names = [drafters] if isinstance(drafters, str | Path) else drafters
+    return Settings.of(**{**dict(settings), "drafters": [*map(str, names)]})
 
 
 def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:

@@ -116,6 +116,7 @@ class Result:
     explanation: tuple[Mapping[str, float], ...] = ()  # for each edit, the change in each expert's weighted energy
     alternatives: tuple[Result, ...] = field(default=(), repr=False)
     trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # any tuple is held as a `Trace`
+    drafter: str | None = None  # where the edits came from
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trace", Trace(self.trace))
@@ -132,6 +133,7 @@ class Result:
             "reason": self.reason,
             "warnings": list(self.warnings),
             "explanation": [dict(changes) for changes in self.explanation],
+            "drafter": self.drafter,
         }
         return {
             "row": self.row,

@@ -101,6 +101,8 @@ def test_a_sample_depends_on_its_seed_and_row_but_not_on_its_batch(each_preset):
     requests = [Request(text, "negative", row, Options(tokens=5)) for row, text in enumerate(["the", "this hotel was"])]
     together = [result.output for result in each_preset.run(requests, "generate")]
     assert together == [next(each_preset.run([request], "generate")).output for request in requests]
+    apart = [Request("the", "negative", row, Options(tokens=5, seed=seed)) for seed, row in ((0, 0), (1, 0), (0, 1))]
+    assert len({result.output for result in each_preset.run(apart, "generate")}) == 3
 
 
 def test_the_length_is_in_the_models_tokens(default, writer):

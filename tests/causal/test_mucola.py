@@ -13,9 +13,9 @@ from retone.sampling import Energy, State, Term
 from retone.sampling.continuous import (
     Constraint,
     ContinuousLangevin,
-    Lattice,
     Layout,
     Slope,
+    TokenGrid,
     damped_weight,
     noise_level,
 )
@@ -46,7 +46,7 @@ def descend(bound, steps=300):
     energy = Energy([Term("toy", toy)])
     layout = Layout(toy.source, {1: 0}, lambda tokens: State(toy, tokens))
     tuning = MucolaOptions(first_noise=0.01, last_noise=0.01)
-    parts = Linear(1.0), [Constraint(Linear(-1.0), bound)], Lattice(LINE, [torch.arange(4)]), lambda _: layout
+    parts = Linear(1.0), [Constraint(Linear(-1.0), bound)], TokenGrid(LINE, [torch.arange(4)]), lambda _: layout
     kernel = ContinuousLangevin(energy, *parts, tuning, steps)
     (walk,) = run_chains(kernel, start_chains(energy, [State(toy, toy.source)], [(0,)]), constant(0.25), steps)
     return walk.chain
@@ -81,7 +81,7 @@ def test_snapping_finds_the_nearest_of_the_allowed_rows_and_the_starting_one():
     sets = [torch.arange(0, 20), torch.arange(20, 40)]
     layout = Layout((45, 46, 47, 48), {0: 0, 1: 1, 3: 1}, None)
     for wanted in (table[[3, 46, 5]] + 0.1, table[[30, 21, 49]] * 1.5):
-        (point,) = Lattice(table, sets).snap([layout], [wanted])
+        (point,) = TokenGrid(table, sets).snap([layout], [wanted])
         assert point.tokens[2] == 47
         for vector, (position, number) in zip(wanted, layout.free.items(), strict=True):
             rows = [*sets[number].tolist(), layout.start[position]]

@@ -1,4 +1,4 @@
-"""docs/augmenting.md, run as it is written, with tiny models."""
+"""The docs on augmenting a training set, run as it is written, with tiny models."""
 
 import functools
 import random
@@ -10,7 +10,8 @@ import tiny
 
 import retone
 
-PAGE = (Path(__file__).parents[2] / "docs" / "augmenting.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "files.md").read_text(encoding="utf-8")
+PAGE = PAGE.partition("## Augmenting a training set")[2].partition("\n## ")[0]
 
 
 def blocks(language):

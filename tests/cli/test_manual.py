@@ -13,11 +13,13 @@ import pytest
 import tiny
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README", *(f"docs/{name}" for name in ("cli", "generate", "own-style", "probe", "baselines", "evaluation"))]
+PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "method", "results"))]
 
 
 def blocks(page, language):
-    return "".join(re.findall(f"```{language}\n(.*?)```", (ROOT / f"{page}.md").read_text("utf-8"), re.DOTALL))
+    """Less the commands behind the measured figures, which need the real data."""
+    text = (ROOT / f"{page}.md").read_text("utf-8").split("## Scoring and benchmarks")[-1].split("## Augmenting")[0]
+    return "".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
 
 
 def write_table(name, header, rows, delimiter=","):
@@ -33,7 +35,7 @@ def desk(command, tiny_style, tiny_models, monkeypatch):
     labelled = [(text, label) for label in tones for text in tiny.sentences(label, 20, rng)]
     few = [(text, "positive") for text, _ in labelled[:2]]
     for name in ("labelled.csv", "reviews.csv"):
-        write_table(name, ["text", "label"], labelled)
+        write_table(name, ["text", "label", "attempt"], [(*row, "It was good.") for row in labelled])
     write_table("emails.csv", ["text", "label"], [(text, tones[label]) for text, label in labelled])
     write_table("drafts.csv", ["text", "note"], few)
     write_table("reviews.tsv", ["text", "target"], few, "\t")
@@ -48,7 +50,7 @@ def desk(command, tiny_style, tiny_models, monkeypatch):
     Path("my-style/retone.json").write_text('{"format_version": 1}')
     stand_ins = {
         "JUDGE|my-judge|textattack/roberta-base-CoLA": tiny_style,
-        "HuggingFaceTB/SmolLM2-135M-Instruct": tiny_models["causal"],
+        "HuggingFaceTB/SmolLM2-135M-Instruct|my-org/my-llama": tiny_models["causal"],
     }
 
     def with_tiny_models(line):
@@ -89,7 +91,7 @@ def test_the_snippets_on_scoring_and_on_making_the_data(desk, tiny_models):
         write_table(f"mixmatch/data/yelp/dev_{digit}.txt", [text], [[text]])
     names = {}
     exec(
-        desk(blocks("docs/evaluation", "python")).replace("Panel(", f"Panel(bertscore={tiny_models['encoder']!r}, "),
+        desk(blocks("docs/results", "python")).replace("Panel(", f"Panel(bertscore={tiny_models['encoder']!r}, "),
         names,
     )
     assert list(names["scores"].rows["hit"]) == [1]

@@ -9,6 +9,7 @@ import pytest
 
 from retone.models.style_folder import read_style_folder
 from retone.settings import load_settings
+from retone.settings.presets import RETIRED
 
 each_format = pytest.mark.parametrize(
     "stored", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name
@@ -31,14 +32,20 @@ def test_an_unfinished_run_is_finished_by_a_later_release(stored, transfer, monk
 
 
 @each_format
-def test_a_config_with_every_key_loads_whole(stored):
-    def holds(loaded, given):
-        if isinstance(given, dict):
-            return all(holds(loaded[key], value) for key, value in given.items())
-        return loaded == given
+def test_a_config_with_every_key_loads_whole_but_for_one_warning_of_the_retired(stored, caplog):
+    def holds(loaded, given, path=""):
+        if not isinstance(given, dict):
+            return loaded == given
+        kept = {key: value for key, value in given.items() if path + key not in RETIRED}
+        return all(holds(loaded[key], value, f"{path}{key}.") for key, value in kept.items())
 
     given = tomllib.loads((stored / "config.toml").read_text("utf-8"))
-    assert holds(load_settings(config=given).model_dump(mode="json"), given)
+    settings = load_settings(config=given)
+    load_settings(config=given, task="generate")
+    assert holds(settings.model_dump(mode="json"), given)
+    assert settings.drafters == ("words",)
+    (warning,) = caplog.messages
+    assert all(key in warning for key in ("experts.facts", "experts.kinship", "search.opposites", "words.kin"))
 
 
 @each_format

@@ -3,15 +3,13 @@ import torch
 import transformers
 
 from retone import Retoner
+from retone.assembly.terms import Panel
+from retone.drafters.words.passage import passage_of
 from retone.experts import BlackBox
 from retone.experts.distance import EditDistance, Hamming
-from retone.experts.readers import Reader
-from retone.experts.reversal import Reversals
 from retone.sampling import Expert, Place, State
-from retone.settings import Request
-from retone.tasks.document import Document, editable_sentences
-from retone.tasks.energies import Panel
 from retone.testing import check_expert
+from retone.text.prose import sentences_of
 from retone.text.vocabulary import EMPTY
 
 TEXT = "the soup was cold and the waiter was rude."
@@ -19,11 +17,9 @@ TEXT = "the soup was cold and the waiter was rude."
 
 def setting(retoner, text=TEXT):
     """The experts that a transfer would use, by name, and the state that it would start from."""
-    toolkit, request = retoner._toolkit, Request(text, "positive")
-    document = Document(toolkit, request, editable_sentences(toolkit, request))
-    document.queue([0.0], all_that_carry=True)
-    passage = document.next_wave()[0].passage
-    panel = Panel(toolkit, [toolkit.labellings[0].aim("positive")])
+    resources = retoner._resources
+    passage = passage_of(resources, sentences_of(text, resources.language, ())[0])
+    panel = Panel(resources, [resources.labellings[0].aim("positive")])
     return {term.name: term.expert for term in panel.terms()}, State(passage, passage.source)
 
 
@@ -32,18 +28,9 @@ def paper(tiny_style, tiny_config):
     return Retoner(tiny_style, preset="paper", config=tiny_config)
 
 
-@pytest.mark.parametrize(
-    "name", ["classifier", "clauses", "fluency", "fit", "edit_distance", "similarity", "facts", "kinship"]
-)
+@pytest.mark.parametrize("name", ["classifier", "clauses", "fluency", "fit", "edit_distance", "similarity"])
 def test_built_in_experts_keep_the_contract(retoner, name):
     check_expert(setting(retoner)[0][name])
-
-
-def test_changing_an_auxiliarys_tense_costs_more_than_denying_it(retoner):
-    experts, state = setting(retoner)
-    slot = state.units.index(state.space.unit("was"))
-    tense, denial = experts["facts"].energy([state.put({slot: state.space.unit(word)}) for word in ("is", "wasn't")])
-    assert tense > denial
 
 
 def test_check_expert_catches_an_energy_that_depends_on_its_batch():
@@ -112,32 +99,3 @@ def test_a_half_turned_sentence_pays_for_its_other_clause(retoner):
     none, one, both = experts["clauses"].energy([state, half, half.put({17: state.space.unit("kind")})]).tolist()
     assert none > one > both == 0
     assert experts["clauses"].salience([half])[0].argmax() == 17
-
-
-def openers(retoner, text, *, neutral=False):
-    reader = Reader(retoner._toolkit.labellings[0].aim("positive"))
-    (states,) = Reversals([reader], 2, lambda texts: [neutral] * len(texts))([setting(retoner, text)[1]])
-    return [state.text for state in states]
-
-
-def test_the_opening_turns_every_clause_that_leans_against_the_aim_and_no_other(retoner):
-    first, *others = openers(retoner, "the room was dirty, the bed was great and the food was bad.")
-    assert first == "the room was clean, the bed was great and the food was good."
-    assert all("great" in text for text in others)
-
-
-def test_only_a_neutral_sentence_is_offered_a_remark(retoner, monkeypatch):
-    monkeypatch.setattr(retoner._toolkit.language, "remarks", ["lovely,", "awful,"])
-    assert "Lovely, we paid by card." in openers(retoner, "We paid by card.", neutral=True)
-    assert not any("wful" in text for text in openers(retoner, "We paid by card.", neutral=True))
-    assert not any("ovely" in text for text in openers(retoner, "We paid by card."))
-
-
-def test_a_listed_opposite_is_free_of_kinship_and_fit_but_a_repeated_word_is_not(retoner):
-    experts, state = setting(retoner, "the room was dirty and the bed was bad.")
-    clean, good, other = (state.space.unit(word) for word in ("clean", "good", "blue"))
-    for name in ("kinship", "fit"):
-        listed, unlisted = experts[name].energy([state.put({7: clean}), state.put({7: other})])
-        assert listed == 0 != unlisted
-    apart, twice = experts["kinship"].energy([state.put({7: good}), state.put({7: good, 17: good})])
-    assert twice > apart

@@ -89,12 +89,13 @@ def test_the_head_at_the_mask_alone_gives_the_full_models_logits(tiny_models):
 @pytest.mark.parametrize("fast", FAST)
 def test_lower_precision_stays_close_to_float32(fast, tiny_style, tiny_models):
     def readings(where):
-        masked = MaskedLM(tiny_models["masked"], where)
+        masked, causal = MaskedLM(tiny_models["masked"], where), CausalLM(tiny_models["causal"], where)
         return [
             Classifier(tiny_style, where).logits(TEXTS),
             SentenceEncoder(tiny_models["encoder"], where).embed(TEXTS),
             masked.logits(masked.features(masked.around([("the soup was", ".")]))),
-            torch.tensor(surprisals(CausalLM(tiny_models["causal"], where))[1][3]),
+            torch.tensor(surprisals(causal)[1][3]),
+            causal.body(torch.arange(9, device=where.device)[None]).last_hidden_state.float().cpu(),
         ]
 
     for rough, exact in zip(readings(fast), readings(Runtime()), strict=True):

@@ -121,7 +121,8 @@ JUDGE = "judge judge-labels grammar bertscore bertscore-layer lm metrics"
 BENCH = f"{RUN} data input limit style base seed runs fresh json"
 SUITE = f"{BENCH} {JUDGE} split samples saved report overwrite baselines no-baselines score no-score cost no-cost"
 FLAGS = {
-    "transfer": f"{STYLE} {READ} {RUN} {ROWS} keep keep-regex keep-file max-edits verify min-similarity on-fail explain",
+    "transfer": f"{STYLE} {READ} {RUN} {ROWS} keep keep-regex keep-file max-edits verify "
+    "min-similarity on-fail explain",
     "generate": f"{STYLE} {READ} {RUN} {ROWS} tokens full-sentence include lm",
     "probe": f"{STYLE} {READ} {RUN} column limit top report overwrite json max-edits seed",
     "train": f"{READ} output base column label-column language budget learning-rate mucola mucola-lm seed device "
@@ -137,7 +138,8 @@ FLAGS = {
     "bench samplers": f"{BENCH} words calls plot overwrite",
 }
 ROUTES = {
-    "/v1/transfer": "to style seed texts samples strength keep keep_spans avoid max_edits min_similarity on_fail explain",
+    "/v1/transfer": "to style seed texts samples strength keep keep_spans avoid max_edits "
+    "min_similarity on_fail explain",
     "/v1/generate": "to style seed prompts samples strength tokens full_sentence include avoid",
     "/v1/trace": "to style seed text sampler steps",
 }
@@ -150,10 +152,11 @@ def test_a_call_keeps_its_arguments_in_order_and_any_new_one_is_optional(path):
     for part in name.split("."):
         found = getattr(found, part)
     if SIGNATURES[path] is not None:
-        released = SIGNATURES[path].split()
-        parameters = list(inspect.signature(found).parameters.values())
-        assert [parameter.name for parameter in parameters[: len(released)]] == released
-        assert all(parameter.default is not parameter.empty for parameter in parameters[len(released) :])
+        released, parameters = SIGNATURES[path].split(), inspect.signature(found).parameters.values()
+        positional = [one.name for one in parameters if one.kind == one.POSITIONAL_OR_KEYWORD and one.name in released]
+        assert positional == released[: len(positional)] == [one.name for one in parameters][: len(positional)]
+        assert set(released) <= {one.name for one in parameters}
+        assert all(one.default is not one.empty for one in parameters if one.name not in released)
 
 
 def test_records_keep_their_fields_in_order():

@@ -63,20 +63,22 @@ def rewritten(text, changes, code="en", keep=()):
         ("a bad tool", {"bad": "unimpressive"}, "an unimpressive tool"),
         ("Plan A failed.", {"failed": "excelled"}, "Plan A excelled."),
         ("Never go there.", {"Never": ""}, "Go there."),
-        ("Great food.", {"^Great": "not"}, "Not great food."),
+        ("The food.", {"^The": "not"}, "Not the food."),
         ("I left.", {"^I": "then"}, "Then I left."),
         ("Then I left.", {"I": "we"}, "Then we left."),
         ("It was not very good.", {"not": "", "very": ""}, "It was good."),
         ("It was good at all.", {"at": "", "all": ""}, "It was good."),
         ("It was  bad\tthen.", {"bad": "great"}, "It was  great\tthen."),
         ("it was n't good .", {"was n't": "was"}, "it was good ."),
-        ("it was good .", {"was": "wasn't"}, "it was n't good ."),
-        ("It’s what I do.", {"do": "don't"}, "It’s what I don’t."),
         ("It was bad.", {"bad": "", "^bad": "great"}, "It was great."),
     ],
 )
 def test_a_new_word_fits_its_place(text, changes, expected):
     assert rewritten(text, changes) == expected
+
+
+def test_nothing_is_inserted_before_an_opening_word_that_may_be_a_name():
+    assert [0 in passage_of(text).editable for text in ("John was rude.", "The man was rude.")] == [False, True]
 
 
 def test_a_kept_article_is_not_mended():

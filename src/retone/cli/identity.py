@@ -9,15 +9,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from retone.cli.destination import wanted_statuses
 from retone.cli.inputs import Inputs
+from retone.cli.job import Job
 from retone.cli.loading import styles_of
 from retone.files.fingerprint import checksum, folder_files
-
-if TYPE_CHECKING:
-    from retone.cli.loop import Job
 
 
 def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[str, Path]) -> dict[str, Any]:
@@ -40,6 +38,7 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
         "preset": read_toml(Path(run.preset)) if run.preset.endswith(".toml") else run.preset,
         "config": read_toml(run.config) if run.config else {},
         "options": job.options.model_dump(mode="json", exclude_defaults=True),
+        **({"drafters": list(job.drafters)} if job.drafters else {}),
     }
 
 

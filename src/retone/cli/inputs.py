@@ -53,6 +53,14 @@ class Inputs:
     to: str | tuple[str, ...] | None
     options: Options
     limit: int | None = None
+    draft_columns: Sequence[str] = ()
+
+    def take_drafts(self, drafters: Sequence[str]) -> None:
+        """Give each request the cells of the columns that these drafters name."""
+        from retone.settings.schema import COLUMN
+
+        names = [drafter.removeprefix(COLUMN) for drafter in drafters if drafter.startswith(COLUMN)]
+        self.draft_columns = [self.table.column(name, flag="--drafter column:NAME") for name in names]
 
     @cached_property
     def total(self) -> int | None:
@@ -81,11 +89,12 @@ class Inputs:
         try:
             text = self.table.text(row, self.column)
             to = self.table.text(row, self.to_column).strip() if self.to_column else self.to
+            drafts = tuple(as_cell(row.values.get(column)) for column in self.draft_columns)
             if not to:
                 raise FileError(f"{self.table.where(row)}: {self.to_column!r} is empty")
         except FileError as error:
             return self._failure(number, row, str(error))
-        return retone.Request(text, to, number, self.options)
+        return retone.Request(text, to, number, self.options, drafts)
 
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TextIO
+from typing import IO, Any, TextIO
 
 import typer
 
@@ -19,11 +19,11 @@ from retone.cli import destination, display
 from retone.cli.console import complain, reserved_standard_output, say
 from retone.cli.identity import identity_of
 from retone.cli.inputs import Inputs, open_input
+from retone.cli.job import Job
 from retone.cli.loading import aim_of, retoner_arguments
-from retone.cli.options import FileFlags, RunFlags, StyleFlags
 from retone.cli.summary import Summary
 from retone.errors import FileError
-from retone.files import ReadOptions, Row, limits
+from retone.files import Row, limits
 from retone.files.fingerprint import Watch
 from retone.files.formats import is_gzip_name
 from retone.files.journal import Journal, open_journal
@@ -34,30 +34,11 @@ from retone.files.writers import write_results
 from retone.progress import progress
 from retone.results import Result
 
-if TYPE_CHECKING:
-    from retone import Options, Request, Retoner
+__all__ = ["Job", "run_job"]
 
 _REMARKS_SHOWN = 20  # when the results themselves record every error and warning
 _WARM_UP_ROWS = 16
 _BROKEN_PIPE = 141
-
-
-@dataclass(frozen=True)
-class Job:
-    """One command's call."""
-
-    work: Callable[[Retoner, list[Request]], Iterable[Result]]  # one result a request; Ray must be able to pickle it
-    texts: Sequence[str]
-    to: list[str] | None
-    to_column: str | None
-    options: Options
-    style: StyleFlags
-    run: RunFlags
-    files: FileFlags
-    reading: ReadOptions
-    task: str = "transfer"
-    also_reads: Sequence[Path | None] = ()  # the command's own files, which no output may replace
-    lm: str | None = None
 
 
 def run_job(job: Job) -> None:
@@ -103,11 +84,15 @@ class _Run:
         if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
             raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
         self.arguments: dict[str, Any] = retoner_arguments(job.style, job.run) | {"lm": job.lm}
+        if job.drafters:
+            self.arguments["drafters"] = job.drafters
         # Ray's driver only checks labels and settings, and may lack the workers' GPUs.
         here: dict[str, Any] = {"device": "cpu", "precision": "fp32"} if job.run.ray else {}
         self.retoner = retone.Retoner(**self.arguments | here)
         if inputs.to is not None:
             self.retoner.check_aim(inputs.to, job.options.verify)
+        if job.task == "transfer":
+            inputs.take_drafts(self.retoner.settings.drafters)
         self.summary = Summary()
         self._remarks = 0
 

@@ -39,8 +39,14 @@ Activation = Annotated[
 Language = Annotated[str, _style("--language", "CODE", "The language of the texts.")]
 TrustRemoteCode = Annotated[bool, _style("--trust-remote-code", None, "Let a model run the code that it ships.")]
 
-Preset = Annotated[str, _run("--preset", "NAME", "default, fast, sample, paper and more, or a TOML file.")]
+Preset = Annotated[str, _run("--preset", "NAME", "default, fast, words, sample, paper and more, or a TOML file.")]
 Config = Annotated[Path | None, _run("--config", "FILE.toml", "Settings that override the preset's.")]
+Drafters = Annotated[
+    list[str] | None,
+    _run(
+        "--drafter", "MODEL|column:NAME|words", "What proposes rewrites, in place of the preset's. Repeats, in order."
+    ),
+]
 Samples = Annotated[int, _run("--samples", "N", "Different results for each text, best first.")]
 Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same output.")]
 Strength = Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")]

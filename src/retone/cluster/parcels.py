@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retone.files.cache_folder import cache_folder
+from retone.cache_folder import cache_folder
 from retone.files.fingerprint import checksum, folder_files
 
 _CHUNK_BYTES = 64 * 2**20

@@ -42,7 +42,8 @@ class Recipe:
         settings = retoner.settings.model_dump(mode="json")
         settings["generate"] = retoner.generation_settings.model_dump(mode="json")
         names = model_folders([[style.model for style in retoner.styles], settings, options.verify])
-        # The config sets every key, the language model's included.
+        # The config sets every key, the language model's and the drafters included.
+        arguments = {name: value for name, value in arguments.items() if name != "drafters"}
         resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings, "lm": None}
         return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names})
 
@@ -94,12 +95,13 @@ def _moved(value: Any, places: Mapping[str, str]) -> Any:
 
 def _renamed(result: Result, names: Mapping[str, str]) -> Result:
     """The result, naming each model as the user did."""
-    reason = result.reason
+    reason, drafter = result.reason, result.drafter
     for place, name in names.items():
-        reason = reason and reason.replace(place, name)
+        reason, drafter = (text and text.replace(place, name) for text in (reason, drafter))
     return replace(
         result,
         reason=reason,
+        drafter=drafter,
         aims=tuple(replace(aim, style=names.get(aim.style, aim.style)) for aim in result.aims),
         alternatives=tuple(_renamed(other, names) for other in result.alternatives),
     )

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-from retone.files.cache_folder import cache_folder
+from retone.cache_folder import cache_folder
 from retone.progress import progress
 
 K = TypeVar("K", str, tuple[str, str])

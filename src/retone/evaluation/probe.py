@@ -9,7 +9,7 @@ from pathlib import Path
 
 from retone.api import Retoner
 from retone.evaluation.probe_findings import Findings, Turn
-from retone.experts.aims import Labelling
+from retone.guides.aims import Labelling
 from retone.models.classifier import Classifier
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
@@ -21,8 +21,9 @@ from retone.settings.schema import Protect
 
 # A rewrite for people spares names, numbers and links. A probe must not: that is where spurious cues live.
 PROBING = {
+    "drafters": ["words"],
     "protect": dict.fromkeys(Protect.model_fields, False),
-    "experts": {name: {"weight": 0} for name in ("facts", "kinship", "clauses", "adviser", "fit")},
+    "experts": {name: {"weight": 0} for name in ("clauses", "adviser", "fit")},
 }
 NO_LABEL = "(none)"
 MOST_SUBSETS = 64  # of each size; enough for every subset of seven edits

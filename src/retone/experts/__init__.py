@@ -1,4 +1,4 @@
-"""The terms of the energy, and the candidate units that proposals choose among."""
+"""The terms of the energy."""
 
 from retone.experts.black_box import BlackBox
 

@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from retone.sampling import Expert, Place, Space, State
-from retone.text.passage import Passage
-from retone.text.wording import whole_word
+from retone.text.passage import Editable
+from retone.text.words import whole_word
 
 
 class Hamming(Expert):
@@ -55,7 +55,7 @@ class Limits(Expert):
 
     def _breaks(self, state: State) -> bool:
         passage = state.space
-        assert isinstance(passage, Passage)
-        if passage in self.max_edits and passage.edit_count(state.units) > self.max_edits[passage]:
+        assert isinstance(passage, Editable)
+        if state.space in self.max_edits and passage.edit_count(state.units) > self.max_edits[state.space]:
             return True
         return any(len(word.findall(state.text)) > len(word.findall(passage.original)) for word in self._avoided)

@@ -9,14 +9,13 @@ import torch
 from rapidfuzz.distance import Levenshtein, Postfix
 from torch import Tensor
 
-from retone.experts.memo import Memo
 from retone.models.causal import CausalLM
 from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
+from retone.models.memo import Memo
 from retone.sampling import Expert, State
 from retone.settings.schema import FluencyTerm, SurpriseTerm
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
-from retone.text.word_passage import WordPassage
 
 Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # at each rewrite, less that at its source
 _Masked = tuple[tuple[int, ...], int]  # tokens, and the position to mask
@@ -31,11 +30,10 @@ class Fluency(Expert):
         self.settings, self._surprise = settings, surprise
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        pairs = [(_with_listed_edits(s) if self.settings.skip_listed else s.source, s) for s in states]
+        pairs = [(tidied(state.source.text), tidied(state.text)) for state in states]
         differing = [(old, new) for old, new in pairs if old != new]
-        texts = [(tidied(old.text), tidied(new.text)) for old, new in differing]
-        surprises = dict(zip(differing, self._surprise(texts) if texts else (), strict=True))
-        lost = torch.tensor([max(new.units.count(EMPTY) - old.units.count(EMPTY), 0) for old, new in pairs])
+        surprises = dict(zip(differing, self._surprise(differing) if differing else (), strict=True))
+        lost = torch.tensor([max(len(old.split()) - len(new.split()), 0) for old, new in pairs])
         change = torch.tensor([surprises.get(pair, 0.0) for pair in pairs]).double() + self.settings.word_lost * lost
         return torch.maximum(change, self.settings.floor + _BEYOND_FLOOR * (change - self.settings.floor))
 
@@ -49,11 +47,6 @@ class Fluency(Expert):
             near *= torch.tensor(state.units) != EMPTY
             found.append(max(energy, 0) * near / near.sum().clamp(min=1))
         return found
-
-
-def _with_listed_edits(state: State) -> State:
-    passage = state.space
-    return state.source.put(passage.listed_part(state.units) if isinstance(passage, WordPassage) else {})
 
 
 class CausalSurprise:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from retone.experts.memo import Memo
 from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
+from retone.models.memo import Memo
 from retone.sampling import Expert, Place, Shortlist, Space, State
 from retone.settings import Settings
 from retone.text.continuation import Continuation

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from retone.experts.aims import Aim
-from retone.experts.memo import Memo
+from retone.guides.aims import Aim
 from retone.models.causal import CausalLM
+from retone.models.memo import Memo
 from retone.models.soft_tokens import loss_gradients
-from retone.sampling.continuous import Lattice, Point, Slope
+from retone.sampling.continuous import Point, Slope, TokenGrid
 
 
 class LanguageModelLoss:
@@ -55,14 +55,14 @@ class Drift:
     It is linear, so once its multiplier is up it holds the unchanged positions as well as drawing back the changed.
     """
 
-    def __init__(self, lattice: Lattice) -> None:
-        self.lattice = lattice
-        self._centre = lattice.table.mean(0).cpu()  # what all rows share says nothing about a word
+    def __init__(self, grid: TokenGrid) -> None:
+        self.grid = grid
+        self._centre = grid.table.mean(0).cpu()  # what all rows share says nothing about a word
 
     def slopes(self, points: Sequence[Point]) -> list[Slope]:
         found = []
         for layout, tokens in points:
-            source, current = self.lattice.embed(layout, layout.start), self.lattice.embed(layout, tokens)
+            source, current = self.grid.embed(layout, layout.start), self.grid.embed(layout, tokens)
             directions = normalize(source - self._centre)
             found.append(Slope(float(((source - current) * directions).sum(1).clamp(min=0).sum()), -directions))
         return found

@@ -24,6 +24,7 @@ RESULT_FIELDS = (
     "reason",
     "warnings",
     "explanation",
+    "drafter",
 )
 
 

@@ -56,7 +56,7 @@ class Reading:
         self._rows: dict[tuple[int, ...], int] = {}
         self._cache: Any = None
         # transformers renamed it within version 5.
-        self._cache_name = "cache" if "cache" in inspect.signature(lm.body.forward).parameters else "past_key_values"
+        self._cache_name = cache_name(lm.body)
         self._mask = torch.empty(0)
 
     def next_logits(self, rows: Sequence[tuple[int, ...]], wanted: Sequence[int] | None = None) -> Tensor:
@@ -91,3 +91,8 @@ class Reading:
             self._cache, self._rows = found[self._cache_name], {row: index for index, row in enumerate(rows)}
             hidden: Tensor = found.last_hidden_state[:, -1]
             return hidden
+
+
+def cache_name(model: Any) -> str:
+    """The argument that takes a model's attention cache, which transformers renamed within version 5."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"

@@ -19,12 +19,13 @@ PRECISIONS = ("auto", "fp32", "bf16", "int8")
 class Runtime:
     device: str = "cpu"
     precision: str = "fp32"
+    may_quantise: bool = False  # int8 was asked for or allowed, and the drafter has it where other models do not
 
     @classmethod
     def choose(cls, device: str = "auto", precision: str = "auto") -> Runtime:
         """Settle `auto` for this machine, and refuse what it cannot do."""
         device = _choose_device(device)
-        return cls(device, _choose_precision(device, precision))
+        return cls(device, _choose_precision(device, precision), precision in ("auto", "int8"))
 
     def fast_twin(self, model: Any) -> Any:
         """`model` on this device at this precision, for forward passes. `model` itself stays float32."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import ModelError
+from retone.settings.presets import built_in_models
 
 FORMAT_VERSION = 1
 MANIFEST = "retone.json"
@@ -43,17 +44,22 @@ class StyleFolder:
         (self.path / MANIFEST).write_text(json.dumps(manifest, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def read_style_folder(path: str | Path) -> StyleFolder | None:
-    """The extras of a folder from `retone train`, or None for a plain model folder or a hub name."""
-    file = Path(path) / MANIFEST
-    if not file.is_file():
+def read_style_folder(name: str | Path, revision: str | None = None) -> StyleFolder | None:
+    """The extras of a style from `retone train`, in a folder or on the hub. None for any other model."""
+    from retone.models.loading import model_file
+
+    if str(name) in built_in_models():
+        return None
+    path = Path(name).expanduser()
+    file = path / MANIFEST if path.is_dir() else model_file(str(name), MANIFEST, revision)
+    if file is None or not file.is_file():
         return None
     manifest = _read_manifest(file)
     for name, kind in {"language": str, "cues": dict, "mucola_lm": str, "training": dict}.items():
         if not isinstance(manifest.get(name), kind | None):
             raise ModelError(f"{file}: '{name}' must be {'text' if kind is str else 'an object'}.")
     folder = StyleFolder(
-        Path(path),
+        file.parent,
         language=manifest.get("language") or "en",
         cues=manifest.get("cues") or {},
         mucola_lm=manifest.get("mucola_lm"),

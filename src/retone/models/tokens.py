@@ -67,6 +67,18 @@ class Tokens:
         """The vocabulary in id order, which `get_vocab()` does not keep."""
         return [piece or "" for piece in self.tokenizer.convert_ids_to_tokens(list(range(len(self.tokenizer))))]
 
+    @cached_property
+    def line_ends(self) -> list[int]:
+        """The tokens that end a line: those that begin with a line break, and the model's markers."""
+        markers = {*self.tokenizer.all_special_ids, *self.tokenizer.added_tokens_decoder}
+        breaks = ("Ċ", "č", "\n", "\r", "<0x0A>", "<0x0D>")
+        return [token for token, piece in enumerate(self.pieces) if piece.startswith(breaks) or token in markers]
+
+    def line(self, ids: Sequence[int]) -> str:
+        """The first line that these tokens spell."""
+        text: str = self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)
+        return text.partition("\n")[0].strip()
+
     def whole_words(self) -> dict[int, str]:
         """The tokens that can stand alone as a word, spelt as text."""
         marks = ("Ġ", "▁")

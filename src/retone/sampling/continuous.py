@@ -63,7 +63,7 @@ class Tuning(Protocol):
     patience_unanswered: int
 
 
-class Lattice:
+class TokenGrid:
     """The embedding table, and the sets of its rows that positions may take."""
 
     def __init__(self, table: Tensor, row_sets: Sequence[Tensor]) -> None:
@@ -118,13 +118,13 @@ class ContinuousLangevin:
         energy: Energy,
         loss: ContinuousExpert,
         constraints: Sequence[Constraint],
-        lattice: Lattice,
+        grid: TokenGrid,
         lay_out: Callable[[State], Layout],
         tuning: Tuning,
         steps: int,
     ) -> None:
         self.energy, self.loss, self.constraints = energy, loss, constraints
-        self.lattice, self.lay_out, self.tuning, self.steps = lattice, lay_out, tuning, steps
+        self.grid, self.lay_out, self.tuning, self.steps = grid, lay_out, tuning, steps
 
     def step(self, chains: Sequence[Chain], step_size: float) -> list[tuple[Chain, Info]]:
         descents: list[_Descent] = [chain.memory or self._begin(chain) for chain in chains]
@@ -134,7 +134,7 @@ class ContinuousLangevin:
             self._descend(chain, descent, loss, constrained, step_size)
             for chain, descent, (loss, *constrained) in zip(chains, descents, slopes, strict=True)
         ]
-        snapped = self.lattice.snap([point.layout for point in points], vectors)
+        snapped = self.grid.snap([point.layout for point in points], vectors)
         reached = [self._permitted(*row) for row in zip(points, snapped, vectors, strict=True)]
         states = [self._advance(*row) for row in zip(chains, descents, reached, strict=True)]
         return [
@@ -166,12 +166,12 @@ class ContinuousLangevin:
         size = min(step_size + descent.rise, max(tuning.max_step_size, step_size))
         noise = torch.from_numpy(chain.rng.standard_normal(tuple(gradient.shape), dtype=np.float32))
         spread = math.sqrt(2 * size) * noise_level(chain.age, tuning)
-        return self.lattice.embed(*descent.point) - size * gradient + spread * noise
+        return self.grid.embed(*descent.point) - size * gradient + spread * noise
 
     def _permitted(self, old: Point, new: Point, vectors: Tensor) -> Point:
         """The move, less as many of its most weakly pushed changes as it takes to keep within the user's limits."""
         layout, tokens = old.layout, list(new.tokens)
-        pushes = dict(zip(layout.free, (vectors - self.lattice.embed(*old)).norm(dim=1).tolist(), strict=True))
+        pushes = dict(zip(layout.free, (vectors - self.grid.embed(*old)).norm(dim=1).tolist(), strict=True))
         for position in sorted((i for i in layout.free if tokens[i] != old.tokens[i]), key=pushes.__getitem__):
             if self.energy([layout.state(tuple(tokens))], self.energy.stages[:1])[0] < math.inf:
                 break

@@ -22,6 +22,11 @@ class Term:
     enough: float = math.inf  # keep-best stops once every term's weighted energy is at most this
     finalists: int | None = None  # a very dear expert stays out of the walk, and reranks this many of its best states
     least: float = -math.inf  # the weighted energy is never lower, so a hopeless move need not be scored
+    steady: bool = False  # an edit seldom lowers it, as with a distance from the source
+
+    def at_best(self, now: float) -> float:
+        """What keep-best hopes that one more edit makes of this weighted energy."""
+        return min(now, self.enough if self.steady or self.enough < math.inf else self.least)
 
 
 class Energy:
@@ -49,7 +54,7 @@ class Energy:
 
     def good_enough(self, state: State) -> bool:
         parts = self.parts([state])[0]
-        return all(parts[term.name] <= term.enough for term in self.terms)
+        return all(parts[term.name] <= term.enough and parts[term.name] < math.inf for term in self.terms)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor], spread: float | None = None) -> list[Tensor]:
         """∇U · s′ for each unit s′ at each place, from the experts that can estimate it.

@@ -6,15 +6,13 @@ This is Metropolis-Hastings at zero temperature. It needs no reverse move, and i
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from retone.sampling.energy import Energy
 from retone.sampling.langevin import Langevin, gumbel_top
-from retone.sampling.protocols import Chain, Info, Leaps, Place, State
-
-Openers = Callable[[Sequence[State]], Sequence[Sequence[State]]]
+from retone.sampling.protocols import Chain, Info, Moves, Place, State
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,6 @@ class Effort:
     slack: float = math.inf  # how far a trial's dear terms are hoped to fall below its parent's
     trust: float = 0.0  # the weight of the candidates' prior, standing in for dear terms not yet scored
     patience: int = 1  # steps without a better state before stopping, and one more while the source is the best
-    must_draw: bool = False  # never stop at the opening step
 
 
 class _Trial(NamedTuple):
@@ -46,17 +43,13 @@ class _Search:
 
 
 class KeepBest:
-    """The step size is the temperature of the draws. `openers` gives states to try for each start, before any draw."""
+    """The step size is the temperature of the draws."""
 
-    def __init__(
-        self, energy: Energy, proposal: Langevin, leaps: Leaps, effort: Effort, openers: Openers | None = None
-    ) -> None:
-        self.energy, self.proposal, self.leaps, self.effort, self.openers = energy, proposal, leaps, effort, openers
+    def __init__(self, energy: Energy, proposal: Langevin, moves: Moves, effort: Effort) -> None:
+        self.energy, self.proposal, self.moves, self.effort = energy, proposal, moves, effort
 
     def step(self, chains: Sequence[Chain], step_size: float) -> list[tuple[Chain, Info]]:
         searches = [chain.memory or _Search({chain.state: chain.energy}, {chain.state}) for chain in chains]
-        if self.openers and not any(chain.age for chain in chains):
-            return self._open(self.openers, chains, searches)
         found = self._score(searches, self._draw(chains, searches, step_size))
         joined = self._score(
             searches, [self._join(trials, search) for trials, search in zip(found, searches, strict=True)]
@@ -64,14 +57,6 @@ class KeepBest:
         return [
             self._advance(chain, search, [*first, *second])
             for chain, search, first, second in zip(chains, searches, found, joined, strict=True)
-        ]
-
-    def _open(self, openers: Openers, chains: Sequence[Chain], searches: Sequence[_Search]) -> list[tuple[Chain, Info]]:
-        starts = [chain.state for chain in chains]
-        trials = [dict.fromkeys(states, _Trial(s, 0.0)) for s, states in zip(starts, openers(starts), strict=True)]
-        return [
-            self._advance(chain, search, list(found))
-            for chain, search, found in zip(chains, searches, self._score(searches, trials), strict=True)
         ]
 
     def _draw(
@@ -85,7 +70,7 @@ class KeepBest:
             places = [Place(state, state.space.editable[index]) for index in order]
             for place in [place for place in places if place not in searches[i].expanded][: self.effort.slots]:
                 searches[i].expanded.add(place)
-                near = self.leaps.around(place)
+                near = self.moves.around(place)
                 trials[i].update(dict.fromkeys(near.states, _Trial(state, 0.0)))
                 openings += [(i, state, opening, count) for opening, count in near.places]
         menus = self.proposal.menus([opening for _, _, opening, _ in openings])
@@ -142,10 +127,10 @@ class KeepBest:
         if limit is None or not trials:
             return trials
         parents = list(dict.fromkeys(trial.parent for trial in trials.values()))
-        inherited = dict(zip(parents, self.energy(parents, later), strict=True))
-        # At best, a trial brings each term that is still to come down to `enough`, and leaves the others as they were.
+        # A parent that a later term rules out says nothing of its trials.
+        inherited = {p: e if e < math.inf else 0.0 for p, e in zip(parents, self.energy(parents, later), strict=True)}
         at_best = {
-            parent: sum(min(parts[term.name], term.enough) for term in self.energy.terms if term.stage in later)
+            parent: sum(term.at_best(parts[term.name]) for term in self.energy.terms if term.stage in later)
             for parent, parts in zip(parents, self.energy.parts(parents), strict=True)
         }
         leaders = search.best(self.effort.wanted)
@@ -159,10 +144,9 @@ class KeepBest:
 
     def _advance(self, chain: Chain, search: _Search, found: Sequence[State]) -> tuple[Chain, Info]:
         leaders = search.best(self.effort.wanted)
-        search.stalled = 0 if not search.expanded or any(state in found for state in leaders) else search.stalled + 1
+        search.stalled = 0 if any(state in found for state in leaders) else search.stalled + 1
         settled = len(leaders) == self.effort.wanted and all(map(self.energy.good_enough, leaders))
         empty_handed = leaders[0] == chain.state.source
-        settled &= bool(search.expanded) or not self.effort.must_draw
         done = settled or search.stalled >= self.effort.patience + empty_handed
         moved = replace(chain, state=leaders[0], energy=search.scored[leaders[0]], done=done, memory=search)
         return moved, Info(leaders[0] != chain.state, [(state, search.scored[state]) for state in found])

@@ -104,7 +104,7 @@ class Neighbourhood(NamedTuple):
     places: Sequence[tuple[Place, int]]  # where to draw units, and how many
 
 
-class Leaps(Protocol):
+class Moves(Protocol):
     """Moves for keep-best search, which need no inverse."""
 
     def around(self, place: Place) -> Neighbourhood: ...

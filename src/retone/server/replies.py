@@ -33,6 +33,7 @@ class Sample(Reply):
     reason: str | None = None
     warnings: list[str] = []
     explanation: list[dict[str, float | None]] = []
+    drafter: str | None = None
 
 
 class Results(Reply):

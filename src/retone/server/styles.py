@@ -25,7 +25,7 @@ class ServedStyle:
         self.retoner = Retoner(style, config=config, **arguments)
         self.transfer = Lane(self.retoner.run, self.retoner.settings.batch_size)
         self.generate = Lane(partial(self.retoner.run, task="generate"), self.retoner.settings.batch_size)
-        self._labelling = self.retoner._toolkit.labellings[0]
+        self._labelling = self.retoner._resources.labellings[0]
         self._arguments = arguments
         # The rest of a config is written for the served preset, and may not suit the samplers.
         self._models = read_toml(config).get("models", {}) if config else {}
@@ -60,5 +60,5 @@ class ServedStyle:
             "models": self._models,
             "sampler": {"chains": 1, "steps": steps, "cycle": steps, "sweeps": None},
         }
-        arguments: dict[str, Any] = {**self._arguments, "preset": sampler, "config": config}
+        arguments: dict[str, Any] = {**self._arguments, "preset": sampler, "config": config, "drafters": None}
         return Retoner(self.retoner.styles, **arguments)

@@ -1,19 +1,32 @@
-"""Reading settings: a preset, then the language's models, then the user's config."""
+"""Reading settings: a built-in preset, the language's models, then the user's own preset and config."""
 
 from __future__ import annotations
 
+import logging
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError, UsageError
-from retone.settings.request import Task
-from retone.settings.schema import Settings
+from retone.settings.request import DEFAULT_STYLE, Task
+from retone.settings.schema import WORDS, Models, Settings
 
 PRESETS = Path(__file__).parent.parent / "presets"
 
-Config = str | Path | Mapping[str, Any]
+# Keys of earlier releases, which still load.
+RETIRED = (
+    "experts.facts",
+    "experts.kinship",
+    "experts.fluency.skip_listed",
+    "experts.fit.skip_listed",
+    "search.opposites",
+    "words.kin",
+)
+
+Layer = Mapping[str, Any]
+Config = str | Path | Layer
 
 
 def preset_names(folder: Path = PRESETS) -> list[str]:
@@ -29,34 +42,65 @@ def load_settings(
     task: Task = "transfer",
 ) -> Settings:
     """`preset` is a name or a file. Each layer's tables `default_style` and `generate` apply only in that case."""
-    layers: list[Mapping[str, Any]] = [read_preset(preset)]
-    if language in preset_names(PRESETS / "languages"):
-        layers.append(read_toml(PRESETS / "languages" / f"{language}.toml"))
+    cases = {"default_style": default_style, "generate": task == "generate"}
+    built_in, own = _preset_layers(preset)
     if config is not None:
-        layers.append(config if isinstance(config, Mapping) else read_toml(Path(config)))
+        own.append(config if isinstance(config, Mapping) else read_toml(Path(config)))
+    values = _folded(built_in, cases)
+    if language in preset_names(PRESETS / "languages"):
+        values = merged(values, read_toml(PRESETS / "languages" / f"{language}.toml"))
+    chosen = _folded(own, cases)
+    retired = [key for key in RETIRED if _pop(chosen, key)]
+    if retired and task == "transfer":  # a `Retoner` loads both tasks' settings
+        logging.getLogger("retone").warning("These settings are retired, and do nothing: %s.", ", ".join(retired))
+    if "drafters" not in chosen and _tunes_the_word_search(chosen):
+        chosen["drafters"] = [WORDS]
+    return Settings.of(**merged(values, chosen))
+
+
+@cache
+def built_in_models() -> frozenset[str]:
+    """The hub models that retone names of its own accord."""
+    tables = [read_toml(path).get("models", {}) for path in PRESETS.rglob("*.toml")]
+    return frozenset({DEFAULT_STYLE, *(name for table in (Models().model_dump(), *tables) for name in table.values())})
+
+
+def _preset_layers(preset: str | Path) -> tuple[list[Layer], list[Layer]]:
+    """The built-in layers, oldest first, and the user's own. A preset starts from a built-in one by `extends`."""
+    names = preset_names()
+    if str(preset) not in names and Path(preset).suffix != ".toml":
+        raise UsageError(f"Unknown preset {str(preset)!r}. Choose from {', '.join(names)}, or a .toml file.")
+    values = read_toml(PRESETS / f"{preset}.toml" if str(preset) in names else Path(preset))
+    parent = values.pop("extends", None)
+    if parent is not None and parent not in names:
+        raise UsageError(f"{preset} extends {parent!r}, which is not one of {', '.join(names)}.")
+    older = [] if parent is None else _preset_layers(parent)[0]
+    return ([*older, values], []) if str(preset) in names else (older, [values])
+
+
+def _folded(layers: Sequence[Layer], cases: Mapping[str, bool]) -> dict[str, Any]:
+    """Each layer with the cases that apply, and then the next: so a layer's plain key beats an older one's case."""
     values: dict[str, Any] = {}
     for layer in layers:
-        values = merged(values, layer)
-        for case, applies in {"default_style": default_style, "generate": task == "generate"}.items():
-            changes = values.pop(case, {})
-            if not isinstance(changes, Mapping):
+        values = merged(values, {key: value for key, value in layer.items() if key not in cases})
+        for case, applies in cases.items():
+            if not isinstance(changes := layer.get(case, {}), Mapping):
                 raise UsageError(f"The setting {case!r} must be a table.")
             values = merged(values, changes) if applies else values
-    return Settings.of(**values)
+    return values
 
 
-def read_preset(preset: str | Path, folder: Path = PRESETS) -> dict[str, Any]:
-    """A preset's values. It may start from a built-in one, by `extends = "name"`."""
-    built_in = str(preset) in preset_names(folder)
-    if not built_in and Path(preset).suffix != ".toml":
-        raise UsageError(
-            f"Unknown preset {str(preset)!r}. Choose from {', '.join(preset_names(folder))}, or a .toml file."
-        )
-    values = read_toml(folder / f"{preset}.toml" if built_in else Path(preset))
-    parent = values.pop("extends", None)
-    if parent is not None and parent not in preset_names(folder):
-        raise UsageError(f"{preset} extends {parent!r}, which is not one of {', '.join(preset_names(folder))}.")
-    return values if parent is None else merged(read_preset(parent, folder), values)
+def _tunes_the_word_search(values: Layer) -> bool:
+    models = values.get("models")
+    return bool(values.keys() & {"search", "sampler", "units"}) or (isinstance(models, Mapping) and "masked" in models)
+
+
+def _pop(values: dict[str, Any], key: str) -> bool:
+    """Take out a dotted key, and say whether it was there."""
+    name, _, rest = key.partition(".")
+    if not rest:
+        return values.pop(name, None) is not None
+    return isinstance(values.get(name), dict) and _pop(values[name], rest)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -71,6 +115,6 @@ def read_toml(path: Path) -> dict[str, Any]:
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(base)
     for key, value in changes.items():
-        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        result[key] = merged(base[key], value) if nested else value
+        old = base.get(key)
+        result[key] = merged(old if isinstance(old, Mapping) else {}, value) if isinstance(value, Mapping) else value
     return result

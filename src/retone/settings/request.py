@@ -88,3 +88,4 @@ class Request:
     to: str | tuple[str, ...]
     row: int = 0
     options: Options = field(default_factory=Options.of)
+    drafts: Sequence[str] = ()  # the caller's own rewrites of the whole text, to be checked and trimmed

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from retone.settings.base import Table
 
 IMPORT_PATH = r"[\w.]+:[\w.]+"
+WORDS, COLUMN = "words", "column:"  # the drafters that are not models
 
 
 class Models(Table):
@@ -16,6 +17,7 @@ class Models(Table):
     reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, for the few trials that get furthest
     causal: str = "openai-community/gpt2"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # with its adapter, it reads sentiment and marks drafts
 
 
 class Weighted(Table):
@@ -49,12 +51,12 @@ class AdviserTerm(Weighted):
 class SurpriseTerm(Weighted):
     word_lost: NonNegativeFloat = 4
     floor: float = -2
-    skip_listed: bool = False
     reach: NonNegativeInt = 3  # 0: the whole sentence
 
 
 class FluencyTerm(SurpriseTerm):
     common_tokens: NonNegativeInt = 8192
+    masked: bool = False
 
 
 class FitTerm(SurpriseTerm):
@@ -82,8 +84,6 @@ class Experts(Table):
     hamming: Weighted = Weighted()
     edit_distance: Weighted = Weighted()
     similarity: Weighted = Weighted()
-    facts: Weighted = Weighted()
-    kinship: Weighted = Weighted()
     surprisal: SurprisalTerm = SurprisalTerm()
     ending: SurprisalTerm = SurprisalTerm()
     custom: dict[str, CustomTerm] = Field(default_factory=dict)
@@ -113,7 +113,6 @@ class Search(Table):
     beam: PositiveInt = 2
     slots: PositiveInt = 3
     draws: PositiveInt = 5
-    opposites: NonNegativeInt = 4
     side_draws: NonNegativeInt = 2
     survivors: tuple[PositiveInt, ...] = (14,)
     trust: NonNegativeFloat = 0.5
@@ -124,13 +123,49 @@ class Words(Table):
     shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
     temperature: PositiveFloat = 1
     variety: NonNegativeFloat = 0
-    kin: NonNegativeFloat = 0
     use_cues: bool = True
     cues: dict[str, str] = Field(default_factory=dict)
     allow_profanity: bool = False
 
 
+class Drafts(Table):
+    width: PositiveInt = 3
+    gap: NonNegativeFloat = 3
+    redraft_width: NonNegativeInt = 6
+    redraft_gap: NonNegativeFloat = 7
+    blamed: NonNegativeInt = 2
+    temperature: NonNegativeFloat = 0.3
+    free_edits: NonNegativeFloat = 2
+    edit_share: NonNegativeFloat = 0.6
+
+
+class Paths(Table):
+    drafts: NonNegativeInt = 2
+    listed: PositiveInt = 16
+    steps: PositiveInt = 3
+    step_size: PositiveFloat = 1
+    slack: NonNegativeFloat = 0.3
+
+
+class CheckTerm(Table):
+    """A check's place in the energy of drafts. At weight 0 it is left out, and its model is not loaded."""
+
+    weight: NonNegativeFloat = 0
+    limit: float | None = None
+    enough: float | None = None
+
+
+class Checks(Table):
+    classifier: CheckTerm = CheckTerm(weight=6)
+    clauses: CheckTerm = CheckTerm(weight=3.5, limit=1.5)
+    fluency: CheckTerm = CheckTerm(weight=1, limit=10)
+    similarity: CheckTerm = CheckTerm(weight=10, limit=0.75)
+    critic: CheckTerm = CheckTerm(weight=20, limit=0.6, enough=0.25)
+    likelihood: CheckTerm = CheckTerm(weight=1.5)
+
+
 class Protect(Table):
+    names: bool = True
     numbers: bool = True
     urls: bool = True
     addresses: bool = True
@@ -145,6 +180,7 @@ class Protect(Table):
 class Sentences(Table):
     floor: NonNegativeFloat = 2
     share: float = Field(default=0.8, ge=0, le=1)
+    doubt: float = Field(default=0.25, gt=0, le=0.5)
 
 
 class Settings(Table):
@@ -152,7 +188,11 @@ class Settings(Table):
     precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     batch_size: PositiveInt = 32
     shortcuts: bool = True
+    drafters: tuple[Annotated[str, Field(min_length=1)], ...] = Field(default=(WORDS,), min_length=1)
     models: Models = Models()
+    drafts: Drafts = Drafts()
+    paths: Paths = Paths()
+    checks: Checks = Checks()
     experts: Experts = Experts()
     sampler: Sampler = Sampler()
     search: Search = Search()
@@ -162,16 +202,8 @@ class Settings(Table):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        needs = {
-            "pieces": {"experts.masked_lm": self.experts.masked_lm.weight},
-            "words": {
-                "the keep-best kernel": self.sampler.kernel == "keep-best",
-                "experts.facts": self.experts.facts.weight,
-                "experts.kinship": self.experts.kinship.weight,
-            },
-        }
-        for units, users in needs.items():
-            for name, used in users.items():
-                if used and self.units != units:
-                    raise ValueError(f'{name} needs units = "{units}"')
+        if self.experts.masked_lm.weight and self.units != "pieces":
+            raise ValueError('experts.masked_lm needs units = "pieces"')
+        if self.sampler.kernel == "keep-best" and self.units != "words":
+            raise ValueError('the keep-best kernel needs units = "words"')
         return self

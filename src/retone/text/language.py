@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import tomllib
-from functools import cache, cached_property
+from functools import cache
 from importlib import resources
 
 import regex
 
 from retone.errors import UsageError
-from retone.text.opposites import read_opposites
 
 _FOLDER = resources.files("retone.text") / "languages"
 _WORDS = regex.compile(r"\p{L}+")
@@ -25,39 +24,28 @@ class Language:
         self.conjunctions = frozenset(rules["conjunctions"])
         self.negators: list[str] = rules["negators"]
         self.intensifiers = frozenset(rules["intensifiers"])
-        self.polarity_phrases: list[list[str]] = [phrase.split() for phrase in rules.get("polarity_phrases", ())]
         self._contrasts: dict[str, str] = rules["contrast"]
-        self.denials_after: dict[str, list[str]] = rules.get("denials_after", {})
-        self.negations: dict[str, str] = rules.get("negations", {})
-        self.affirmations = {negated: plain for plain, negated in self.negations.items()}
         self.function_words = frozenset(rules["function_words"].split())
+        self.copulas = frozenset(rules["copulas"])
+        self.rating_words = frozenset(rules["rating_words"])
         self.cues: dict[str, str] = rules["cues"]
-        self.inflections: list[str] = rules.get("inflections", [])
-        self.remarks: list[str] = rules.get("remarks", [])
-        self._adverb = regex.compile(rules["adverbs"])
-        self._adjective_endings: list[str] = rules.get("adjective_endings", [])
         self._vowel_sound = regex.compile(rules.get("vowel_sound", "(?!)"))
         self._profanity = regex.compile("|".join(rules["profanity"].split()))
         self._script = regex.compile(rf"\p{{{rules['script']}}}")
         self._clause_break = regex.compile(rf"[,;.!?]+(?=\s|$)|\b(?:{'|'.join(rules['conjunctions'])})\b", regex.I)
 
-    @cached_property
-    def opposites(self) -> dict[str, list[str]]:
-        table = (_FOLDER / f"{self.code}.opposites.txt").read_text(encoding="utf-8")
-        return read_opposites(table, self._adjective_endings)
-
     def is_grammatical(self, word: str) -> bool:
         """Whether it is a function word, and so not a noun, an adjective or a full verb."""
         return word in self.function_words or self.denies(word)
 
-    def is_adverb(self, word: str) -> bool:
-        return word in self.negators or word in self.intensifiers or self._adverb.fullmatch(word) is not None
+    def leans_on_next(self, word: str) -> bool:
+        return self.denies(word) or word in self.intensifiers
 
     def article_before(self, word: str) -> str:
         return self.articles[bool(self._vowel_sound.match(word.lower()))]
 
     def denies(self, word: str) -> bool:
-        return word in self.negators or word in self.affirmations
+        return word in self.negators or word.endswith("n't")
 
     def contrast(self, word: str, rest: str) -> str:
         """What to put after a mask that stands for `word` and comes before `rest`, to draw out its opposites."""

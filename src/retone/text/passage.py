@@ -14,7 +14,27 @@ from retone.text.vocabulary import EMPTY, Vocabulary
 Units = tuple[int, ...]
 
 
-class Passage(ABC):
+class Editable(ABC):
+    """A space whose states are edits to the user's text."""
+
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self._texts: dict[Units, str] = {}
+
+    @abstractmethod
+    def edits(self, units: Units) -> list[Edit]: ...
+
+    def text(self, units: Units) -> str:
+        if units not in self._texts:
+            self._texts[units] = apply_edits(self.original, self.edits(units))
+        return self._texts[units]
+
+    def edit_count(self, units: Units) -> int:
+        """What `max_edits` limits: the edits listed or the words changed, whichever is more."""
+        return max(len(self.edits(units)), Levenshtein.distance(self.original.split(), self.text(units).split()))
+
+
+class Passage(Editable):
     """The sampler's `Space` for one sentence. Words that the vocabulary lacks become units of this passage alone."""
 
     source: Units
@@ -22,10 +42,10 @@ class Passage(ABC):
     slots: Sequence[tuple[int, int]]  # each slot's characters in the original
 
     def __init__(self, original: str, vocabulary: Vocabulary, language: Language) -> None:
-        self.original, self.vocabulary, self.language = original, vocabulary, language
-        self.shouts = original.isupper() and sum(map(str.isalpha, original)) > 3
+        super().__init__(original)
+        self.vocabulary, self.language = vocabulary, language
+        self.shouts = shouts(original)
         self._own: list[str] = []
-        self._texts: dict[Units, str] = {}
 
     @abstractmethod
     def slot_edits(self, units: Units) -> dict[int, Edit]:
@@ -51,11 +71,6 @@ class Passage(ABC):
     def edits(self, units: Units) -> list[Edit]:
         return list(self.slot_edits(units).values())
 
-    def text(self, units: Units) -> str:
-        if units not in self._texts:
-            self._texts[units] = apply_edits(self.original, self.edits(units))
-        return self._texts[units]
-
     def spans(self, units: Units) -> list[tuple[int, int]]:
         edits = self.slot_edits(units)
         spans, shift, reached = [], 0, 0
@@ -68,10 +83,6 @@ class Passage(ABC):
             else:
                 spans.append((max(start, reached) + shift, max(end, reached) + shift))
         return spans
-
-    def edit_count(self, units: Units) -> int:
-        """What `max_edits` limits: the edits listed or the words changed, whichever is more."""
-        return max(len(self.edits(units)), Levenshtein.distance(self.original.split(), self.text(units).split()))
 
     def cased_like(self, slot: int, word: str) -> str:
         """`word` in the letter case of the word that it replaces."""
@@ -93,3 +104,7 @@ class Passage(ABC):
 
 def capitalised(word: str) -> str:
     return word[:1].upper() + word[1:]
+
+
+def shouts(text: str) -> bool:
+    return text.isupper() and sum(map(str.isalpha, text)) > 3

@@ -12,6 +12,7 @@ LONGEST = 240  # characters; a longer sentence is edited in windows
 
 _SURROGATES = regex.compile(r"[\ud800-\udfff]")
 _NEW_LINE = regex.compile(r"(?<=[\n\r\u2028\u2029])(?![\p{Ll}\s])")  # a line that starts in lower case is wrapped prose
+_BLOCK_TAGS = regex.compile(r"(?i)(?:</?(?:br|hr|p|div|li|[ou]l|t[dhr]|h[1-6]|blockquote)\b[^<>]{0,200}>)+")
 _SOFT_BREAKS = (regex.compile(r"(?r)[,;:—–]\s"), regex.compile(r"(?r)\s(?!n?['’])"))
 _CHUNK = 5000  # the splitter's time grows faster than its input
 
@@ -19,6 +20,7 @@ _CHUNK = 5000  # the splitter's time grows faster than its input
 def sentence_spans(text: str, language: str) -> list[tuple[int, int]]:
     """Spans in order, without the white space around them, and none longer than `LONGEST`."""
     cuts = {0, len(text), *(match.start() for match in _NEW_LINE.finditer(text))}
+    cuts.update(cut for match in _BLOCK_TAGS.finditer(text) for cut in match.span())
     cuts.update(_sentence_starts(_SURROGATES.sub("\ufffd", text), language))
     spans = (window for start, end in pairwise(sorted(cuts)) for window in _windows(text, start, end))
     return [trimmed for start, end in spans if (trimmed := _trim(text, start, end))]

@@ -1,4 +1,4 @@
-"""Text as a language model expects to read it. For scoring only: outputs keep the user's own spelling."""
+"""Text as a language model expects to read it. For reading only: outputs keep the user's own spelling."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import re
 
 from retone.text.passage import capitalised
 
+_SPREAD = re.compile(r"(?<=\w) ' (?=(?:t|s|m|d|re|ve|ll)\b)", re.IGNORECASE)
 _DETACHED = re.compile(r" (?=(?:n?'(?:t|s|m|d|re|ve|ll)\b|[.,!?;:]+(?: |$)))", re.IGNORECASE)
 _LONE_I = re.compile(r"\bi\b(?!\.)")
 
 
 def tidied(text: str) -> str:
-    text = _DETACHED.sub("", " ".join(text.replace("’", "'").split()))
+    text = _DETACHED.sub("", _SPREAD.sub("'", " ".join(text.replace("’", "'").split())))
     if text.isupper() or text.islower():
         text = _LONE_I.sub("I", text.lower())
     return capitalised(text)

@@ -8,15 +8,9 @@ import regex
 
 from retone.errors import UsageError
 from retone.text.language import Language
-from retone.text.words import plain_form
+from retone.text.words import whole_word
 
 _WORD = regex.compile(r"\p{L}+")
-
-
-def whole_word(phrase: str) -> regex.Pattern[str]:
-    """Matches the word or phrase on its own, in any letter case, however its contractions are typed."""
-    words = (regex.escape(word).replace("n't", " ?n ?'t").replace("'", "['’]") for word in plain_form(phrase).split())
-    return regex.compile(r"(?<!\w)" + r"\s+".join(words) + r"(?!\w)", regex.IGNORECASE | regex.FULLCASE)
 
 
 class Wording:

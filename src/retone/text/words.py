@@ -22,7 +22,11 @@ KINDS = {
     "handles": r"(?<![\w&])[@#]+\w+",
     "placeholders": r"\{\{[^{}\n]{0,200}\}\}|\$?\{[^{}\n]{0,200}\}|%\(\w{1,80}\)[a-z]|%[sdf]\b|\$[A-Za-z_]\w*"
     r"|\[[A-Z][A-Z0-9_ ]{0,40}\]|(?<!\w)[^\W_]*+_\w*",
-    "markup": r"(?s:```.{0,5000}?```|<!--.{0,2000}?-->)|`[^`\n]{1,300}`(?!`)|</?[A-Za-z|][^<>\n]{0,500}>|&#?\w{1,10};"
+    "markup": r"(?s:```.{0,5000}?```|~~~.{0,5000}?~~~|<!--.{0,2000}?-->)"
+    r"|(?is:<(?P<tag>code|pre|kbd|samp|tt|script|style)\b[^<>]{0,500}>.{0,5000}?</(?P=tag)>)"
+    r"|(?<=\n\r?\n(?: {4}|\t))[^\n]++(?:\n\s{0,80}(?<=\n {4,80}|\n\t{1,20})[^\n]++)*+"  # an indented block
+    r"|(?<=\])\[[^\[\]\n]{1,200}\]|(?<![^\n])\[[^\[\]\n]{1,200}\]:[ \t]+\S*[/.#]\S[^\n]*"  # a link's label
+    r"|`[^`\n]{1,300}`(?!`)|</?[A-Za-z|][^<>\n]{0,500}>|&#?\w{1,10};"
     r"|(?<=\])\([^()\s]{1,500}\)|\[/?(?:b|i|u|url|img|quote|code)\b[^\]\n]{0,300}\]|\\[A-Za-z]+",
     "numbers": r"(?<![\w'’-])[$€£]?(?:\p{L}{1,20}-?)?\p{N}\w*(?:[.,:/'’-]\p{N}\w*|-\p{L}+)*%?",
     "abbreviations": r"(?<![\w.])(?:\p{L}\.){2,}|\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|etc)\.",
@@ -30,10 +34,14 @@ KINDS = {
 }
 _PROTECTED = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
 # "did n't" and "don 't", as tokenised corpora write them, are one word. " 's" belongs to the word before it.
+# A word masked with stars or signs is one word too.
 _WORD = regex.compile(
-    r"(?P<clitic>(?<=\w )['’](?i:s|m|d|re|ve|ll)\b)"
-    r"|\p{L}[\p{L}\p{M}\u00ad\u200c\u200d]*+(?:[-'’]\p{L}[\p{L}\p{M}]*+)*+(?i: n['’]t\b|(?<=n) ['’]t\b)?"
+    r"(?P<clitic>(?<=\w )['’] ?(?i:s|m|d|re|ve|ll)\b)"
+    r"|(?<!\*)\p{L}{1,2}\*{2,}+(?!\w)"
+    r"|\p{L}[\p{L}\p{M}\u00ad\u200c\u200d]*+(?:(?:[-'’]|\*+|[!@#%]+(?=\p{Ll}))\p{L}[\p{L}\p{M}]*+)*+"
+    r"(?i: n ?['’] ?t\b|(?<=n) ['’] ?t\b)?"
 )
+_INNER_SPACE = regex.compile(r" (?=(?:n ?' ?t|' ?(?:t|s|m|d|re|ve|ll))\b)|(?<= ') (?=(?:t|s|m|d|re|ve|ll)\b)")
 
 
 class Word(NamedTuple):
@@ -68,23 +76,32 @@ def find_words(text: str, protect: Collection[str], kept: Sequence[tuple[int, in
     return words
 
 
+def without_code(text: str) -> str:
+    """The text with a space for each character of its code, markup, addresses and placeholders."""
+    prose = ("handles", "numbers", "abbreviations", "emoji")
+    return _PROTECTED.sub(lambda match: match[0] if match.lastgroup in prose else " " * len(match[0]), text)
+
+
 def kept_spans(text: str, literals: Sequence[str], patterns: Sequence[str]) -> list[tuple[int, int]]:
     """Where the user's `keep` texts (whole words, in any letter case) and patterns occur."""
     spans = []
-    for pattern in [*map(_whole_words, filter(None, literals)), *patterns]:
+    for pattern in [*map(whole_word, filter(str.strip, literals)), *map(regex.compile, patterns)]:
         try:
-            spans += [match.span() for match in regex.finditer(pattern, text, timeout=_REGEX_SECONDS)]
+            spans += [match.span() for match in pattern.finditer(text, timeout=_REGEX_SECONDS)]
         except TimeoutError:
-            raise UsageError(f"The keep pattern {pattern!r} took over {_REGEX_SECONDS} seconds on this text.") from None
+            raise UsageError(
+                f"The keep pattern {pattern.pattern!r} took over {_REGEX_SECONDS} seconds on this text."
+            ) from None
     return spans
 
 
-def _whole_words(literal: str) -> str:
-    before = r"(?<!\w)" if literal[0].isalnum() else ""
-    after = r"(?!\w)" if literal[-1].isalnum() else ""
-    return f"(?i){before}{regex.escape(literal)}{after}"
+def whole_word(phrase: str) -> regex.Pattern[str]:
+    """Matches the word or phrase on its own, in any letter case, however its spaces and contractions are typed."""
+    words = [regex.escape(word).replace("n't", " ?n't").replace("'", " ?['’] ?") for word in plain_form(phrase).split()]
+    before, after = (r"(?<!\w)" * phrase.strip()[0].isalnum(), r"(?!\w)" * phrase.strip()[-1].isalnum())
+    return regex.compile(before + r"\s+".join(words) + after, regex.IGNORECASE | regex.FULLCASE)
 
 
 def plain_form(word: str) -> str:
     """A word as the language's rules list it: lower case, one straight apostrophe, no space inside."""
-    return word.lower().replace("’", "'").replace(" n't", "n't").replace(" 't", "'t")
+    return _INNER_SPACE.sub("", word.lower().replace("’", "'"))

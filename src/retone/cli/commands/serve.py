@@ -48,6 +48,7 @@ def serve(
     max_queue: MaxQueue = Limits.queue,
     preset: options.Preset = "default",
     config: options.Config = None,
+    drafters: options.Drafters = None,
     device: options.Device = "auto",
     precision: options.Precision = None,
 ) -> None:
@@ -69,7 +70,7 @@ def serve(
         served = {}
         for name, style in zip(models or [_DEFAULT_NAME], arguments.pop("style"), strict=True):
             say(f"Loading the style {name}.")
-            served[name] = ServedStyle(style, **arguments)
+            served[name] = ServedStyle(style, drafters=drafters or None, **arguments)
             served[name].warm_up()
         run_server(served, listener, token, Limits(max_characters, max_queue))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from retone.cli.lists import ListsCommand
-from retone.cli.options import FileFlags, ReadFlags, RunFlags, StyleFlags, To, ToColumn, expand_groups, flag
+from retone.cli.options import Drafters, FileFlags, ReadFlags, RunFlags, StyleFlags, To, ToColumn, expand_groups, flag
 
 if TYPE_CHECKING:
     from retone import Request, Result, Retoner
@@ -21,6 +21,7 @@ _edit = partial(flag, "Edits")
 
 @dataclass(frozen=True)
 class EditFlags:
+    drafters: Drafters = None
     keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text never to edit. Repeats.")] = None
     keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "R", "A pattern never to edit. Repeats.")] = None
     keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts never to edit, one a line.")] = None
@@ -69,7 +70,19 @@ def transfer(
         explain=edit.explain,
         trace=files.trace is not None,
     )
-    run_job(Job(rewrite, texts or (), to, to_column, options, style, run, files, reading, also_reads=[edit.keep_file]))
+    flags = (style, run, files, reading)
+    run_job(
+        Job(
+            rewrite,
+            texts or (),
+            to,
+            to_column,
+            options,
+            *flags,
+            also_reads=[edit.keep_file],
+            drafters=edit.drafters or (),
+        )
+    )
 
 
 def rewrite(retoner: Retoner, requests: list[Request]) -> Iterable[Result]:

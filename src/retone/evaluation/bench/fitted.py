@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
+from retone.cache_folder import cache_folder
 from retone.errors import ModelError
 from retone.evaluation.bench.suites import Suite, data_file
 from retone.evaluation.cache import digest
@@ -14,7 +15,6 @@ from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import PAPER_GRAMMAR
 from retone.evaluation.spelling import respell
 from retone.files import open_table
-from retone.files.cache_folder import cache_folder
 from retone.training.judge import JudgeRecipe, fit_judge
 from retone.training.recipe import Recipe
 from retone.training.style import train_style

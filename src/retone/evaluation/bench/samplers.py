@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from retone.api import Retoner
+from retone.cache_folder import cache_folder
 from retone.errors import FileError, RetoneError
 from retone.evaluation import intervals, tables
 from retone.evaluation.bench.comparison import machine
@@ -24,7 +25,6 @@ from retone.evaluation.identity import describe, revision_of
 from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import Floats
 from retone.evaluation.plots import new_figure
-from retone.files.cache_folder import cache_folder
 from retone.models.runtime import Runtime
 from retone.progress import progress
 from retone.results import TraceStep

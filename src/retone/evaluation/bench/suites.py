@@ -31,7 +31,7 @@ def data_file(data: Path, folder: str, name: str) -> Path:
     for root in (data, data.resolve().parent):
         if (root / folder / name).is_file():
             return root / folder / name
-    raise FileError(f"There is no {data / folder / name}. docs/evaluation.md describes the folder that --data takes.")
+    raise FileError(f"There is no {data / folder / name}. docs/results.md describes the folder that --data takes.")
 
 
 def spread(sources: Sequence[Source], limit: int | None) -> list[Source]:

@@ -143,9 +143,11 @@ function verdict({ result, score, edits, undone }) {
   }
   if (!score) return { label: "Scoring", kind: "plain" };
   if (score.error) return { label: "Not scored", kind: "missed", note: score.error };
+  if (result.status === "not_reached" && !undone.size) {
+    return { label: "Target not reached", kind: "missed", note: `Why: ${result.reason}.` };
+  }
   if (score.met) return { label: `${edits.length ? "Now" : "Already"} ${target}`, kind: "met" };
-  const note = undone.size ? undefined : "This is the closest rewrite found. More strength or fewer locked words may help.";
-  return { label: "Target not reached", kind: "missed", note };
+  return { label: "Target not reached", kind: "missed" };
 }
 
 function described(edit) {

@@ -1,0 +1,46 @@
+"""From settings to a kernel."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from retone.assembly.resources import Resources, construct, imported
+from retone.sampling import Candidates, Energy, Kernel, Proposal
+from retone.sampling.gibbs import PriorSweep, RandomWalk
+from retone.sampling.langevin import Langevin, SquaredDistance, one_hot
+from retone.sampling.metropolis import MetropolisHastings
+
+
+def slot_kernel(resources: Resources, energy: Energy, candidates: Candidates) -> Kernel:
+    """Metropolis-Hastings, or the user's own kernel."""
+    sampler = resources.settings.sampler
+    if sampler.kernel == "metropolis":
+        proposal = _proposal(resources, energy, candidates)
+        return MetropolisHastings(energy, proposal, sweeps=sampler.sweeps, screen=sampler.screen)
+    kernel: Kernel = construct(imported(sampler.kernel), energy, candidates, **sampler.options)
+    return kernel
+
+
+def _proposal(resources: Resources, energy: Energy, candidates: Candidates) -> Proposal:
+    sampler = resources.settings.sampler
+    if sampler.proposal != "langevin":
+        return PriorSweep(candidates) if sampler.proposal == "masked" else RandomWalk(candidates)
+    distance = {"one-hot": one_hot, "scaled": None, "embedding": _embedding_distance(resources.masked.embeddings)}
+    return Langevin(
+        energy,
+        candidates,
+        cap=sampler.cap or None,
+        distance=distance[sampler.distance],
+        escape=sampler.escape,
+        spread=sampler.spread,
+        scale=sampler.scale,
+    )
+
+
+def _embedding_distance(table: Tensor) -> SquaredDistance:
+    def embed(units: Tensor) -> Tensor:  # units that the model lacks lie at the origin
+        known = (units >= 0) & (units < len(table))
+        return table[units * known] * known[:, None]
+
+    return lambda current, units: (embed(units) - embed(torch.tensor([current]))).square().sum(1)

@@ -1,0 +1,145 @@
+"""The `mucola` kernel: its models, and a sentence's words laid out as the causal LM's tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor
+
+from retone.assembly.resources import Resources
+from retone.assembly.terms import Panel
+from retone.errors import ModelError
+from retone.experts.mucola import AgainstAim, Drift, LanguageModelLoss
+from retone.guides.aims import Aim, Labelling
+from retone.models.classifier import Classifier
+from retone.models.decoder import Decoder
+from retone.models.shared import shared
+from retone.models.soft_tokens import tied_embeddings
+from retone.sampling import Energy, Kernel, State
+from retone.sampling.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
+from retone.settings import Options, Style
+from retone.settings.mucola import MucolaOptions
+from retone.text.word_passage import WordPassage
+
+_SPACED, _BARE, _INSIDE = range(3)  # a word's first token, with and without a space before it, and its later ones
+
+
+class MucolaModels:
+    """The causal LM, in float32 for its gradients, and each style's classifier over that LM's embeddings."""
+
+    def __init__(self, resources: Resources) -> None:
+        name, folders = check_mucola(resources)
+        runtime = replace(resources.runtime, precision="fp32")
+        self.decoder = shared(Decoder, name, runtime)
+        self.table = tied_embeddings(self.decoder.lm)
+        self._labellings = []
+        for folder, own in zip(folders, resources.labellings, strict=True):
+            classifier = shared(Classifier, str(folder), runtime)
+            if not torch.equal(classifier.embeddings, self.table):
+                raise ModelError(f"{folder} does not read the embeddings of {name}. Run `retone train --mucola` again.")
+            self._labellings.append(Labelling(classifier, Style(labels=own.labels, threshold=own.threshold)))
+
+    def aims(self, aims: Sequence[Aim]) -> list[Aim]:
+        return [replace(aim, labelling=labelling) for aim, labelling in zip(aims, self._labellings, strict=True)]
+
+
+_models: WeakKeyDictionary[Resources, MucolaModels] = WeakKeyDictionary()
+
+
+def mucola_models(resources: Resources) -> MucolaModels:
+    if resources not in _models:
+        _models[resources] = MucolaModels(resources)
+    return _models[resources]
+
+
+def check_mucola(resources: Resources) -> tuple[str, list[Path]]:
+    """The causal LM, and the folder of each style's classifier for it. This loads no model."""
+    MucolaOptions.of(**resources.settings.sampler.options)
+    names, folders = set(), []
+    for folder, labelling in zip(resources.folders, resources.labellings, strict=True):
+        if folder is None or folder.mucola is None or folder.mucola_lm is None:
+            raise ModelError(
+                f"The mucola preset needs a style folder from `retone train --mucola`, and "
+                f"{labelling.classifier.name} is not one."
+            )
+        names.add(folder.mucola_lm)
+        folders.append(folder.mucola)
+    if len(names) > 1:
+        raise ModelError(f"The styles were trained for different language models: {', '.join(sorted(names))}.")
+    return names.pop(), folders
+
+
+def mucola_kernel(
+    panel: Panel,
+    energy: Energy,
+    options: Options,
+    row_sets: Sequence[Tensor],
+    lay_out: Callable[[State], Layout],
+    *,
+    stay_similar: bool,
+) -> Kernel:
+    settings, models = panel.resources.settings, mucola_models(panel.resources)
+    tuning, grid = MucolaOptions.of(**settings.sampler.options), TokenGrid(models.table, row_sets)
+    margin = tuning.margin if options.strength is None else 2 * options.strength * tuning.margin
+    constraints = [Constraint(AgainstAim(aim, remember=settings.shortcuts), -margin) for aim in models.aims(panel.aims)]
+    if stay_similar:
+        constraints.append(Constraint(Drift(grid), tuning.drift))
+    loss = LanguageModelLoss(models.decoder.lm, remember=settings.shortcuts)
+    return ContinuousLangevin(energy, loss, constraints, grid, lay_out, tuning, settings.sampler.steps)
+
+
+def transfer_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
+    decoder = mucola_models(panel.resources).decoder
+    row_sets = _word_rows(panel.resources, decoder.spellings, options.avoid)
+    return mucola_kernel(panel, energy, options, row_sets, lambda state: _lay_out(decoder, state), stay_similar=True)
+
+
+def _word_rows(resources: Resources, spellings: Sequence[str], avoid: Sequence[str]) -> list[Tensor]:
+    """The tokens for each kind of position. All are in lower case: the passage puts the user's own case back."""
+    rules, swears = resources.language, resources.settings.words.allow_profanity
+    avoided = {word.strip().casefold() for word in avoid}
+
+    def writable(word: str) -> bool:
+        is_word = word.isalpha() and word.islower() and (word.isascii() or rules.in_script(word))
+        return is_word and word not in avoided and (swears or not rules.is_profane(word))
+
+    usable = {text: token for token, text in enumerate(spellings) if writable(text.removeprefix(" "))}
+    spaced = {text for text in usable if text[0] == " " and (len(text) > 2 or text[1:] in rules.function_words)}
+    sets = {
+        _SPACED: [token for text, token in usable.items() if text in spaced],
+        _BARE: [token for text, token in usable.items() if f" {text}" in spaced],
+        _INSIDE: [token for text, token in usable.items() if text in spaced or text[0] != " "],
+    }
+    return [torch.tensor(sets[kind], dtype=torch.long) for kind in sorted(sets)]
+
+
+def _lay_out(decoder: Decoder, state: State) -> Layout:
+    """A word is free if whole tokens spell it and nothing else. Gaps stay empty, since the length is fixed."""
+    passage = state.space
+    assert isinstance(passage, WordPassage)
+    ids, spans = decoder.tokens.encode_with_spans(passage.original)
+    kept = [(token, span) for token, span in zip(ids, spans, strict=True) if span[1] > span[0]]
+    start = tuple(token for token, _ in kept)
+
+    def spelt(tokens: Tokens, positions: Sequence[int]) -> str:
+        return "".join(decoder.spellings[tokens[position]] for position in positions).removeprefix(" ")
+
+    words, free = {}, {}
+    for slot in (slot for slot in passage.editable if not passage.is_gap(slot)):
+        low, high = passage.slots[slot]
+        positions = [position for position, (_, (left, right)) in enumerate(kept) if left < high and low < right]
+        if spelt(start, positions) == passage.typed(slot):
+            words[slot] = positions
+            free[positions[0]] = _SPACED if decoder.spellings[start[positions[0]]].startswith(" ") else _BARE
+            free.update(dict.fromkeys(positions[1:], _INSIDE))
+
+    def as_state(tokens: Tokens) -> State:
+        texts = {slot: spelt(tokens, positions).lower() for slot, positions in words.items()}
+        changed = {slot: text for slot, text in texts.items() if text != passage.typed(slot).lower()}
+        return state.put({slot: passage.unit(text) for slot, text in changed.items()})
+
+    return Layout(start, free, as_state)

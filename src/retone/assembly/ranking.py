@@ -1,0 +1,56 @@
+"""Choosing among the states that chains visited."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from retone.assembly.terms import Panel
+from retone.sampling import Energy, State, Term
+from retone.sampling.runner import Walk
+
+_SPARES = 8  # states checked against the aim beyond those asked for
+
+
+class _Finalist(NamedTuple):
+    misses: bool  # an aim
+    energy: float
+    state: State
+
+
+def best_states(panel: Panel, walks: Sequence[Walk], count: int, terms: Sequence[Term]) -> list[State]:
+    """States that spell different texts, best first: `count` of them and some to spare, if there are so many."""
+    dear = [term for term in terms if term.finalists]
+    if not dear:
+        return [finalist.state for finalist in _ranked(panel, walks, 2 * count + _SPARES)]
+    read = max(count, *(term.finalists or 0 for term in dear))
+    return _rerank(_ranked(panel, walks, max(2 * count + _SPARES, read))[:read], dear)
+
+
+def _ranked(panel: Panel, walks: Sequence[Walk], count: int) -> list[_Finalist]:
+    """Those that meet every aim first, then by energy."""
+    energies = {state: value for walk in walks for state, value in walk.visited.items()}
+    order = sorted(energies, key=energies.__getitem__)
+    if panel.resources.settings.sampler.pick == "last":  # the chains' own draws, topped up from their past
+        order = [*sorted((walk.chain.state for walk in walks), key=energies.__getitem__), *order]
+    by_text: dict[str, State] = {}
+    for state in order:
+        by_text.setdefault(state.text, state)
+    texts = list(by_text)[:count]
+    margins = zip(*(reader.margins(texts) for reader in panel.readers), strict=True)
+    found = [
+        _Finalist(min(row) <= 0, energies[by_text[text]], by_text[text])
+        for text, row in zip(texts, margins, strict=True)
+    ]
+    return sorted(found, key=lambda finalist: finalist.misses)
+
+
+def _rerank(finalists: Sequence[_Finalist], dear: Sequence[Term]) -> list[State]:
+    """Let the experts that are too dear for the walk reorder its best states, and rule some out."""
+    extra = Energy([replace(term, finalists=None) for term in dear])([finalist.state for finalist in finalists])
+    top = [
+        one._replace(energy=one.energy + more) for one, more in zip(finalists, extra, strict=True) if more < math.inf
+    ]
+    return [finalist.state for finalist in sorted(top, key=lambda finalist: finalist[:2])]

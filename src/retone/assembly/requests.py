@@ -1,0 +1,69 @@
+"""What both tasks do with a request: check it, name its aims, and report on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from retone.assembly.resources import Resources
+from retone.errors import UsageError
+from retone.guides.aims import Aim
+from retone.guides.verdicts import Referee, Verdict
+from retone.results import AimResult, Edit, Result
+from retone.settings import MAX_TEXT_CHARACTERS, Request
+
+
+def check_text(text: object, what: str = "text") -> None:
+    if not isinstance(text, str):
+        raise UsageError(f"The {what} must be a string, not {type(text).__name__}.")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise UsageError(
+            f"The {what} has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}. Split it."
+        )
+
+
+def resolve_aims(resources: Resources, to: str | Sequence[str], text: str | None) -> list[tuple[Aim, ...]]:
+    """The sets of aims, one aim a style, that `to` asks for. Only `others` makes more than one set.
+
+    With no text, `others` is every label.
+    """
+    names = [to] if isinstance(to, str | int) else list(to or ())
+    if len(names) != len(resources.labellings):
+        raise UsageError(
+            f"Give one aim for each style: there are {len(resources.labellings)} styles and {len(names)} aims."
+        )
+    choices = [
+        labelling.others(text) if labelling.means_others(name) else [labelling.aim(name)]
+        for labelling, name in zip(resources.labellings, map(str, names), strict=True)
+    ]
+    return list(product(*choices))
+
+
+def emptying(text: str) -> tuple[Edit, ...]:
+    return (Edit(0, len(text), text, ""),) if text else ()
+
+
+def failed(request: Request, cause: str) -> Result:
+    """The result for a row that could not be run."""
+    text = request.text if isinstance(request.text, str) else ""
+    output, edits = ("", emptying(text)) if request.options.on_fail == "empty" else (text, ())
+    target = request.to if isinstance(request.to, str) else ", ".join(map(str, request.to or ()))
+    return Result(text, target, output, "error", row=request.row, edits=edits, error=cause)
+
+
+def bundled(results: Sequence[Result]) -> Result:
+    return replace(results[0], alternatives=tuple(results[1:]))
+
+
+def aim_results(
+    referees: Sequence[Referee], before: Sequence[Verdict], after: Sequence[Verdict]
+) -> tuple[AimResult, ...]:
+    return tuple(
+        AimResult(referee.aim.labelling.guide.name, referee.aim.name, old.probability, new.probability, new.met)
+        for referee, old, new in zip(referees, before, after, strict=True)
+    )
+
+
+def unmet_aim(verdicts: Sequence[Verdict]) -> str | None:
+    return next((verdict.fault for verdict in verdicts if verdict.fault), None)

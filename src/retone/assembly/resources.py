@@ -1,0 +1,216 @@
+"""The models and word lists of one `Retoner`, each loaded when a preset first needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import regex
+import torch
+from torch import Tensor
+
+from retone.errors import ModelError, UsageError
+from retone.experts.black_box import BlackBox, Scorer
+from retone.guides.aims import Aim, Labelling
+from retone.guides.sentiment import SentimentGuide
+from retone.models.causal import CausalLM
+from retone.models.classifier import Classifier
+from retone.models.decoder import Decoder
+from retone.models.encoder import SentenceEncoder
+from retone.models.engines import load_engine
+from retone.models.fitted import adapter_file
+from retone.models.language_model import LanguageModel
+from retone.models.masked import MaskedLM
+from retone.models.prompted import PromptedClassifier
+from retone.models.runtime import Runtime
+from retone.models.shared import shared
+from retone.models.style_folder import read_style_folder
+from retone.sampling import Expert, Term
+from retone.settings import DEFAULT_STYLE, Settings, Style
+from retone.settings.schema import WORDS, CustomTerm, Weighted
+from retone.text.language import Language
+from retone.text.piece_passage import CONTINUES
+from retone.text.vocabulary import Vocabulary
+
+UserExpert = Term | Expert | Scorer
+
+_PROSE = regex.compile(r" ?[\p{L}\p{M}\d$&]+|[,.!?;:%'’-]\p{L}*")  # no brackets, quotes or line breaks to leave open
+
+
+class Resources:
+    def __init__(
+        self,
+        settings: Settings,
+        styles: Sequence[Style],
+        experts: Sequence[UserExpert],
+        language: Language,
+        runtime: Runtime,
+        trust_remote_code: bool = False,
+    ) -> None:
+        self.settings, self.language, self.runtime = settings, language, runtime
+        self._trust_remote_code = trust_remote_code
+        self.user_terms = [*self._configured_terms(), *(_as_term(e, number) for number, e in enumerate(experts, 1))]
+        self._prompted: dict[str, LanguageModel] = {}
+        self._fitted: dict[str, SentimentGuide] = {}
+        self.labellings = [self._labelling(style) for style in styles]
+        self.folders = [read_style_folder(style.model or DEFAULT_STYLE, style.revision) for style in styles]
+        self._verifier: Labelling | None = None
+        self._prose: dict[Decoder, Tensor] = {}
+
+    @cached_property
+    def masked(self) -> MaskedLM:
+        return shared(MaskedLM, self.settings.models.masked, self.runtime)
+
+    @cached_property
+    def reader(self) -> MaskedLM:
+        return shared(MaskedLM, self.settings.models.reader, self.runtime)
+
+    @cached_property
+    def causal(self) -> CausalLM:
+        return shared(CausalLM, self.settings.models.causal, self.runtime)
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return shared(Decoder, self.settings.models.causal, self.runtime)
+
+    @cached_property
+    def encoder(self) -> SentenceEncoder:
+        return shared(SentenceEncoder, self.settings.models.encoder, self.runtime)
+
+    @cached_property
+    def adviser(self) -> PromptedClassifier:
+        """A second opinion on the first style."""
+        settings, labels = self.settings.experts.adviser, self.labellings[0].labels
+        answers = [settings.answers.get(label, (label,)) for label in labels]
+        offsets = [settings.offsets.get(label, 0.0) for label in labels]
+        return PromptedClassifier(self.reader, settings.question, answers, offsets)
+
+    def fitted(self, model: str) -> SentimentGuide | None:
+        """A language model with its sentiment adapter, if it has one."""
+        if model not in self._fitted and adapter_file(model).is_file():
+            self._fitted[model] = shared(SentimentGuide, model, self.runtime)
+        return self._fitted.get(model)
+
+    def prompted(self, model: str, preamble: str) -> LanguageModel:
+        if model not in self._prompted:
+            self._prompted[model] = LanguageModel(shared(load_engine, model, self.runtime), preamble=preamble)
+        return self._prompted[model]
+
+    @property
+    def critic(self) -> SentimentGuide | None:
+        """The guide's model, if the run needs it anyway."""
+        model, first = self.settings.models.guide, self.labellings[0].guide
+        return self.fitted(model) if isinstance(first, SentimentGuide) or model in self.settings.drafters else None
+
+    def verifier(self, model: str) -> Labelling:
+        if self._verifier is None or self._verifier.guide.name != model:
+            self._verifier = self._labelling(Style(model))
+        return self._verifier
+
+    def cue(self, aims: Sequence[Aim]) -> str:
+        """A sentence in the first aim's style: the user's, the style folder's, or the language's for that label."""
+        if not self.settings.words.use_cues:
+            return ""
+        wanted, folder = aims[0].wanted, self.folders[0]
+        sources = [self.language.cues, folder.cues if folder else {}, self.settings.words.cues]
+        cues = {label.casefold(): cue for source in sources for label, cue in source.items()}
+        return cues.get(wanted[0].casefold(), "") if len(wanted) == 1 else ""
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        pieces = self.masked.tokens.pieces
+        if self.settings.units == "pieces":
+            if not any(piece.startswith(CONTINUES) for piece in pieces):
+                raise ModelError(f'units = "pieces" needs a WordPiece model such as BERT, not {self.masked.name}.')
+            return Vocabulary(pieces)
+        words = self.masked.tokens.whole_words()
+        if not self.language.capital_nouns:  # the place, not the model, decides a word's case
+            words = {token: word for token, word in words.items() if word.islower()}
+        return Vocabulary([words.get(token, "") for token in range(len(pieces))])
+
+    def allowed(self, avoid: Sequence[str]) -> Tensor:
+        """[vocabulary]: the units that may be brought in."""
+        avoided = {word.strip().casefold() for word in avoid}
+        if not avoided:
+            return self._writable
+        return self._writable & torch.tensor([word.casefold() not in avoided for word in self.vocabulary.spellings])
+
+    def allowed_tokens(self, decoder: Decoder, avoid: Sequence[str]) -> Tensor:
+        """[vocabulary]: the tokens of a causal LM that a continuation may hold."""
+        if decoder not in self._prose:
+            rules, swears = self.language, self.settings.words.allow_profanity
+            self._prose[decoder] = torch.tensor(
+                [
+                    _PROSE.fullmatch(text) is not None and (swears or text[0] != " " or not rules.is_profane(text[1:]))
+                    for text in decoder.spellings
+                ]
+            )
+        if avoided := {f" {word.strip().casefold()}" for word in avoid}:
+            return self._prose[decoder] & torch.tensor([text.casefold() not in avoided for text in decoder.spellings])
+        return self._prose[decoder]
+
+    @cached_property
+    def _writable(self) -> Tensor:
+        rules, swears = self.language, self.settings.words.allow_profanity
+
+        def writable(spelling: str) -> bool:
+            word = spelling.removeprefix(CONTINUES)
+            is_word = word.isalpha() and (len(spelling) > 1 or word in rules.function_words)
+            return is_word and (word.isascii() or rules.in_script(word)) and (swears or not rules.is_profane(word))
+
+        return torch.tensor([writable(spelling) for spelling in self.vocabulary.spellings])
+
+    def _labelling(self, style: Style) -> Labelling:
+        """The word search needs a classifier's gradients. Without it, sentiment has a better guide."""
+        plain = style.model is None and style.labels is None and style.revision is None and style.activation == "auto"
+        if plain and WORDS not in self.settings.drafters:
+            return Labelling(shared(SentimentGuide, self.settings.models.guide, self.runtime), style)
+        name = style.model or DEFAULT_STYLE
+        return Labelling(shared(Classifier, name, self.runtime, style.revision, self._trust_remote_code), style)
+
+    def _configured_terms(self) -> list[Term]:
+        terms = []
+        for name, custom in self.settings.experts.custom.items():
+            if custom.weight:
+                found = imported(custom.path)
+                expert = construct(found, **custom.options) if isinstance(found, type) else found
+                terms.append(term(name, _as_expert(expert), custom, finalists=custom.finalists))
+        return terms
+
+
+def term(name: str, expert: Expert, settings: Weighted, *, finalists: int | None = None) -> Term:
+    enough = float("inf") if settings.enough is None else settings.enough
+    return Term(
+        name, expert, settings.weight, settings.stage, enough, finalists, steady=not isinstance(settings, CustomTerm)
+    )
+
+
+def imported(path: str) -> Any:
+    """The object that `module:name` names. Only the user's own preset or config can lead here."""
+    module, name = path.split(":")
+    try:
+        return getattr(import_module(module), name)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise UsageError(f"Cannot import {path}: {error}. Is its folder on PYTHONPATH?") from error
+
+
+def construct(make: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    try:
+        return make(*arguments, **options)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"The options {options} do not suit {make.__name__}: {str(error).rstrip('.')}.") from error
+
+
+def _as_term(expert: UserExpert, number: int) -> Term:
+    return expert if isinstance(expert, Term) else Term(f"expert {number}", _as_expert(expert))
+
+
+def _as_expert(expert: Any) -> Expert:
+    if all(hasattr(expert, method) for method in ("energy", "slopes", "salience")):
+        found: Expert = expert
+        return found
+    if callable(expert):
+        return BlackBox(expert)
+    raise UsageError(f"{expert!r} is neither a subclass of retone.sampling.Expert nor a function from texts to scores.")

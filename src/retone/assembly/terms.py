@@ -1,0 +1,128 @@
+"""From settings to the terms of an energy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from retone.assembly.resources import Resources, term
+from retone.experts.distance import EditDistance, Hamming
+from retone.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
+from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
+from retone.experts.similarity import Similarity
+from retone.experts.style import Adviser, ClassifierExpert, Clauses
+from retone.guides.aims import Aim
+from retone.guides.margins import Margins, Reader, adviser_margins
+from retone.guides.sentiment import SentimentGuide
+from retone.guides.tones import ToneReferee
+from retone.guides.verdicts import ClassifierReferee, Referee
+from retone.models.fitted import POLES
+from retone.sampling import Expert, Term
+from retone.settings.schema import WORDS
+
+_MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
+_DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
+
+
+class Panel:
+    """The experts for one set of aims. They remember what they have scored, so a panel serves one batch."""
+
+    def __init__(self, resources: Resources, aims: Sequence[Aim], strength: float | None = None) -> None:
+        self.resources, self.aims, self._strength = resources, aims, strength
+        self.push = 0.0 if strength is None else (strength - 0.5) * _MARGIN_RANGE
+        self.degree = _DEGREES[1 if strength is None else min(int(strength * len(_DEGREES)), len(_DEGREES) - 1)]
+        self._verifiers: dict[str, Referee] = {}
+
+    def afresh(self) -> Panel:
+        """For the next batch of sentences, so that memory stays flat on a long text. Only tones are remembered."""
+        panel = Panel(self.resources, self.aims, self._strength)
+        panel.referees = [
+            old if isinstance(old, ToneReferee) else panel._referee(index) for index, old in enumerate(self.referees)
+        ]
+        return panel
+
+    @property
+    def pole(self) -> str | None:
+        """The sentiment, if that is all that is asked for."""
+        wanted = [label.casefold() for aim in self.aims for label in aim.wanted]
+        return wanted[0] if len(wanted) == 1 and wanted[0] in POLES and self.resources.language.code == "en" else None
+
+    @cached_property
+    def readers(self) -> list[Reader]:
+        return [Reader(aim, remember=self.resources.settings.shortcuts) for aim in self.aims]
+
+    @cached_property
+    def referees(self) -> list[Referee]:
+        return [self._referee(index) for index in range(len(self.aims))]
+
+    def verifier(self, model: str) -> Referee:
+        """The first aim, by name, among a second classifier's labels."""
+        if model not in self._verifiers:
+            self._verifiers[model] = self.plain_referee(self.resources.verifier(model).aim(self.aims[0].name))
+        return self._verifiers[model]
+
+    def plain_referee(self, aim: Aim, adviser: Margins | None = None) -> Referee:
+        resources = self.resources
+        return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences.floor, adviser)
+
+    def _referee(self, index: int) -> Referee:
+        aim, resources = self.aims[index], self.resources
+        if isinstance(guide := aim.labelling.guide, SentimentGuide):
+            return ToneReferee(aim, guide, resources.settings, resources.language)
+        advised = index == 0 and resources.settings.drafters == (WORDS,)
+        return self.plain_referee(aim, self.adviser if advised else None)
+
+    @cached_property
+    def passes(self) -> MaskedPasses:
+        return MaskedPasses(self.resources.masked, remember=self.resources.settings.shortcuts)
+
+    @cached_property
+    def adviser(self) -> Margins | None:
+        used = self.resources.settings.experts.adviser.weight
+        return adviser_margins(self.resources.adviser, self.aims[0]) if used else None
+
+    def terms(self) -> list[Term]:
+        experts, resources = self.resources.settings.experts, self.resources
+        makers: dict[str, Callable[[], Expert]] = {
+            "masked_lm": lambda: MaskedLMExpert(self.passes),
+            "fluency": self.fluency,
+            "fit": lambda: Fluency(MaskedSurprise(resources.reader, experts.fit.reach), experts.fit),
+            "hamming": Hamming,
+            "edit_distance": EditDistance,
+            "similarity": lambda: Similarity(resources.encoder),
+        }
+        general = [
+            term(name, make(), table) for name, make in makers.items() if (table := getattr(experts, name)).weight
+        ]
+        return [*self.style_terms(), *general, *resources.user_terms]
+
+    def style_terms(self) -> list[Term]:
+        """The terms that do not compare a text with its source."""
+        whole, clauses = self.resources.settings.experts.classifier, self.resources.settings.experts.clauses
+        terms = []
+        for number, reader in enumerate(self.readers, start=1):
+            suffix = f" {number}" if number > 1 else ""
+            by_clause = Clauses(reader.margins, reader, self.resources.language, clauses.tolerance)
+            expert = ClassifierExpert(reader, whole, whole.margin + self.push)
+            terms.append(replace(term(f"classifier{suffix}", expert, whole), least=0))
+            terms.append(term(f"clauses{suffix}", by_clause, clauses))
+        return [*(found for found in terms if found.weight), *self._adviser_terms()]
+
+    def _adviser_terms(self) -> list[Term]:
+        if self.adviser is None:
+            return []
+        settings, reader = self.resources.settings.experts.adviser, self.readers[0]
+        whole = term("adviser", Adviser(self.adviser, reader, settings.margin + self.push), settings)
+        by_clause = Clauses(self.adviser, reader, self.resources.language, settings.tolerance)
+        weight = whole.weight * settings.clause_weight
+        return [whole, replace(whole, name="adviser clauses", expert=by_clause, weight=weight)] if weight else [whole]
+
+    def fluency(self) -> Fluency:
+        resources, settings = self.resources, self.resources.settings.experts.fluency
+        if settings.masked:
+            return Fluency(MaskedSurprise(resources.reader, settings.reach), settings)
+        cue = resources.cue(self.aims)
+        return Fluency(
+            CausalSurprise(resources.causal, settings, cue, shortcuts=resources.settings.shortcuts), settings
+        )

@@ -1,0 +1,34 @@
+"""What `transfer` and `generate` hand to the run that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retone.cli.options import FileFlags, RunFlags, StyleFlags
+from retone.files import ReadOptions
+from retone.results import Result
+
+if TYPE_CHECKING:
+    from retone import Options, Request, Retoner
+
+
+@dataclass(frozen=True)
+class Job:
+    """One command's call."""
+
+    work: Callable[[Retoner, list[Request]], Iterable[Result]]  # one result a request; Ray must be able to pickle it
+    texts: Sequence[str]
+    to: list[str] | None
+    to_column: str | None
+    options: Options
+    style: StyleFlags
+    run: RunFlags
+    files: FileFlags
+    reading: ReadOptions
+    task: str = "transfer"
+    also_reads: Sequence[Path | None] = ()  # the command's own files, which no output may replace
+    lm: str | None = None
+    drafters: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""What proposes rewrites. A draft is untrusted text, which only the checks let through."""

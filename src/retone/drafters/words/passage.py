@@ -1,0 +1,36 @@
+"""A sentence as the word search's space."""
+
+from __future__ import annotations
+
+from retone.assembly.resources import Resources
+from retone.sampling import State
+from retone.text.passage import Passage
+from retone.text.piece_passage import PiecePassage
+from retone.text.prose import Sentence
+from retone.text.word_passage import WordPassage
+
+
+def passage_of(resources: Resources, sentence: Sentence) -> Passage:
+    sentence = with_unknown_frozen(resources, sentence)
+    if resources.settings.units == "words":
+        return WordPassage(sentence.text, sentence.words, resources.vocabulary, resources.language)
+    ids, spans = resources.masked.tokens.encode_with_spans(sentence.text)
+    pieces = [(token, (start, end)) for token, (start, end) in zip(ids, spans, strict=True) if end > start]
+    return PiecePassage(sentence.text, sentence.words, pieces, resources.vocabulary, resources.language)
+
+
+def with_unknown_frozen(resources: Resources, sentence: Sentence) -> Sentence:
+    """A word that one of the search's models cannot spell is not theirs to judge."""
+    words = sentence.words
+    if resources.settings.protect.unknown:
+        spellings = [sentence.text[word.start : word.end] for word in words]
+        for tokens in (resources.masked.tokens, *(labelling.classifier.tokens for labelling in resources.labellings)):
+            unknown = tokens.unknown(spellings)
+            words = [word._replace(editable=False) if flag else word for word, flag in zip(words, unknown, strict=True)]
+    return sentence._replace(words=words)
+
+
+def words_of(state: State) -> WordPassage:
+    """The sampler knows a space only by its protocol, and moves on whole words need more."""
+    assert isinstance(state.space, WordPassage)
+    return state.space

@@ -1,0 +1,78 @@
+"""Running a preset's chains on a batch of sentences, and picking each sentence's best states."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from retone.assembly.chains import walk
+from retone.assembly.kernels import slot_kernel
+from retone.assembly.mucola import transfer_kernel
+from retone.assembly.ranking import best_states
+from retone.assembly.terms import Panel
+from retone.drafters.brief import Brief
+from retone.drafters.words.candidates import WordCandidates
+from retone.drafters.words.moves import WordMoves
+from retone.drafters.words.passage import passage_of
+from retone.experts.distance import Limits
+from retone.experts.masked_lm import PieceCandidates
+from retone.sampling import Candidates, Energy, Kernel, Space, State, Term
+from retone.sampling.keep_best import Effort, KeepBest
+from retone.sampling.langevin import Langevin
+from retone.settings import Options
+from retone.settings.schema import WORDS
+
+_SLACK = 4.0  # a trial is dropped if it cannot come within this of the best state
+_SPARE_DRAFTS = 3
+
+
+class WordSearch:
+    name = WORDS
+
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self._panel, self._options = panel, options
+
+    def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
+        found, _ = self.search(briefs)
+        return [[state.text for state in states[: self._options.samples + _SPARE_DRAFTS]] for states in found]
+
+    def search(self, briefs: Sequence[Brief]) -> tuple[list[list[State]], Energy]:
+        """Each sentence's states, best first and with some to spare, and the energy that ranked them."""
+        panel, options, settings = self._panel, self._options, self._panel.resources.settings
+        passages = {brief: passage_of(panel.resources, brief.sentence) for brief in briefs}
+        terms = panel.terms()
+        limits: dict[Space, int] = {passages[b]: b.max_edits for b in briefs if b.max_edits is not None}
+        if limits or options.avoid:
+            terms.append(Term("limits", Limits(limits, options.avoid), stage=min((t.stage for t in terms), default=0)))
+        energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
+        kernel, sampler = self._kernel(energy), settings.sampler
+        count = sampler.chains if sampler.kernel == "keep-best" else max(sampler.chains, options.samples)
+        editable = [brief for brief in briefs if passages[brief].editable]
+        found: dict[Brief, list[State]] = {}
+        for batch in [[brief] for brief in editable] if options.trace or sampler.max_calls else [editable]:
+            starts = [State(passages[brief], passages[brief].source) for brief in batch for _ in range(count)]
+            keys = [(options.seed, brief.row, brief.number, chain) for brief in batch for chain in range(count)]
+            walks = walk(sampler, energy, kernel, starts, keys, batch[0].trace if options.trace else None)
+            for number, brief in enumerate(batch):
+                found[brief] = best_states(panel, walks[number * count : (number + 1) * count], options.samples, terms)
+        return [found.get(brief, []) for brief in briefs], energy
+
+    def _kernel(self, energy: Energy) -> Kernel:
+        settings, samples = self._panel.resources.settings, self._options.samples
+        if settings.sampler.kernel == "mucola":
+            return transfer_kernel(self._panel, energy, self._options)
+        if settings.sampler.kernel != "keep-best":
+            return slot_kernel(self._panel.resources, energy, self._candidates())
+        search, more = settings.search, math.ceil(samples / 4)  # several good states need more trials than one does
+        survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
+        effort = Effort(search.beam, search.slots, survivors, samples, _SLACK, search.trust)
+        moves = WordMoves(search.draws + samples - 1, search.side_draws)
+        return KeepBest(energy, Langevin(energy, self._candidates()), moves, effort)
+
+    def _candidates(self) -> Candidates:
+        panel, resources, settings = self._panel, self._panel.resources, self._panel.resources.settings
+        allowed = resources.allowed(self._options.avoid)
+        if settings.units == "pieces":
+            return PieceCandidates.of(panel.passes, allowed, settings)
+        cue, reversible = resources.cue(panel.aims), settings.sampler.kernel != "keep-best"
+        return WordCandidates(resources.masked, allowed, settings.words, cue, reversible=reversible)

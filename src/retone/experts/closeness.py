@@ -1,0 +1,58 @@
+"""What tells a rewrite from a reply, a refusal or a ramble, with no model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import regex
+import torch
+from rapidfuzz.distance import Levenshtein
+from torch import Tensor
+
+from retone.sampling import Expert, State
+from retone.settings.schema import Drafts
+from retone.text.language import Language
+from retone.text.tidy import tidied
+
+_WORD = regex.compile(r"[\w'*]+")
+_LONGEST_REPEAT = 8
+_FEW = 3  # words, all of which may have to change
+
+
+def words_in(text: str) -> list[str]:
+    return _WORD.findall(tidied(text).lower())
+
+
+class WordEdits(Expert):
+    """The fewest replacements, insertions and deletions of words that turn the source's text into the state's."""
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return torch.tensor([float(Levenshtein.distance(words_in(s.source.text), words_in(s.text))) for s in states])
+
+
+class Closeness(Expert):
+    """Rules out a draft that changes most of its source, stutters, or brings in `no_profanity`'s."""
+
+    def __init__(self, settings: Drafts, no_profanity: Language | None) -> None:
+        self.settings, self.no_profanity = settings, no_profanity
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return torch.tensor([math.inf if self.fault(state) else 0.0 for state in states])
+
+    def fault(self, state: State) -> str | None:
+        old, new = words_in(state.source.text), words_in(state.text)
+        most = self.settings.free_edits + self.settings.edit_share * len(old)
+        if Levenshtein.distance(old, new) > most or (len(old) > _FEW and set(old).isdisjoint(new)):
+            return "it strays too far from the text"
+        if _repeats(new) > _repeats(old):
+            return "it repeats itself"
+        if self.no_profanity and any(map(self.no_profanity.is_profane, set(new) - set(old))):
+            return "it brings in profanity"
+        return None
+
+
+def _repeats(words: Sequence[str]) -> int:
+    """The runs of words that are said twice in a row."""
+    sizes = range(1, _LONGEST_REPEAT + 1)
+    return sum(words[at : at + n] == words[at + n : at + 2 * n] for n in sizes for at in range(len(words) - n))

@@ -1,0 +1,117 @@
+"""Experts that pull a text toward an aim."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag, softplus
+
+from retone.guides.margins import Margins, Reader
+from retone.models.memo import Memo
+from retone.sampling import Expert, Place, State
+from retone.settings.schema import ClassifierTerm
+from retone.text.language import Language
+from retone.text.piece_passage import CONTINUES
+
+_HEADROOM = 2.0  # logits past the goal, beyond which a stronger word is no better
+
+
+class ClassifierExpert(Expert):
+    """softplus(goal - margin), which stops paying once the label is safely turned.
+
+    With a goal of 0 and two labels this is the paper's E_disc, -log p(target).
+    """
+
+    def __init__(self, reader: Reader, settings: ClassifierTerm, goal: float) -> None:
+        self.reader, self.settings, self.goal = reader, settings, goal
+        self._pieces = Memo[str, list[int]](self._tokenise)
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return softplus(self.goal - torch.tensor(self.reader.margins([s.text for s in states]), dtype=torch.float64))
+
+    def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor] | None:
+        mode = self.settings.slope
+        if mode == "none":
+            return None
+        words = [[*map(place.state.space.spell, listed.tolist())] for place, listed in zip(places, units, strict=True)]
+        found = [torch.zeros(len(row)) for row in words]
+        if mode in ("words", "both"):
+            margins = self.reader.word_margins([word for row in words for word in row]).clamp(max=self.goal + _HEADROOM)
+            found = list((-self.settings.word_slope * margins).split([len(row) for row in words]))
+        if mode in ("gradient", "both"):
+            gradients = self.reader.gradients([place.state for place in places])
+            for index, (place, row, (margin, by_slot)) in enumerate(zip(places, words, gradients, strict=True)):
+                pull = torch.tensor(self.goal - margin).sigmoid()  # softplus's derivative
+                found[index] = found[index] - pull * (self._embed(row) @ by_slot[place.slot])
+        return found
+
+    def salience(self, states: Sequence[State]) -> list[Tensor] | None:
+        mode = self.settings.salience
+        if mode == "none":
+            return None
+        shares = []
+        if mode in ("words", "both"):
+            shares.append(self.reader.blame(states))
+        if mode in ("gradient", "both"):
+            norms = [gradient.by_slot.norm(dim=1) for gradient in self.reader.gradients(states)]
+            shares.append([norm / (norm.sum() + 1e-30) for norm in norms])
+        return [energy * sum(parts) / len(parts) for energy, *parts in zip(self.energy(states), *shares, strict=True)]
+
+    def _embed(self, words: Sequence[str]) -> Tensor:
+        """[words, width]: the mean of each word's pieces, in the classifier's own embeddings."""
+        rows, table = self._pieces(words), self.reader.classifier.embeddings
+        ids = torch.tensor([token for row in rows for token in row], dtype=torch.long, device=table.device)
+        offsets = torch.tensor([0, *map(len, rows[:-1])], device=table.device).cumsum(0)
+        return embedding_bag(ids, table, offsets).cpu()
+
+    def _tokenise(self, words: list[str]) -> list[list[int]]:
+        tokens = self.reader.classifier.tokens
+        rows = tokens.encode([word and f" {word.removeprefix(CONTINUES)}" for word in words], special=False)
+        for index, word in enumerate(words):
+            own = tokens.tokenizer.convert_tokens_to_ids(word) if word.startswith(CONTINUES) else None
+            if own not in (None, tokens.tokenizer.unk_token_id):
+                rows[index] = [own]
+        return rows
+
+
+class Clauses(Expert):
+    """How far each clause still leans against the aim: the cure for "stale and out of this world"."""
+
+    def __init__(self, margins: Margins, reader: Reader, language: Language, tolerance: float) -> None:
+        self.margins, self.reader, self.language, self.tolerance = margins, reader, language, tolerance
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return torch.tensor([sum(excess.values()) for excess in self._excesses(states)], dtype=torch.float64)
+
+    def salience(self, states: Sequence[State]) -> list[Tensor]:
+        found = []
+        for state, excesses, blame in zip(states, self._excesses(states), self.reader.blame(states), strict=True):
+            starts = torch.tensor(state.space.spans(state.units))[:, 0]
+            total = torch.zeros(len(state.units))
+            for (start, end), excess in excesses.items():
+                inside = blame * ((start <= starts) & (starts < end))
+                total += excess * inside / (inside.sum() + 1e-30)
+            found.append(total)
+        return found
+
+    def _excesses(self, states: Sequence[State]) -> list[dict[tuple[int, int], float]]:
+        texts = [state.text for state in states]
+        spans = [found if len(found := self.language.clause_spans(text)) > 1 else [] for text in texts]
+        clauses = [text[start:end].strip() for text, row in zip(texts, spans, strict=True) for start, end in row]
+        margins = iter(self.margins(clauses))
+        return [{span: max(-next(margins) - self.tolerance, 0.0) for span in row} for row in spans]
+
+
+class Adviser(Expert):
+    """softplus(goal - margin) under a second model, so that fooling the first is not enough."""
+
+    def __init__(self, margins: Margins, reader: Reader, goal: float) -> None:
+        self.margins, self.reader, self.goal = margins, reader, goal
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return softplus(self.goal - torch.tensor(self.margins([state.text for state in states]), dtype=torch.float64))
+
+    def salience(self, states: Sequence[State]) -> list[Tensor]:
+        return [energy * blame for energy, blame in zip(self.energy(states), self.reader.blame(states), strict=True)]

@@ -1,0 +1,1 @@
+"""Continuing prompts, and the experts that only this needs."""

@@ -1,0 +1,141 @@
+"""Continuing a batch of prompts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from retone.assembly.chains import walk
+from retone.assembly.ranking import best_states
+from retone.assembly.requests import aim_results, bundled, check_text, failed, resolve_aims, unmet_aim
+from retone.assembly.resources import Resources
+from retone.assembly.terms import Panel
+from retone.errors import UsageError
+from retone.generate.keywords import added_by
+from retone.generate.writers import writer_for
+from retone.guides.aims import Aim
+from retone.guides.verdicts import Referee
+from retone.pauses import pause
+from retone.results import Edit, Result, TraceStep
+from retone.sampling import Energy
+from retone.sampling.protocols import Units
+from retone.settings import Options, Request
+from retone.text.continuation import Continuation, ends_sentence
+from retone.text.wording import Wording
+
+_TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache
+_WAVE = 4  # samples of one prompt that are written together, and steer clear of the waves before
+
+
+@dataclass(eq=False)
+class _Job:
+    """One prompt on its way to one set of aims."""
+
+    request: Request
+    space: Continuation
+    continuations: dict[str, Units] = field(default_factory=dict)
+    trace: list[TraceStep] = field(default_factory=list)
+
+
+def generate_batch(resources: Resources, requests: Sequence[Request]) -> list[Result]:
+    """One result for each request, with its further samples as alternatives."""
+    groups: dict[tuple[tuple[Aim, ...], Options], list[int]] = defaultdict(list)
+    results: list[list[Result]] = [[] for _ in requests]
+    for index, request in enumerate(requests):
+        try:
+            check_text(request.text)
+            for aims in resolve_aims(resources, request.to, request.text):
+                groups[aims, request.options].append(index)
+        except UsageError as error:
+            results[index] = [failed(request, str(error))]
+    for (aims, options), indices in groups.items():
+        panel = Panel(resources, aims)
+        writer, jobs = writer_for(panel, options), {}
+        for index in indices:
+            try:
+                jobs[index] = _Job(requests[index], writer.space(requests[index].text))
+            except UsageError as error:
+                results[index] = [failed(requests[index], str(error))]
+        for wave in _waves(resources, options.samples):
+            for job in jobs.values():
+                job.space = job.space.following(list(job.continuations.values()))
+            for samples in _in_batches(resources, list(jobs.values()), wave, options):
+                pause()
+                _write(Panel(resources, aims, options.strength), options, samples)
+        for index, job in jobs.items():
+            results[index] += _conclude([*map(panel.plain_referee, aims)], writer.wording, job)
+    return [bundled(found) for found in results]
+
+
+def _waves(resources: Resources, samples: int) -> list[range]:
+    size = _WAVE if resources.settings.words.variety else samples
+    return [range(samples)[start : start + size] for start in range(0, samples, size)]
+
+
+def _in_batches(
+    resources: Resources, jobs: Sequence[_Job], wave: range, options: Options
+) -> Iterator[list[tuple[_Job, int]]]:
+    """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
+    sampler, search = resources.settings.sampler, resources.settings.search
+    draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
+    batch: list[tuple[_Job, int]] = []
+    longest = 0
+    for job in jobs:
+        for sample in wave:
+            longest = max(longest, len(job.space.source))
+            if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > _TOKENS_IN_HAND):
+                yield batch
+                batch, longest = [], len(job.space.source)
+            batch.append((job, sample))
+    if batch:
+        yield batch
+
+
+def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) -> None:
+    """Add each sample's best text that its job does not have yet."""
+    settings, writer = panel.resources.settings, writer_for(panel, options)
+    terms, count = writer.terms(), settings.sampler.chains
+    energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
+    chains = [(job, sample * count + chain) for job, sample in samples for chain in range(count)]
+    keys = [(options.seed, job.request.row, 0, chain) for job, chain in chains]
+    starts = writer.starts([job.space for job, _ in chains], keys)
+    trace = samples[0][0].trace if options.trace else None
+    walks = walk(settings.sampler, energy, writer.kernel(energy), starts, keys, trace)
+    for number, (job, _) in enumerate(samples):
+        best = best_states(panel, walks[number * count : (number + 1) * count], 1, terms)
+        if new := next((state for state in best if added_by(state) not in job.continuations), None):
+            job.continuations[added_by(new)] = new.units
+
+
+def _conclude(referees: Sequence[Referee], wording: Wording, job: _Job) -> list[Result]:
+    prompt, results = job.request.text, []
+    written = list(job.continuations) or [""]
+    offences = [wording.first_offence(text) for text in written]
+    texts = [text if at is None else text[:at].rstrip() for text, at in zip(written, offences, strict=True)]
+    before, *afters = zip(*(j.verdicts([prompt, *(prompt + text for text in texts)]) for j in referees), strict=True)
+    for added, offence, after in zip(texts, offences, afters, strict=True):
+        faults = [
+            None if job.continuations else "an expert rules out every continuation found",
+            unmet_aim(after),
+            *(f"it lacks {word!r}" for word in wording.missing(added)),
+            "it is cut off before a word to avoid" if offence is not None else None,
+            "it does not end a sentence" if job.request.options.full_sentence and not ends_sentence(added) else None,
+        ]
+        aims, reason = aim_results(referees, before, after), next(filter(None, faults), None)
+        results.append(
+            Result(
+                prompt,
+                aims[0].target,
+                prompt + added,
+                "not_reached" if reason else "changed",
+                row=job.request.row,
+                probability_before=aims[0].probability_before,
+                probability_after=aims[0].probability_after,
+                aims=aims,
+                edits=(Edit(len(prompt), len(prompt), "", added),) if added else (),
+                reason=reason,
+            )
+        )
+    results.sort(key=lambda result: (result.status != "changed", -(result.probability_after or 0)))
+    return [replace(r, sample=rank, trace=() if rank else tuple(job.trace)) for rank, r in enumerate(results)]

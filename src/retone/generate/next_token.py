@@ -1,0 +1,119 @@
+"""The causal LM's part in generation: the tokens that may come next, and how surprising a continuation is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from retone.generate.repetition import Repetition
+from retone.models.decoder import Decoder
+from retone.sampling import Place, Shortlist, State
+from retone.sampling.protocols import Units
+from retone.settings.schema import Words
+from retone.text.continuation import ENDINGS, Continuation, ends_sentence
+from retone.text.vocabulary import EMPTY
+from retone.text.wording import Wording
+
+_NOTHING = Shortlist(torch.tensor([EMPTY]), torch.zeros(1, dtype=torch.float64))
+# With its rarity undone, an included word comes where it fits. With this much more, it seldom has to be forced.
+_HASTE = 1.5
+
+
+class Brief(NamedTuple):
+    """What a continuation must be."""
+
+    wording: Wording
+    included: Mapping[str, Units]  # the tokens of each word to include
+    shortest: int | None  # for a full sentence, the tokens after which it may end
+
+    @property
+    def closing(self) -> int:
+        """The slots kept for the mark that ends a full sentence."""
+        return int(self.shortest is not None)
+
+
+class NextTokens:
+    """The LM's `shortlist` likeliest tokens, narrowed so that every continuation drawn from them meets the brief."""
+
+    def __init__(
+        self, decoder: Decoder, allowed: Tensor, brief: Brief, settings: Words, repetition: Repetition
+    ) -> None:
+        self.brief, self.settings, self.repetition, self._reading = brief, settings, repetition, decoder.reading()
+        spellings = decoder.spellings
+        self._joins, self._opens = decoder.joins_word, decoder.opens_word
+        self._endings = [spellings.index(mark) for mark in ENDINGS if mark in spellings]
+        self._always = torch.tensor(sorted({*self._endings, *(t for row in brief.included.values() for t in row)}))
+        self._barred = ~allowed
+        self._barred[self._always] = True  # they are added to every list, so must not be on it twice
+        self._size = min(settings.shortlist or len(allowed), int((~self._barred).sum()))
+        self._free = torch.tensor([allowed[token] for token in self._always.tolist()], dtype=torch.bool)
+        self._odds: dict[Units, Shortlist] = {}
+
+    def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
+        open_places = [place for place in places if not self._ended(place)]
+        odds = dict(zip(open_places, self.odds([state.units[:slot] for state, slot in open_places]), strict=True))
+        return [self._narrowed(place, *odds[place]) if place in odds else _NOTHING for place in places]
+
+    def odds(self, prefixes: Sequence[Units]) -> list[Shortlist]:
+        """The LM's own log-probabilities after each prefix."""
+        rows = list(dict.fromkeys(prefixes))  # the known ones too, which keeps their attention cache for the next
+        if new := [index for index, row in enumerate(rows) if row not in self._odds]:
+            log_p = self._reading.next_logits(rows, new).log_softmax(1)
+            likeliest = log_p.masked_fill(self._barred.to(log_p.device), -math.inf).topk(self._size).indices
+            units = torch.cat([likeliest, self._always.to(log_p.device).expand(len(new), -1)], 1)
+            for index, listed, values in zip(new, units.cpu(), log_p.gather(1, units).cpu().double(), strict=True):
+                self._odds[rows[index]] = Shortlist(listed, values)
+        return [self._odds[prefix] for prefix in prefixes]
+
+    def surprisals(self, state: State) -> list[float]:
+        """-log p of each token of the continuation. It is infinite for one that is not on its list."""
+        slots = [slot for slot in state.space.editable if state.units[slot] != EMPTY]
+        odds = self.odds([state.units[:slot] for slot in slots])
+        return [-float(p[u == state.units[slot]].logsumexp(0)) for slot, (u, p) in zip(slots, odds, strict=True)]
+
+    def _ended(self, place: Place) -> bool:
+        space, before = _space(place.state), place.state.units[: place.slot]
+        if self.brief.shortest is None or place.slot - space.first < self.brief.shortest:
+            return False
+        added = space.added(before)
+        return before[-1] == EMPTY or (ends_sentence(added) and not self.brief.wording.missing(added))
+
+    def _narrowed(self, place: Place, units: Tensor, log_p: Tensor) -> Shortlist:
+        space, brief = _space(place.state), self.brief
+        before, left = place.state.units[: place.slot], len(place.state.units) - place.slot
+        done = before[space.first :]
+        pending = [brief.included[word] for word in brief.wording.missing(space.added(before))]
+        forced = [word[size] for word in pending for size in range(1, len(word)) if done[-size:] == word[:size]]
+        if not forced and left <= sum(map(len, pending)) + brief.closing:
+            forced = [word[0] for word in pending] or self._endings
+        prior = log_p / self.settings.temperature
+        if space.earlier:
+            prior = prior - self.settings.variety * self.repetition(space.earlier, done, units)
+        if forced:
+            keep = torch.isin(units, torch.tensor(forced))
+            return Shortlist(units[keep], prior[keep])
+        keep = torch.cat([torch.ones(self._size, dtype=torch.bool), self._free])
+        if not done and not space.prompt[-1:].strip():
+            keep &= self._opens[units] | self._joins[units]
+        elif not done or any(done[-len(word) :] == word for word in brief.included.values()):
+            keep &= ~self._joins[units]  # neither the prompt's last word nor an included one may grow
+        if not done and space.prompt[-1:].isspace() and space.prompt.strip():
+            keep &= self._opens[units]
+        for word in pending:
+            keep |= units == word[0]
+            prior = prior + (_rarity(word[0]) + _HASTE) * (units == word[0])
+        return Shortlist(units[keep], prior[keep]) if keep.any() else Shortlist(units[:1], prior[:1])
+
+
+def _rarity(token: int) -> float:
+    """Zipf's law. A byte-level BPE vocabulary lists 256 bytes, then its merges from the most frequent down."""
+    return math.log(max(token - 256, 0) + 10)
+
+
+def _space(state: State) -> Continuation:
+    assert isinstance(state.space, Continuation)
+    return state.space

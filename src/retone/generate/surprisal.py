@@ -1,0 +1,50 @@
+"""Experts that ask the causal LM how natural a continuation is, and how naturally it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from retone.generate.keywords import added_by
+from retone.generate.next_token import NextTokens
+from retone.sampling import Expert, Place, State
+from retone.text.continuation import ENDINGS, ends_sentence
+
+_ABRUPT = 5.0  # nats past the allowance at which a full stop is no better than none
+_SHORTEST_SENTENCE = 4  # tokens, with its mark
+
+
+class Surprisal(Expert):
+    """-log p of the continuation, less an `allowance` for each token, and never under 0.
+
+    With no allowance, the likeliest text wins, and every chain writes the same one.
+    """
+
+    def __init__(self, tokens: NextTokens, allowance: float) -> None:
+        self.tokens, self.allowance = tokens, allowance
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        rows = map(self.tokens.surprisals, states)
+        return torch.tensor([max(sum(row) - self.allowance * len(row), 0.0) for row in rows], dtype=torch.float64)
+
+
+class Ending(Expert):
+    """1 for a continuation that breaks off in mid-sentence. A final mark costs as far as it surprises the LM."""
+
+    def __init__(self, tokens: NextTokens, allowance: float) -> None:
+        self.tokens, self.allowance = tokens, allowance
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        marks = [self.tokens.surprisals(state)[-1] if ends_sentence(added_by(state)) else torch.inf for state in states]
+        return ((torch.tensor(marks, dtype=torch.float64) - self.allowance) / _ABRUPT).clamp(0, 1)
+
+    def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
+        """Toward a mark in the last slot, and away from one that leaves no room for another sentence."""
+        found = []
+        for (state, slot), listed in zip(places, units, strict=True):
+            left = len(state.units) - 1 - slot
+            marks = [left < _SHORTEST_SENTENCE and state.space.spell(unit) in ENDINGS for unit in listed.tolist()]
+            found.append(torch.tensor(marks).float() * (1 if left else -1))
+        return found

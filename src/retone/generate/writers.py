@@ -1,0 +1,219 @@
+"""The three ways to continue a prompt. Each lays it out in its model's tokens, starts chains and builds a kernel."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from retone.assembly.chains import Key
+from retone.assembly.kernels import slot_kernel
+from retone.assembly.mucola import mucola_kernel, mucola_models
+from retone.assembly.resources import term
+from retone.assembly.terms import Panel
+from retone.errors import UsageError
+from retone.experts.masked_lm import MaskedLMExpert, PieceCandidates
+from retone.generate.keywords import Keywords
+from retone.generate.next_token import Brief, NextTokens
+from retone.generate.repetition import Repetition
+from retone.generate.surprisal import Ending, Surprisal
+from retone.models.decoder import Decoder
+from retone.models.tokens import Tokens
+from retone.sampling import Chain, Energy, Kernel, State, Term
+from retone.sampling.blocks import BestBlock, BlockRedraw
+from retone.sampling.continuous import Layout
+from retone.sampling.langevin import gumbel_top
+from retone.sampling.metropolis import MetropolisHastings
+from retone.sampling.protocols import Units
+from retone.settings import Options
+from retone.text.continuation import Alphabet, Continuation
+from retone.text.vocabulary import EMPTY
+from retone.text.wording import Wording
+
+_NUCLEUS = 0.96  # of MuCoLa's starting sample
+
+
+class Writer(ABC):
+    """Like its panel, a writer remembers what it has scored, and serves one batch."""
+
+    def __init__(self, panel: Panel, options: Options, tokens: Tokens, alphabet: Alphabet) -> None:
+        self.panel, self.options, self.tokens, self.alphabet = panel, options, tokens, alphabet
+        self.settings = panel.resources.settings
+        no_profanity = None if self.settings.words.allow_profanity else panel.resources.language
+        self.wording = Wording(options.include, options.avoid, no_profanity)
+        self.included = {word: self._spelt(word) for word in self.wording.include}
+        self.length = options.tokens
+        needed = sum(map(len, self.included.values())) + options.full_sentence
+        if needed > options.tokens:
+            what = "The included words and a full stop" if options.full_sentence else "The included words"
+            raise UsageError(f"{what} take {needed} tokens, but the length is {options.tokens}. Raise --tokens.")
+
+    @abstractmethod
+    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
+        """The model's own sample for each chain."""
+
+    @abstractmethod
+    def kernel(self, energy: Energy) -> Kernel: ...
+
+    def terms(self) -> list[Term]:
+        own = [Term("keywords", Keywords(self.wording), stage=0), *self._own_terms()]
+        return [*self.panel.style_terms(), *(found for found in own if found.weight), *self.panel.resources.user_terms]
+
+    def space(self, prompt: str) -> Continuation:
+        """Raises `UsageError` unless the prompt and its continuation fit every model that reads them."""
+        for tokens in (self.tokens, *(reader.classifier.tokens for reader in self.panel.readers)):
+            used = len(tokens.encode([prompt])[0]) + 1
+            if used + self.length > tokens.window:
+                raise UsageError(
+                    f"The prompt has {used - 1:,} tokens, and with {self.length} more it does not fit the model's "
+                    f"window of {tokens.window:,}. Shorten it, or lower --tokens."
+                )
+        return Continuation(prompt, self._context(prompt), self.length, self.alphabet)
+
+    def _own_terms(self) -> list[Term]:
+        return []
+
+    def _context(self, prompt: str) -> list[int]:
+        return self.tokens.encode([prompt.rstrip()], special=False)[0]
+
+    def _spelt(self, word: str) -> Units:
+        for text in (f" {word}", word):  # SentencePiece adds the space itself
+            ids = self.tokens.encode([text], special=False)[0]
+            if "".join(self.alphabet.spellings[token] for token in ids).casefold() == f" {word}".casefold():
+                return tuple(ids)
+        raise UsageError(f"The language model cannot write {word!r} in whole tokens, so it cannot be included.")
+
+    def _planted(self, space: Continuation, rng: np.random.Generator) -> Continuation:
+        """For samplers of fixed length: the included words frozen at random places, and any full stop at the end."""
+        parts: list[Units] = list(self.included.values())
+        parts += [(EMPTY,)] * (self.length - sum(map(len, parts)) - self.options.full_sentence)
+        units = [unit for index in rng.permutation(len(parts)) for unit in parts[index]]
+        units += [self.alphabet.spellings.index(".")] * self.options.full_sentence
+        frozen = [slot for slot, unit in enumerate(units, space.first) if unit != EMPTY]
+        return space.starting_at((*space.source[: space.first], *units), frozen)
+
+
+def _start_rng(key: Key) -> np.random.Generator:
+    return np.random.default_rng([*key, 0, 1])  # apart from the chain's own stream, and its sweeps'
+
+
+class CausalWriter(Writer):
+    """Block moves over a causal LM's tokens."""
+
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self.decoder = panel.resources.decoder
+        super().__init__(panel, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
+        self.length *= 2 if options.full_sentence else 1
+        brief = Brief(self.wording, self.included, math.ceil(options.tokens / 2) if options.full_sentence else None)
+        allowed = panel.resources.allowed_tokens(self.decoder, options.avoid)
+        repetition = Repetition(self.decoder.spellings, panel.resources.language)
+        self.next_tokens = NextTokens(self.decoder, allowed, brief, self.settings.words, repetition)
+
+    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
+        blank = [Chain(State(s, s.source), 0.0, key, _start_rng(key)) for s, key in zip(spaces, keys, strict=True)]
+        return [move.target for move in BlockRedraw(Energy([]), self.next_tokens, restarts=1).draw(blank, math.inf)]
+
+    def kernel(self, energy: Energy) -> Kernel:
+        sampler, search = self.settings.sampler, self.settings.search
+        proposal = BlockRedraw(energy, self.next_tokens, search.restarts)
+        if sampler.kernel == "keep-best":
+            return BestBlock(energy, proposal, search.draws)
+        if sampler.kernel == "metropolis":
+            return MetropolisHastings(energy, proposal, screen=sampler.screen)
+        raise UsageError(f'To generate, the kernel {sampler.kernel} needs units = "pieces".')
+
+    def _own_terms(self) -> list[Term]:
+        surprisal, ending = self.settings.experts.surprisal, self.settings.experts.ending
+        return [
+            term("surprisal", Surprisal(self.next_tokens, surprisal.allowance), surprisal),
+            term("ending", Ending(self.next_tokens, ending.allowance), ending),
+        ]
+
+    def _context(self, prompt: str) -> list[int]:
+        cued = super()._context(f"{self.panel.resources.cue(self.panel.aims)} {prompt}".lstrip())
+        fits = 1 + len(cued) + self.length <= self.tokens.window
+        return [self.decoder.lm.start_id, *(cued if fits else super()._context(prompt))]
+
+
+class MaskedWriter(Writer):
+    """The paper's sampler, or Mix and Match's, on word pieces after a frozen prompt."""
+
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self.model = panel.resources.masked
+        super().__init__(panel, options, self.model.tokens, Alphabet.of_pieces(panel.resources.vocabulary.spellings))
+        marks = torch.tensor([spelling in (",", ".") for spelling in self.alphabet.spellings])
+        self.candidates = PieceCandidates.of(
+            panel.passes, panel.resources.allowed(options.avoid) | marks, self.settings
+        )
+
+    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
+        """Fill the masks from left to right, from the masked LM's shortlist."""
+        rngs = [_start_rng(key) for key in keys]
+        spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
+        rows = [[self.model.mask_id if unit == EMPTY else unit for unit in space.source] for space in spaces]
+        before, after = self.tokens.markers
+        stop = [] if self.options.full_sentence else [self.alphabet.spellings.index(".")]  # else it writes only marks
+        for offset in range(len(spaces[0].editable)):
+            logits = self.model.logits(self.model.features([[*before, *row, *stop, *after] for row in rows]))
+            for space, row, rng, scores in zip(spaces, rows, rngs, logits, strict=True):
+                slot = space.editable[offset]
+                units = self.candidates.writable(space, slot).nonzero()[:, 0]
+                values, order = scores[units].topk(min(self.settings.words.shortlist or len(units), len(units)))
+                row[slot] = int(units[order[gumbel_top(values, 1, rng)[0]]])
+        started = [space.starting_at(tuple(row)) for space, row in zip(spaces, rows, strict=True)]
+        return [State(space, space.source) for space in started]
+
+    def kernel(self, energy: Energy) -> Kernel:
+        return slot_kernel(self.panel.resources, energy, self.candidates)
+
+    def _own_terms(self) -> list[Term]:
+        return [term("masked_lm", MaskedLMExpert(self.panel.passes), self.settings.experts.masked_lm)]
+
+
+class MucolaWriter(Writer):
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self.decoder: Decoder = mucola_models(panel.resources).decoder
+        super().__init__(panel, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
+        allowed = panel.resources.allowed_tokens(self.decoder, options.avoid)
+        self._rows = [allowed & ~self.decoder.joins_word, allowed]  # by whether the slot may continue a word
+
+    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
+        rngs = [_start_rng(key) for key in keys]
+        spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
+        rows, reading = [[self.decoder.lm.start_id, *s.source[: s.first]] for s in spaces], self.decoder.reading()
+        for offset in range(self.length):
+            logits = reading.next_logits([tuple(row) for row in rows]).cpu()
+            for space, row, rng, scores in zip(spaces, rows, rngs, logits, strict=True):
+                slot = space.first + offset
+                allowed, planted = self._rows[space.continues_word(slot)], space.source[slot]
+                row.append(_nucleus_draw(scores.masked_fill(~allowed, -math.inf), rng) if planted == EMPTY else planted)
+        started = [space.starting_at(tuple(row[1:])) for space, row in zip(spaces, rows, strict=True)]
+        return [State(space, space.source) for space in started]
+
+    def kernel(self, energy: Energy) -> Kernel:
+        row_sets = [rows.nonzero()[:, 0] for rows in self._rows]
+        return mucola_kernel(self.panel, energy, self.options, row_sets, _lay_out, stay_similar=False)
+
+
+def _nucleus_draw(logits: Tensor, rng: np.random.Generator) -> int:
+    chances, tokens = logits.softmax(0).sort(descending=True)
+    inside = chances.cumsum(0) - chances < _NUCLEUS
+    return int(tokens[gumbel_top(chances[inside].log(), 1, rng)[0]])
+
+
+def _lay_out(state: State) -> Layout:
+    space = state.space
+    assert isinstance(space, Continuation)
+    free = {slot: int(space.continues_word(slot)) for slot in space.editable}
+    return Layout(state.units, free, lambda tokens: State(space, tokens))
+
+
+def writer_for(panel: Panel, options: Options) -> Writer:
+    settings = panel.resources.settings
+    if settings.sampler.kernel == "mucola":
+        return MucolaWriter(panel, options)
+    return MaskedWriter(panel, options) if settings.units == "pieces" else CausalWriter(panel, options)

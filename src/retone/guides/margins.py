@@ -1,0 +1,66 @@
+"""What a model makes of a text, a word or a slot, measured as a margin toward one aim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from retone.guides.aims import Aim
+from retone.models.memo import Memo
+from retone.models.prompted import PromptedClassifier
+from retone.sampling import State
+from retone.text.tidy import tidied
+from retone.text.vocabulary import EMPTY
+
+Margins = Callable[[Sequence[str]], list[float]]
+
+
+class Gradient(NamedTuple):
+    margin: float
+    by_slot: Tensor  # [slots, width]: the margin's gradient, summed over each slot's pieces
+
+
+class Reader:
+    """The style's own classifier."""
+
+    def __init__(self, aim: Aim, *, remember: bool = True) -> None:
+        self.aim, self.classifier = aim, aim.labelling.classifier
+        self.margins = Memo[str, float](self._margins, remember=remember)
+        self.gradients = Memo[State, Gradient](self._gradients, remember=remember)
+        self._word_margins = Memo[str, float](lambda words: aim.margin(self.classifier.word_logits(words)).tolist())
+
+    def word_margins(self, words: Sequence[str]) -> Tensor:
+        """The margin of each word on its own, and 0 for no word."""
+        found = iter(self._word_margins([word for word in words if word]))
+        return torch.tensor([next(found) if word else 0.0 for word in words])
+
+    def blame(self, states: Sequence[State]) -> list[Tensor]:
+        """For each state, [slots], summing to 1: how far each slot's word leans against the aim."""
+        words = [state.space.spell(unit) for state in states for unit in state.units]
+        by_slot = self.word_margins(words).split([len(state.units) for state in states])
+        return [
+            (-margins / 2).masked_fill(torch.tensor(state.units) == EMPTY, -1e4).softmax(0)
+            for state, margins in zip(states, by_slot, strict=True)
+        ]
+
+    def _margins(self, texts: list[str]) -> list[float]:
+        return self.aim.margin(self.classifier.logits(texts)).tolist()
+
+    def _gradients(self, states: list[State]) -> list[Gradient]:
+        encoded = [self.classifier.tokens.encode_with_spans(state.text) for state in states]
+        found = self.classifier.gradients([ids for ids, _ in encoded], self.aim.margin)
+        gradients = []
+        for state, (_, token_spans), (margin, by_token) in zip(states, encoded, found, strict=True):
+            slots = torch.tensor(state.space.spans(state.units))[:, None]  # [slots, 1, 2]
+            tokens = torch.tensor(token_spans).view(1, -1, 2)[:, : len(by_token)]  # [1, tokens, 2]
+            overlaps = torch.minimum(slots[..., 1], tokens[..., 1]) > torch.maximum(slots[..., 0], tokens[..., 0])
+            gradients.append(Gradient(margin, overlaps.float() @ by_token[: tokens.shape[1]]))
+        return gradients
+
+
+def adviser_margins(model: PromptedClassifier, aim: Aim) -> Memo[str, float]:
+    """A second opinion, from a language model that was never fitted on labels."""
+    return Memo(lambda texts: aim.margin(model.logits([tidied(text) for text in texts])).tolist())

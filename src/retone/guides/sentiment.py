@@ -1,0 +1,61 @@
+"""The built-in sentiment guide: a language model whose adapter gives a sentence's tone, and marks a rewrite of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from retone.errors import ModelError
+from retone.models.adapter import Adapter
+from retone.models.engines import load_engine
+from retone.models.fitted import POLES, PREAMBLE, TONES, Lines, adapter_file
+from retone.models.language_model import LanguageModel
+from retone.models.runtime import Runtime
+from retone.models.shared import shared
+from retone.text.sentences import sentence_spans
+from retone.text.tidy import tidied
+
+
+class SentimentGuide:
+    """It reads one sentence at a time. The model loads when it is first asked."""
+
+    name = "sentiment"
+    labels: tuple[str, ...] = POLES
+    multi_label = False
+
+    def __init__(self, model: str, runtime: Runtime) -> None:
+        if not adapter_file(model).is_file():
+            raise ModelError(f"retone has no sentiment adapter for {model}, so it cannot be models.guide.")
+        self._name, self._runtime = model, runtime
+
+    @cached_property
+    def model(self) -> LanguageModel:
+        engine = shared(load_engine, self._name, self._runtime)
+        return LanguageModel(engine, Adapter.read(adapter_file(self._name)), PREAMBLE)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.model.encode)
+
+    def tones(self, sentences: Sequence[str]) -> Tensor:
+        """[sentences, tones]: the probability of each of `TONES`."""
+        scores = self.model.score([self.lines.text(tidied(text)) for text in sentences], self.lines.tones)
+        return torch.tensor([answers for _, answers in scores], dtype=torch.float64).view(-1, len(TONES)).softmax(1)
+
+    def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor:
+        """[texts, poles], from all of each text's sentences."""
+        parts = [[text[start:end] for start, end in sentence_spans(text, "en")] or [""] for text in texts]
+        tones = self.tones([part for row in parts for part in row]).split([len(row) for row in parts])
+        return torch.stack([row[:, : len(POLES)].mean(0).log() for row in tones])
+
+    def marks(self, pairs: Sequence[tuple[str, str]], target: str, degree: str) -> list[tuple[float, Tensor]]:
+        """For each source and rewrite: the rewrite's surprisal as a draft, and the probability of each of `MARKS`."""
+        requests = [self.lines.request(tidied(source), target, degree) for source, _ in pairs]
+        rows = [request + self.lines.rewrite(tidied(new)) for request, (_, new) in zip(requests, pairs, strict=True)]
+        return [
+            (sum(surprisals[len(request) :]), torch.tensor(answers, dtype=torch.float64).softmax(0))
+            for request, (surprisals, answers) in zip(requests, self.model.score(rows, self.lines.marks), strict=True)
+        ]

@@ -1,0 +1,101 @@
+"""Reading whole texts with the built-in sentiment guide, which knows mixed, neutral and foreign sentences too."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from retone.guides.aims import Aim
+from retone.guides.sentiment import SentimentGuide
+from retone.guides.verdicts import Referee, Verdict, quoted
+from retone.models.fitted import POLES, TONES
+from retone.models.memo import Memo
+from retone.results import Edit
+from retone.settings import Settings
+from retone.text.language import Language
+from retone.text.prose import sentences_of
+from retone.text.signs import find_signs
+from retone.text.words import KINDS
+
+_MIXED, _FOREIGN = TONES.index("mixed"), TONES.index("foreign")
+_SURE = 0.7  # that a sign carries sentiment, or that a sentence is foreign
+_NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating takes no side
+_FAR = 10.0  # logits
+
+
+class ToneReferee(Referee):
+    """A text meets its aim when some sentence has the wanted tone, and no sentence or sign has the other."""
+
+    def __init__(self, aim: Aim, guide: SentimentGuide, settings: Settings, language: Language) -> None:
+        super().__init__(aim)
+        self._language, self._doubt = language, settings.sentences.doubt
+        self._wanted = POLES.index(aim.wanted[0])
+        self._line = 1 - (aim.labelling.threshold or 0.5) if aim.away else aim.labelling.threshold or 0.5
+        self._tones = Memo[str, Tensor](lambda sentences: list(guide.tones(sentences)))
+
+    def margins(self, sentences: Sequence[str]) -> list[float]:
+        return [_logit(self._probability(tones)) - _logit(self._line) for tones in self._read(sentences)]
+
+    def leanings(self, sentences: Sequence[str]) -> list[float]:
+        return [-_FAR - self._against(tones) if self._needs(tones) else 0.0 for tones in self._read(sentences)]
+
+    def needs(self, sentences: Sequence[str]) -> list[bool]:
+        return [self._needs(tones) for tones in self._read(sentences)]
+
+    def doubts(self, sentences: Sequence[str]) -> bool:
+        return any(self.needs(sentences))
+
+    def turned_signs(self, text: str) -> list[Edit]:
+        signs, edits = find_signs(text, self._language), list[Edit]()
+        tones = iter(self._tones([sign.text for sign in signs if sign.share is None]))
+        for sign in signs:
+            if sign.share is None:
+                stale = float(next(tones)[1 - self._wanted]) > _SURE
+            else:
+                stale = abs(sign.share - self._wanted) > 0.5 + _NEUTRAL_RATINGS
+            if stale:
+                edit = sign.edit(positive=bool(self._wanted))
+                if not edit.new and text[edit.start - 1 : edit.start] == " ":
+                    edit = Edit(edit.start - 1, edit.end, f" {edit.old}", "")
+                edits.append(edit)
+        return edits
+
+    def _verdicts(self, texts: list[str]) -> list[Verdict]:
+        rows = [[s.text for s in sentences_of(text, self._language, KINDS) if s.editable] for text in texts]
+        self._tones([sentence for row in rows for sentence in row])  # in one batch
+        return [self._verdict(text, row) for text, row in zip(texts, rows, strict=True)]
+
+    def _verdict(self, text: str, sentences: Sequence[str]) -> Verdict:
+        read = list(zip(sentences, self._tones(sentences), strict=True))
+        if foreign := next((sentence for sentence, tones in read if tones[_FOREIGN] > _SURE), None):
+            return Verdict(0.0, f"{quoted(foreign)} is not English, and the style reads no other language")
+        carrying = [(self._probability(t), s) for s, t in read if self._against(t) + t[self._wanted] > 0.5]
+        if not carrying:
+            probability = max((self._probability(tones) for _, tones in read), default=float(self.aim.away))
+            fault = None if self.aim.away else "the text has no sentiment to turn"
+        else:
+            probability, worst = min(carrying)
+            fault = None if probability > self._line else f"{quoted(worst)} is not {POLES[self._wanted]} throughout"
+        if not fault and (stale := self.turned_signs(text)):
+            fault = f"{quoted(stale[0].old.strip())} still carries the old sentiment"
+        return Verdict(probability, fault)
+
+    def _read(self, sentences: Sequence[str]) -> list[Tensor]:
+        """Signs are turned apart from the words, so the words are read as if that were done."""
+        return self._tones([self.with_signs_turned(sentence) for sentence in sentences])
+
+    def _against(self, tones: Tensor) -> float:
+        return float(tones[1 - self._wanted] + tones[_MIXED])
+
+    def _probability(self, tones: Tensor) -> float:
+        return 1 - self._against(tones) if self.aim.away else float(tones[self._wanted])
+
+    def _needs(self, tones: Tensor) -> bool:
+        short = tones[self._wanted] > 0.5 and self._probability(tones) <= self._line  # of a user's threshold
+        return bool(self._against(tones) > self._doubt or short)
+
+
+def _logit(probability: float) -> float:
+    return math.log(max(probability, 1e-9) / max(1 - probability, 1e-9))

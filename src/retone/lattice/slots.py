@@ -1,0 +1,89 @@
+"""The lattice: a slot wherever a draft differs from the source, and in each slot the ways to fill it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, combinations, pairwise, product
+
+import torch
+from torch import Tensor
+
+from retone.lattice.alignment import Hunk
+from retone.results import Edit, apply_edits
+from retone.sampling import Place, Shortlist, Space, State
+from retone.sampling.protocols import Units
+from retone.text.passage import Editable
+
+Option = tuple[Edit, ...]
+
+
+class Lattice(Editable):
+    """A `Space` whose units are options. Each slot's first option is the source's own text."""
+
+    def __init__(self, original: str, slots: Sequence[Sequence[Option]]) -> None:
+        super().__init__(original)
+        self._options = [option for options in slots for option in ((), *options)]
+        firsts = [0, *accumulate(len(options) + 1 for options in slots)]
+        self.choices = [range(first, following) for first, following in pairwise(firsts)]
+        self.source, self.editable = tuple(firsts[:-1]), tuple(range(len(slots)))
+        edits = [[edit for option in options for edit in option] for options in slots]
+        self._spans = [(min(edit.start for edit in row), max(edit.end for edit in row)) for row in edits]
+
+    def edits(self, units: Units) -> list[Edit]:
+        return [edit for unit in units for edit in self._options[unit]]
+
+    def spell(self, unit: int) -> str:
+        start, end = next(span for span, units in zip(self._spans, self.choices, strict=True) if unit in units)
+        whole = apply_edits(self.original, self._options[unit])
+        return whole[start : len(whole) - len(self.original) + end]
+
+    def spans(self, units: Units) -> list[tuple[int, int]]:
+        spans, shift = [], 0
+        for (start, end), unit in zip(self._spans, units, strict=True):
+            spans.append((start + shift, start + shift + len(self.spell(unit))))
+            shift = spans[-1][1] - end
+        return spans
+
+    def path(self, edits: Sequence[Edit]) -> State:
+        """The path that makes these edits, which are one draft's."""
+        chosen = [max(units, key=lambda unit: self._overlap(unit, edits)) for units in self.choices]
+        return State(self, tuple(chosen))
+
+    def paths(self) -> Iterator[State]:
+        return (State(self, units) for units in product(*self.choices))
+
+    def _overlap(self, unit: int, edits: Sequence[Edit]) -> int:
+        return len(self._options[unit]) if set(self._options[unit]) <= set(edits) else -1
+
+
+def lattice_of(original: str, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
+    """Hunks that touch share a slot. So do two that move a word, since either alone would lose it or repeat it."""
+    ranges = [(hunk.first, hunk.last) for hunks in drafts for hunk in hunks]
+    for hunks in drafts:
+        ranges += [(a.first, b.last) for a, b in combinations(hunks, 2) if _moves_a_word(a, b) or _moves_a_word(b, a)]
+    merged: list[tuple[int, int]] = []
+    for first, last in sorted(ranges):
+        if merged and first <= merged[-1][1]:
+            first, last = merged[-1][0], max(last, merged.pop()[1])
+        merged.append((first, last))
+    options = (
+        [tuple(hunk.edit for hunk in hunks if first <= hunk.first <= last) for hunks in drafts]
+        for first, last in merged
+    )
+    return Lattice(original, [list(dict.fromkeys(filter(None, row))) for row in options])
+
+
+def _moves_a_word(one: Hunk, other: Hunk) -> bool:
+    return any(word[0].isalnum() for word in one.lost & other.gained)
+
+
+class EveryOption:
+    """The `Candidates` of any lattice: all of a slot's options, with no preference."""
+
+    def everything(self, space: Space, slot: int) -> Tensor:
+        assert isinstance(space, Lattice)
+        return torch.tensor(space.choices[slot])
+
+    def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
+        rows = [self.everything(state.space, slot) for state, slot in places]
+        return [Shortlist(units, torch.zeros(len(units), dtype=torch.float64)) for units in rows]

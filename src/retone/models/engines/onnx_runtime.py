@@ -1,0 +1,80 @@
+"""A Llama model in rotated int8, on ONNX Runtime."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from retone.models.adapter import Adapter
+from retone.models.engines.conversion import EMBEDDINGS_FILE, GRAPH_FILE, converted
+from retone.models.engines.protocol import MOST_NODES, Pass
+from retone.models.loading import load_config, load_tokenizer, weight_files
+from retone.models.tokens import Tokens
+
+_HIDDEN = -1e9  # added to the attention score of a token in another branch
+
+
+class OnnxEngine:
+    def __init__(self, name: str) -> None:
+        import onnxruntime
+
+        self.name, self.config = name, load_config(name)
+        self.tokens = Tokens(load_tokenizer(name), self.config)
+        folder = converted(name, weight_files(name), self.config)
+        self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.enable_mem_pattern = False  # no two passes have one shape
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
+        options.add_session_config_entry("session.x64quantprecision", "1")  # or AVX2's 16-bit sums overflow
+        self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
+
+    def open(self, adapter: Adapter | None) -> Pass:
+        return _OnnxPass(self, adapter)
+
+
+class _OnnxPass:
+    def __init__(self, engine: OnnxEngine, adapter: Adapter | None) -> None:
+        self._engine, self._binding = engine, engine.session.io_binding()
+        self._arrays: list[Any] = []  # the binding holds only their addresses
+        self._binding.bind_output("logits")  # first, and again for each pass, whose shape is its own
+        for spec in engine.session.get_inputs():
+            if spec.name.startswith(("keys.", "values.")):  # attention writes to its cache in place
+                cache = self._bind(spec.name, np.zeros((*spec.shape[:2], MOST_NODES, spec.shape[3]), np.float32))
+                self._binding.bind_output(f"new.{spec.name}", "cpu", 0, np.float32, cache.shape, cache.ctypes.data)
+            elif spec.name.startswith(("down.", "up.")):
+                self._bind(spec.name, _factor(adapter, *spec.name.split("."), width=spec.shape[1]))
+
+    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+        inputs = {
+            "embeddings": self._engine.embeddings[tokens.numpy()].astype(np.float32),
+            "positions": positions.numpy()[None],
+            "bias": np.where(visible.numpy(), np.float32(0), np.float32(_HIDDEN))[None, None],
+            "last": np.array([visible.shape[1] - 1], np.int32),
+            "total": np.array([visible.shape[1]], np.int32),
+        }
+        for name, values in inputs.items():
+            self._binding.bind_cpu_input(name, values)
+        self._binding.bind_output("logits")
+        self._engine.session.run_with_iobinding(self._binding)
+        return torch.from_numpy(self._binding.get_outputs()[0].numpy()).clone()
+
+    def _bind(self, name: str, values: Any) -> Any:
+        self._arrays.append(values)
+        self._binding.bind_cpu_input(name, values)
+        return values
+
+
+def _factor(adapter: Adapter | None, side: str, product: str, layer: str, *, width: int) -> Any:
+    """[rank, width]: one of the two matrices that adapt a product. Its rank is 0 where there is nothing to add."""
+    from retone.models.engines.graph import PRODUCTS
+
+    names = [f"model.layers.{layer}.{part}" for part in PRODUCTS[product]]
+    if adapter is None or names[0] not in adapter.factors:
+        return np.zeros((0, width), np.float32)
+    downs, ups = zip(*(adapter.factors[name] for name in names), strict=True)
+    return (torch.cat(downs) if side == "down" else torch.block_diag(*ups).T).contiguous().numpy()

@@ -1,0 +1,176 @@
+"""The energy of a draft, and the checks that it must pass."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from retone.assembly.terms import Panel
+from retone.experts.black_box import BlackBox
+from retone.experts.closeness import Closeness, WordEdits
+from retone.experts.critic import Critic
+from retone.experts.distance import Limits
+from retone.experts.similarity import Similarity
+from retone.experts.style import Clauses
+from retone.guides.tones import ToneReferee
+from retone.guides.verdicts import ClassifierReferee, Referee
+from retone.lattice.word_states import as_words
+from retone.models.memo import Memo
+from retone.sampling import Energy, Expert, Space, State, Term
+from retone.settings import Options
+from retone.settings.schema import CheckTerm
+
+_HARD, _READING = range(2)  # stages: no model reads a state that the first rules out
+_LEANING = 1.0  # a guide's energy above which some word may be to blame
+_GOAL = 3.0  # the margin, in logits, past which more style is worth little
+
+
+class Fault(NamedTuple):
+    reason: str
+    binding: bool  # it is a fault of the whole text too. Otherwise the whole text is asked again
+
+
+class Score(NamedTuple):
+    energy: float
+    parts: dict[str, float]
+    fault: Fault | None
+    enough: bool  # no redraft is worth its time
+
+
+@dataclass(frozen=True)
+class _Check:
+    term: Term
+    limit: float = math.inf  # a weighted energy that reaches this fails
+    reason: str | Callable[[State], str | None] = ""
+    binding: bool = True
+
+    def fault(self, state: State) -> Fault:
+        return Fault(self.reason if isinstance(self.reason, str) else self.reason(state) or "", self.binding)
+
+
+class _OfStates(Expert):
+    def __init__(self, score: Callable[[Sequence[State]], Sequence[float]]) -> None:
+        self._score = score
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return torch.tensor(self._score(states), dtype=torch.float64)
+
+
+class Checks:
+    """They remember what they have scored, so they serve one batch. Put each lattice's limit in `max_edits`."""
+
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self._panel, self._options, self._settings = panel, options, panel.resources.settings
+        self.max_edits: dict[Space, int] = {}
+        users = [replace(term, expert=_on_words(term), stage=_READING) for term in panel.resources.user_terms]
+        self.dear = [term for term in users if term.finalists]
+        checks = [*self._hard(), *self._style(), *self._reading(), *self._asked_for()]
+        checks += [_Check(term, reason=f"{term.name} rules it out") for term in users if not term.finalists]
+        self._checks = [check for check in checks if check.term.weight]
+        self.energy = Energy([check.term for check in self._checks])
+        self._blaming = Energy([term for term in self.energy.terms if term in users or "classifier" in term.name])
+
+    def scores(self, states: Sequence[State]) -> list[Score]:
+        hard = Energy([term for term in self.energy.terms if term.stage == _HARD])
+        parts = dict(zip(states, hard.parts(states), strict=True))
+        allowed = [state for state in parts if sum(parts[state].values()) < math.inf]
+        parts.update(zip(allowed, self.energy.parts(allowed), strict=True))
+        return [self._score(state, parts[state]) for state in states]
+
+    def energies(self, states: Sequence[State]) -> list[float]:
+        return [score.energy for score in self.scores(states)]
+
+    def misses_style(self, score: Score) -> bool:
+        """Whether leaving a word out could help."""
+        return any(score.parts[term.name] > term.weight * _LEANING for term in self._blaming.terms)
+
+    def blame(self, states: Sequence[State], without: Sequence[State]) -> list[float]:
+        """What the guides and the user's experts gain from each state to the same one `without` a word."""
+        return [min(a, 1e9) - min(b, 1e9) for a, b in zip(self._blaming(states), self._blaming(without), strict=True)]
+
+    def _score(self, state: State, parts: dict[str, float]) -> Score:
+        failed = [check for check in self._checks if parts.get(check.term.name, 0) >= check.limit]
+        worst = min(failed, key=lambda check: not check.binding, default=None)
+        fault = worst.fault(state) if worst else None
+        enough = not failed and all(parts[term.name] <= term.enough for term in self.energy.terms)
+        return Score(sum(parts.values()), parts, fault, enough)
+
+    def _hard(self) -> list[_Check]:
+        settings, options = self._settings, self._options
+        closeness = Closeness(
+            settings.drafts, None if settings.words.allow_profanity else self._panel.resources.language
+        )
+        limits = Limits(self.max_edits, options.avoid)
+        return [
+            _Check(Term("edit_distance", WordEdits(), settings.experts.edit_distance.weight or 1, _HARD)),
+            _Check(Term("limits", limits, stage=_HARD), reason="it has too many edits, or a word to avoid"),
+            _Check(Term("closeness", closeness, stage=_HARD), reason=closeness.fault),
+        ]
+
+    def _style(self) -> list[_Check]:
+        settings, goal, checks = self._settings.checks, _GOAL + self._panel.push, []
+        for number, referee in enumerate(self._panel.referees, start=1):
+            suffix, aim = f" {number}" if number > 1 else "", referee.aim
+            on_the_line = float(softplus(torch.tensor(goal - (settings.classifier.limit or 0), dtype=torch.float64)))
+            table = settings.classifier.model_copy(update={"limit": on_the_line})
+            reason = f"{aim.labelling.guide.name} does not read it as {aim.name}"
+            checks.append(_check(f"classifier{suffix}", _shortfall(referee, goal), table, reason, aim.between_poles))
+            if isinstance(referee, ClassifierReferee) and aim.between_poles:
+                tolerance = self._settings.experts.clauses.tolerance
+                clauses = Clauses(referee.margins, referee.reader, self._panel.resources.language, tolerance)
+                checks.append(_check(f"clauses{suffix}", clauses, settings.clauses, f"part of it is not {aim.name}"))
+        return checks
+
+    def _reading(self) -> list[_Check]:
+        """The critic where there is one. Otherwise, general models of fluency and likeness."""
+        panel, settings, first = self._panel, self._settings.checks, self._panel.referees[0]
+        if panel.pole and (guide := panel.resources.critic):
+            own = isinstance(first, ToneReferee)
+            critic = Critic(guide, panel.pole, panel.degree, first.with_signs_turned, judges_style=own)
+            return [
+                _check("critic", critic, settings.critic, critic.fault),
+                _check("likelihood", _OfStates(critic.surprisals), settings.likelihood, "it is no plain rewrite"),
+            ]
+        checks = []
+        if settings.fluency.weight:
+            checks.append(_check("fluency", panel.fluency(), settings.fluency, "it does not read naturally"))
+        if settings.similarity.weight:
+            similarity = Similarity(panel.resources.encoder)
+            checks.append(_check("similarity", similarity, settings.similarity, "it says something else"))
+        return checks
+
+    def _asked_for(self) -> list[_Check]:
+        """`verify` and `min_similarity` are put to the whole text. Here they choose among a sentence's drafts."""
+        panel, options, checks = self._panel, self._options, []
+        if options.verify:
+            verifier = panel.verifier(options.verify)
+            missed = BlackBox(lambda texts: [float(margin <= 0) for margin in verifier.margins(texts)])
+            checks.append(_Check(Term("verifier", missed, stage=_READING), 1, "the verifier disagrees", binding=False))
+        if options.min_similarity is not None:
+            term = Term("min_similarity", Similarity(panel.resources.encoder), stage=_READING)
+            checks.append(_Check(term, 1 - options.min_similarity, "its similarity is too low", binding=False))
+        return checks
+
+
+def _check(
+    name: str, expert: Expert, table: CheckTerm, reason: str | Callable[[State], str], binding: bool = True
+) -> _Check:
+    limit, enough = (math.inf if value is None else table.weight * value for value in (table.limit, table.enough))
+    return _Check(Term(name, expert, table.weight, _READING, enough), limit, reason, binding)
+
+
+def _shortfall(referee: Referee, goal: float) -> Expert:
+    return BlackBox(lambda texts: softplus(goal - torch.tensor(referee.margins(texts), dtype=torch.float64)))
+
+
+def _on_words(term: Term) -> Expert:
+    """A user's expert is shown each text once, and as words."""
+    energy = Energy([replace(term, weight=1)], remember=False)
+    known = Memo[tuple[str, str], float](lambda pairs: energy([as_words(*pair) for pair in pairs]))
+    return _OfStates(lambda states: known([(state.source.text, state.text) for state in states]))

@@ -1,0 +1,118 @@
+"""One text on its way to one set of aims: its sentences, and the rewrites found for them so far."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, repeat
+from typing import NamedTuple
+
+from retone.assembly.requests import check_text
+from retone.assembly.resources import Resources
+from retone.drafters.brief import Brief
+from retone.drafters.words.passage import with_unknown_frozen
+from retone.errors import UsageError
+from retone.guides.verdicts import quoted
+from retone.lattice.alignment import parts_of
+from retone.results import Edit, apply_edits
+from retone.rewrite.checks import Fault
+from retone.rewrite.sentence import GIVEN, Rewrite
+from retone.settings import MAX_SAMPLES, Request
+from retone.settings.schema import COLUMN, WORDS
+from retone.text.prose import sentences_of
+from retone.text.words import kept_spans
+
+
+class Edited(NamedTuple):
+    output: str
+    edits: tuple[Edit, ...] = ()
+    explanation: tuple[Mapping[str, float], ...] = ()
+    drafter: str | None = None
+    faults: tuple[Fault, ...] = ()  # of its sentences
+
+
+class Document:
+    def __init__(self, resources: Resources, request: Request) -> None:
+        """Raises `UsageError` for a request that cannot be run."""
+        self.resources, self.request = resources, request
+        text, options, settings = request.text, request.options, resources.settings
+        self._kept = kept_spans(text, options.keep, options.keep_regex)
+        sentences = sentences_of(text, resources.language, [kind for kind, on in settings.protect if on], self._kept)
+        if settings.drafters == (WORDS,):
+            sentences = [with_unknown_frozen(resources, sentence) for sentence in sentences]
+        self.sentences = [sentence for sentence in sentences if sentence.editable]
+        self._given = self._given_drafts()
+        self.waiting: list[int] = []  # sentences that may yet be rewritten, the most telling first
+        self.rewrites: dict[Brief, list[Rewrite]] = {}  # all different, best first
+        self._signs: list[Edit] = []
+        self._wave = 1
+
+    def turn_signs(self, edits: Sequence[Edit]) -> None:
+        """Ratings, emoji and the like are turned by rule, unless they are kept."""
+        free = [edit for edit in edits if not any(edit.start < end and start < edit.end for start, end in self._kept)]
+        self._signs = free[: self.request.options.max_edits]
+
+    def queue(self, against: Mapping[int, float], *, all_that_carry: bool) -> None:
+        """Order these sentences by how far each leans against the aims, and leave out the neutral ones.
+
+        With `all_that_carry`, every sentence that clearly leans goes in the first wave, needed or not.
+        """
+        settings, most = self.resources.settings.sentences, max(against.values(), default=0)
+        order = sorted(against, key=lambda index: -against[index])
+        least = max(min(settings.floor, most / 2), 0)
+        self.waiting = order[:1] + [index for index in order[1:] if against[index] > least]
+        clear = sum(value >= max(settings.floor, settings.share * most) for value in against.values())
+        self._wave = max(clear, 1) if all_that_carry else 1
+
+    def next_wave(self) -> list[Brief]:
+        """Briefs for the next sentences. A limit on edits is spent one sentence at a time."""
+        left = self.request.options.max_edits
+        if left is not None:
+            left -= len(self._signs) + sum(max(one.edit_count for one in found) for found in self.rewrites.values())
+            self.waiting = self.waiting if left > 0 else []
+        count = 1 if left is not None else max(self._wave, len(self.rewrites) // 4, 1)
+        wave, self.waiting = self.waiting[:count], self.waiting[count:]
+        self._wave -= len(wave)
+        return [Brief(self.sentences[index], self.request.row, index, left, self._given[index]) for index in wave]
+
+    @property
+    def mid_wave(self) -> bool:
+        return self._wave > 0 and bool(self.waiting)
+
+    def edited(self, rank: int = 0) -> Edited:
+        """The text with each sentence's rewrite of this rank, or its best where it has no such."""
+        explained: dict[Edit, Mapping[str, float]] = {}
+        drafters, faults = [], []
+        for brief, found in sorted(self.rewrites.items(), key=lambda item: item[0].number):
+            rewrite, offset = found[rank if rank < len(found) else 0], brief.sentence.start
+            for edit, changes in zip(rewrite.edits, chain(rewrite.explanation, repeat({})), strict=False):
+                explained[replace(edit, start=edit.start + offset, end=edit.end + offset)] = changes
+            drafters += [rewrite.drafter] if rewrite.edits and rewrite.drafter else []
+            if fault := rewrite.fault:
+                where = f"in {quoted(brief.sentence.text)}, " if len(self.sentences) > 1 else ""
+                faults.append(fault._replace(reason=where + fault.reason))
+        signs = [s for s in self._signs if not any(s.start < e.end and e.start < s.end for e in explained)]
+        edits = tuple(sorted([*explained, *signs], key=lambda edit: (edit.start, edit.end)))
+        explanation = tuple(explained.get(edit, {}) for edit in edits if self.request.options.explain)
+        drafter = ", ".join(dict.fromkeys(drafters)) or ("signs" if signs else None)
+        return Edited(apply_edits(self.request.text, edits), edits, explanation, drafter, tuple(faults))
+
+    def versions(self) -> list[Edited]:
+        """Different versions, best first."""
+        ranks = range(max([1, *map(len, self.rewrites.values())]))
+        return list({version.output: version for version in map(self.edited, ranks)}.values())
+
+    def _given_drafts(self) -> list[dict[str, list[str]]]:
+        """For each sentence, its part of the user's drafts: one from each column named, or else all as one."""
+        drafts = self.request.drafts
+        if isinstance(drafts, str) or not isinstance(drafts, Sequence) or len(drafts) > MAX_SAMPLES:
+            raise UsageError(f"drafts must be a list of at most {MAX_SAMPLES} texts.")
+        columns = [name for name in self.resources.settings.drafters if name.startswith(COLUMN)]
+        spans = [(sentence.start, sentence.start + len(sentence.text)) for sentence in self.sentences]
+        given: list[dict[str, list[str]]] = [{} for _ in spans]
+        for number, draft in enumerate(drafts):
+            check_text(draft, "draft")
+            name = columns[min(number, len(columns) - 1)] if columns else GIVEN
+            for own, part in zip(given, parts_of(self.request.text, spans, draft), strict=True):
+                own.setdefault(name, []).append(part)
+        return given

@@ -1,0 +1,114 @@
+"""Draft, check, steer and trim, for a batch of sentences."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from retone.assembly.terms import Panel
+from retone.drafters.brief import Brief, Drafter, Steerable
+from retone.lattice.paths import explore
+from retone.pauses import pause
+from retone.results import Edit
+from retone.rewrite.checks import Checks, Score
+from retone.rewrite.trials import Trial, Trials
+from retone.sampling import Energy, State
+from retone.settings import Options
+
+_SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
+_OF_THE_MOST = 0.5  # and its least share of what the most blamed word gains
+
+
+class Drafting:
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self.checks, self._options, self._settings = Checks(panel, options), options, panel.resources.settings
+        self._users_experts = any(not term.finalists for term in panel.resources.user_terms)
+
+    def run(self, drafters: Sequence[Drafter], briefs: Sequence[Brief]) -> list[Trials]:
+        """Each drafter gets the sentences for which those before it left too few rewrites that pass."""
+        sentences = [Trials(brief, self.checks, trace=self._options.trace) for brief in briefs]
+        for trials in sentences if self._options.trace else ():
+            source = trials.each_edit([])
+            trials.record(Trial(source, "", self.checks.scores([source])[0]), leads=False)
+        for drafter in drafters:
+            if not (pending := [trials for trials in sentences if len(trials.passing()) < self._options.samples]):
+                break
+            self._check(pending, drafter.name, drafter.draft([trials.brief for trials in pending]))
+            unsure = [trials for trials in pending if not self._settled(trials)]
+            if unsure and isinstance(drafter, Steerable) and self._settings.drafts.redraft_width:
+                self._check(unsure, drafter.name, drafter.redraft([t.brief for t in unsure], self._blamed(unsure)))
+            self._trim(pending, drafter.name)
+        return sentences
+
+    def finalists(self, trials: Trials) -> list[Trial]:
+        """Best first, once the experts that are too dear for every draft have read the best few."""
+        ranked, dear = trials.ranked(), self.checks.dear
+        if not dear:
+            return ranked
+        ranked = ranked[: max(self._options.samples, *(term.finalists or 0 for term in dear))]
+        extra = Energy([replace(term, finalists=None) for term in dear])([trial.state for trial in ranked])
+        read = (
+            t._replace(score=t.score._replace(energy=t.score.energy + e)) for t, e in zip(ranked, extra, strict=True)
+        )
+        return sorted((trial for trial in read if trial.score.energy < math.inf), key=lambda trial: trial.rank)
+
+    def _settled(self, trials: Trials) -> bool:
+        """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""
+        best = trials.passing()[: self._options.samples]
+        return len(best) == self._options.samples and best[0].score.enough and not self._users_experts
+
+    def _check(self, sentences: Sequence[Trials], drafter: str, drafts: Sequence[Sequence[str]]) -> None:
+        pause()
+        pairs = [
+            (trials, state) for trials, own in zip(sentences, drafts, strict=True) for state in trials.aligned(own)
+        ]
+        for (trials, state), score in zip(pairs, self.checks.scores([state for _, state in pairs]), strict=True):
+            trials.add(Trial(state, drafter, score))
+
+    def _blamed(self, sentences: Sequence[Trials]) -> list[list[str]]:
+        """The source's words that the best draft kept, and would do better without."""
+        pause()
+        suspects = [(trials, *suspect) for trials in sentences for suspect in self._suspects(trials)]
+        gains = self.checks.blame([best for *_, best, _ in suspects], [without for *_, without in suspects])
+        found = []
+        for trials in sentences:
+            own = sorted(((g, s[1]) for g, s in zip(gains, suspects, strict=True) if s[0] is trials), reverse=True)
+            least = max(_SOME_BLAME, _OF_THE_MOST * own[0][0]) if own else math.inf
+            found.append([word for gain, word in own[: self._settings.drafts.blamed] if gain >= least])
+        return found
+
+    def _suspects(self, trials: Trials) -> list[tuple[str, State, State]]:
+        """Each word, the best draft, and that draft without the word."""
+        best = next(iter(trials.ranked()), None)
+        if best and not self._users_experts and not self.checks.misses_style(best.score):
+            return []
+        text, edits = trials.brief.sentence.text, best.edits if best else []
+        whole, found = trials.each_edit(edits), []
+        for token in trials.alignment.tokens if self._settings.drafts.blamed else ():
+            if token.free and token.wordy and all(e.end < token.start or token.end < e.start for e in edits):
+                cut = Edit(token.start, token.end, text[token.start : token.end], "")
+                found.append((token.key, whole, trials.each_edit(sorted([*edits, cut], key=lambda e: e.start))))
+        return found
+
+    def _trim(self, sentences: Sequence[Trials], drafter: str) -> None:
+        """A draft that passes gives way only to a smaller path that is no worse. One that fails, to any better."""
+        pause()
+        settings = self._settings.paths
+        starts = {trials: start for trials in sentences if (start := trials.best_drafts(drafter, settings.drafts))}
+        drafts = {trials: trials.tried[start.text].score for trials, start in starts.items()}
+        origins = [start if drafts[trials].energy < math.inf else start.source for trials, start in starts.items()]
+        keys = [(self._options.seed, trials.brief.row, trials.brief.number, 0) for trials in starts]
+        pairs = [
+            (trials, path)
+            for trials, paths in zip(starts, explore(origins, keys, self.checks.energies, settings), strict=True)
+            for path in paths
+            if path != path.source and path.text not in trials.tried
+        ]
+        for (trials, path), score in zip(pairs, self.checks.scores([path for _, path in pairs]), strict=True):
+            if drafts[trials].fault or _no_worse(score, drafts[trials], settings.slack):
+                trials.add(Trial(path, drafter, score))
+
+
+def _no_worse(score: Score, draft: Score, slack: float) -> bool:
+    return score.fault is None and all(score.parts[name] <= part + slack for name, part in draft.parts.items())

@@ -1,0 +1,88 @@
+"""The rewrites tried for one sentence, and how each fared."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from retone.drafters.brief import Brief
+from retone.lattice.alignment import Alignment, Hunk
+from retone.lattice.slots import Lattice, lattice_of
+from retone.models.meter import METER
+from retone.results import Edit, TraceStep
+from retone.rewrite.checks import Checks, Score
+from retone.sampling import State
+
+
+class Trial(NamedTuple):
+    state: State
+    drafter: str
+    score: Score
+
+    @property
+    def edits(self) -> list[Edit]:
+        assert isinstance(self.state.space, Lattice)
+        return self.state.space.edits(self.state.units)
+
+    @property
+    def rank(self) -> tuple[int, float]:
+        fault = self.score.fault
+        return 0 if fault is None else 1 + fault.binding, self.score.energy
+
+
+class Trials:
+    def __init__(self, brief: Brief, checks: Checks, *, trace: bool) -> None:
+        self.brief, self._checks, self._trace = brief, checks, trace
+        self.alignment = Alignment(brief.sentence.text, brief.sentence.words)
+        self.tried: dict[str, Trial] = {}  # by their text
+        self._hunks: dict[str, list[Hunk]] = {}  # of those that are whole drafts
+        self._calls_before = METER.calls
+
+    def ranked(self) -> list[Trial]:
+        """Those that nothing rules out, the ones that pass first."""
+        return sorted((t for t in self.tried.values() if t.score.energy < math.inf), key=lambda trial: trial.rank)
+
+    def passing(self) -> list[Trial]:
+        return [trial for trial in self.ranked() if trial.score.fault is None]
+
+    def aligned(self, drafts: Sequence[str]) -> list[State]:
+        """The new drafts, as edits to the source."""
+        states = []
+        for hunks in filter(None, map(self.alignment.hunks, drafts)):
+            state = self._lattice([hunks]).path([hunk.edit for hunk in hunks])
+            if state.text not in self._hunks:
+                self._hunks[state.text] = hunks
+                states.append(state)
+        return states
+
+    def best_drafts(self, drafter: str, count: int) -> State | None:
+        """The best draft's path, in the lattice of a drafter's best `count`."""
+        own = [trial for text, trial in self.tried.items() if text in self._hunks and trial.drafter == drafter]
+        best = sorted(own, key=lambda trial: trial.rank)[:count]
+        if best and best[0].score.fault is None:  # it needs no mending from the others
+            del best[1:]
+        return self._lattice([self._hunks[t.state.text] for t in best]).path(best[0].edits) if best else None
+
+    def each_edit(self, edits: Sequence[Edit]) -> State:
+        """The path that makes all these edits, each in a slot of its own."""
+        return Lattice(self.brief.sentence.text, [[(edit,)] for edit in edits]).path(edits)
+
+    def add(self, trial: Trial) -> None:
+        if trial.state.text in self.tried or not trial.edits:
+            return
+        self.tried[trial.state.text] = trial
+        if trial.score.energy < math.inf:
+            self.record(trial, leads=self.ranked()[0] is trial)
+
+    def record(self, trial: Trial, *, leads: bool) -> None:
+        if self._trace:
+            brief, score, calls = self.brief, trial.score, METER.calls - self._calls_before
+            step = (len(brief.trace), trial.state.text, score.energy, score.parts, 0.0, leads, calls)
+            brief.trace.append(TraceStep(brief.number, 0, *step))
+
+    def _lattice(self, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
+        lattice = lattice_of(self.brief.sentence.text, drafts)
+        if self.brief.max_edits is not None:
+            self._checks.max_edits[lattice] = self.brief.max_edits
+        return lattice

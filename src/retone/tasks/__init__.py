@@ -1,1 +1,0 @@
-"""Jobs: build an energy and a kernel from settings, run chains, and pick results."""

@@ -1,0 +1,79 @@
+"""What carries a verdict without being a word: ratings, emoji, emoticons and hashtags."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import regex
+
+from retone.results import Edit
+from retone.text.language import Language
+from retone.text.words import without_code
+
+SIGNS = (
+    r"(?P<stars>(?:[★⭐]\uFE0F?){1,10}☆{0,10})"
+    r"|(?P<emoji>(?![©®™])\p{Extended_Pictographic}[\p{M}\p{Emoji_Modifier}]*+"
+    r"(?:\u200d\p{Extended_Pictographic}[\p{M}\p{Emoji_Modifier}]*+){0,8})"
+    r"|(?P<emoticon>(?<![\d:/])(?:>?[:;=]['^-]?(?:[()]{1,5}|(?<!\w.{1,2})[DPp/\\|\[\]])|</?3|(?<!\w)(?:D:|-_-|\^_?\^|T_T))"
+    r"(?![\w/]))"
+    r"|(?P<hashtag>(?<![\w&])#\p{L}\w{0,80})"
+)
+_NUMBER = r"(?<![\w/.,$-])(?P<score>\d{1,3}(?:\.\d)?)"
+_FIND = regex.compile(
+    rf"{SIGNS}|(?P<fraction>{_NUMBER}(?: ?/ ?| out of )(?P<scale>5|10|100)(?![\w/]|[.,]\d)(?P<unit> stars?\b)?)"
+    rf"|(?P<count>{_NUMBER} (?P<unit>stars?)\b)",
+    regex.IGNORECASE,
+)
+_FACES = {"emoji": ("😞", "😊"), "emoticon": (":(", ":)")}  # negative, positive
+_NEARBY = 40  # characters
+
+
+class Sign(NamedTuple):
+    start: int
+    text: str
+    share: float | None  # of a rating's scale; any other sign must be read by a guide
+    turned: tuple[str, str]  # what it becomes toward negative, and toward positive
+
+    def edit(self, *, positive: bool) -> Edit:
+        return Edit(self.start, self.start + len(self.text), self.text, self.turned[positive])
+
+
+def find_signs(text: str, language: Language) -> list[Sign]:
+    """In order, outside code and addresses."""
+    found = (_sign(match, language) for match in _FIND.finditer(without_code(text)))
+    return [sign for sign in found if sign and text.startswith(sign.text, sign.start)]
+
+
+def _sign(match: regex.Match[str], language: Language) -> Sign | None:
+    start, text = match.start(), match[0]
+    if match["stars"]:
+        full, empty = len(text) - text.count("☆") - text.count("\ufe0f"), text.count("☆")
+        scale = max(full + empty, 5)
+        turned = max(scale + 1 - full, 1)
+        star = text[: 1 + (text[1:2] == "\ufe0f")]
+        mirrored = star * turned + "☆" * (scale - turned) * (star == "★")
+        return Sign(start, text, (full - 1) / (scale - 1), (mirrored, mirrored))
+    if match["score"]:
+        score, scale = float(match["score"]), int(match["scale"] or 5)
+        if score > scale or not _is_a_rating(match, language):
+            return None
+        lowest = 1 if scale <= 10 else 0
+        turned_score = min(scale + lowest - score, scale)
+        mirrored = f"{turned_score:g}{text[len(match['score']) :]}"
+        if match["count"]:
+            mirrored = mirrored.rstrip("sS") + ("" if turned_score == 1 else "S" if text.isupper() else "s")
+        return Sign(start, text, (score - lowest) / (scale - lowest), (mirrored, mirrored))
+    kind = "emoji" if match["emoji"] else "emoticon" if match["emoticon"] else "hashtag"
+    return Sign(start, text, None, _FACES.get(kind, ("", "")))
+
+
+def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
+    """Not a date ("on 3/10"), a part ("1/10 of the price") or a class ("a 5 star hotel"), which are facts."""
+    before = match.string[max(match.start() - _NEARBY, 0) : match.start()].lower()
+    after = regex.match(r" ?(\p{L}*)", match.string[match.end() : match.end() + _NEARBY].lower())
+    following = after[1] if after else ""
+    if match["unit"]:
+        return match["unit"].lower().endswith("s") or not following or language.is_grammatical(following)
+    said = regex.findall(r"\p{L}+", before)[-3:]
+    alone = not regex.search(r"\w *$", before) or said[-1:] in (["a"], ["an"])
+    return following != "of" and (alone or not language.rating_words.isdisjoint(said))

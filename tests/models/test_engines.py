@@ -1,0 +1,124 @@
+"""Each engine against the model's own plain forward pass, on tiny models."""
+
+import itertools
+import os
+import subprocess
+import sys
+
+import pytest
+import tiny
+import torch
+import transformers
+
+from retone import RetoneError
+from retone.drafters.beams import Order, write_lines
+from retone.models.adapter import Adapter
+from retone.models.engines import conversion, load_engine
+from retone.models.engines.graph import PRODUCTS
+from retone.models.engines.onnx_runtime import OnnxEngine
+from retone.models.language_model import LanguageModel
+from retone.models.runtime import Runtime
+
+QUANTISED, PLAIN = Runtime("cpu", "fp32", may_quantise=True), Runtime()
+TEXTS = ["the soup was cold", "the soup was very warm.", "awful", "the bed was bad and the room was dirty"]
+PREAMBLE = "we paid by card.\n"
+ON_GPU = pytest.param(Runtime("cuda"), marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("RETONE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "converted"
+
+
+def plain(model, tokenizer, text):
+    """The log-probabilities before each of the text's tokens, and after its last."""
+    lead = [tokenizer.bos_token_id, *tokenizer(PREAMBLE).input_ids]
+    with torch.no_grad():
+        return model(torch.tensor([lead + tokenizer(text).input_ids])).logits[0, len(lead) - 1 :].log_softmax(1)
+
+
+def error_of(folder, runtime, model=None, adapter=None):
+    """The largest mean error in a text's log-probabilities, as a share of their spread."""
+    ours = LanguageModel(load_engine(folder, runtime), adapter, PREAMBLE)
+    model = model or transformers.AutoModelForCausalLM.from_pretrained(folder)
+    rows, errors = [*map(ours.encode, TEXTS)], []
+    ours.following(rows[::-1])
+    ours.clear()
+    for text, row, (surprisals, _) in zip(TEXTS, rows, ours.score(rows), strict=True):
+        expected = plain(model, ours.tokens.tokenizer, text)
+        found = ours.following([row[:size] for size in range(len(row) + 1)]).cpu()
+        assert surprisals == pytest.approx((-found[range(len(row)), row]).tolist())
+        errors.append(float((found - expected).abs().mean() / expected.std()))
+    return max(errors)
+
+
+@pytest.mark.parametrize("runtime", [PLAIN, ON_GPU], ids=["cpu", "cuda"])
+@pytest.mark.parametrize("family", ["llama", "gpt2", "bloom", "gemma2", "granite"])
+def test_any_family_is_read_as_its_own_forward_reads_it(tmp_path, family, runtime):
+    assert error_of(tiny.save(tmp_path, *tiny.causal(family)), runtime) < 1e-3
+
+
+def test_int8_survives_outliers(tmp_path):
+    model, tokenizer = tiny.causal("llama")
+    for layer in model.model.layers:
+        layer.mlp.up_proj.weight.data[7] *= 50
+    folder = tiny.save(tmp_path / "model", model, tokenizer)
+    assert isinstance(load_engine(folder, QUANTISED), OnnxEngine)
+    assert 0 < error_of(folder, QUANTISED) < 0.05
+
+
+@pytest.mark.parametrize("runtime", [PLAIN, QUANTISED, ON_GPU], ids=["transformers", "onnx", "cuda"])
+def test_a_stored_adapter_does_what_merging_it_does(tiny_llama, tmp_path, runtime):
+    merged, factors = transformers.AutoModelForCausalLM.from_pretrained(tiny_llama), {}
+    torch.manual_seed(0)
+    for name in (f"model.layers.1.{part}" for parts in PRODUCTS.values() for part in parts):
+        weight = merged.get_submodule(name).weight.data
+        down, up = factors[name] = 0.2 * torch.randn(2, weight.shape[1]), 0.2 * torch.randn(weight.shape[0], 2)
+        weight += up @ down
+    Adapter(factors).write(tmp_path / "adapter")
+    assert error_of(tiny_llama, runtime, merged, Adapter.read(tmp_path / "adapter")) < 0.05
+    assert error_of(tiny_llama, runtime, merged) > 0.2
+
+
+def test_more_rows_than_one_tree_holds_are_all_read_right(tiny_llama):
+    model = LanguageModel(load_engine(tiny_llama, QUANTISED))
+    rows = [tuple(range(first, first + 40)) for first in range(10, 80)]
+    together = model.following(rows)
+    model.clear()
+    assert (together[-1] - model.following(rows[-1:])[0]).abs().mean() < 0.05 * together.std()
+    with pytest.raises(RetoneError, match="has room for"):
+        model.following([(5,) * 500])
+
+
+def test_a_killed_conversion_is_done_again_and_a_finished_one_never(tiny_llama, cache, monkeypatch):
+    script = (
+        "import os, sys; from retone.models.engines import graph, onnx_runtime;"
+        "graph.LlamaGraph._attention = lambda *a: os._exit(9); onnx_runtime.OnnxEngine(sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", script, tiny_llama], env=os.environ).returncode == 9
+    assert [path.suffix for path in cache.iterdir() if path.is_dir()] == [".partial"]
+    assert error_of(tiny_llama, QUANTISED) < 0.05
+    assert [path.suffix for path in cache.iterdir() if path.is_dir()] == [""]
+    monkeypatch.delattr(conversion, "_convert")
+    assert error_of(tiny_llama, QUANTISED) < 0.05
+
+
+def test_a_cache_that_cannot_be_written_is_named(tiny_llama, cache):
+    cache.parent.touch()
+    with pytest.raises(RetoneError, match="Set RETONE_CACHE"):
+        load_engine(tiny_llama, QUANTISED)
+
+
+def test_beams_find_the_likeliest_lines_and_heed_a_ban(tiny_drafter):
+    model = LanguageModel(load_engine(tiny_drafter, PLAIN))
+    prompt, end = model.encode("Style: positive\nText: The soup was cold.\nRewrite:"), model.encode("\n")
+    (lines,), (banned,) = (
+        write_lines(model, [Order(prompt, 12, width=4, banned=ban)]) for ban in ((), [model.encode(" soup was")])
+    )
+    scores = [sum(s[len(prompt) :]) for s, _ in model.score([prompt + model.encode(f" {x}") + end for x in lines])]
+    assert len(set(lines)) == 4
+    assert all(one <= other + 0.01 for one, other in itertools.pairwise(scores))
+    assert "soup was" in lines[0]
+    assert banned
+    assert not any("soup was" in line for line in banned)
