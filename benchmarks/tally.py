@@ -26,7 +26,9 @@ def main(paths):
         for row in map(json.loads, Path(path).read_text("utf-8").splitlines()):
             if row["mark"] != "-":
                 systems[row["system"]].append(row)
-        print(f"\n| {Path(path).stem} | rows | accepted | of `changed`, accepted | word edits | S, G, M |\n{'|---' * 6}|")
+        print(
+            f"\n| {Path(path).stem} | rows | accepted | of `changed`, accepted | word edits | S, G, M |\n{'|---' * 6}|"
+        )
         for name, rows in systems.items():
             changed, marks = [row for row in rows if row.get("status") == "changed"], Counter(r["mark"] for r in rows)
             claimed = f"{share(changed)} of {len(changed)}" if changed else ""

@@ -18,6 +18,11 @@ from retone.models.shared import shared
 from retone.text.sentences import sentence_spans
 from retone.text.tidy import tidied
 
+_REVIEWS = (
+    "Sentences from customer reviews, good and bad:\n\n"
+    "The staff could not have been more helpful.\nI wouldn't waste my money on it again.\n"
+)
+
 
 class SentimentGuide:
     """It reads one sentence at a time. The model loads when it is first asked."""
@@ -37,6 +42,10 @@ class SentimentGuide:
         return LanguageModel(engine, Adapter.read(adapter_file(self._name)), PREAMBLE)
 
     @cached_property
+    def _unadapted(self) -> LanguageModel:
+        return LanguageModel(shared(load_engine, self._name, self._runtime), preamble=_REVIEWS)
+
+    @cached_property
     def lines(self) -> Lines:
         return Lines(self.model.encode)
 
@@ -50,6 +59,12 @@ class SentimentGuide:
         parts = [[text[start:end] for start, end in sentence_spans(text, "en")] or [""] for text in texts]
         tones = self.tones([part for row in parts for part in row]).split([len(row) for row in parts])
         return torch.stack([row[:, : len(POLES)].mean(0).log() for row in tones])
+
+    def surprisals(self, sentences: Sequence[str]) -> list[list[tuple[str, float]]]:
+        """Each token and its surprisal, to the model without its adapter, which has a better ear for idiom."""
+        rows, spell = [self.lines.text(tidied(text)) for text in sentences], self.model.tokens.tokenizer.decode
+        scores = self._unadapted.score(rows)
+        return [list(zip(map(spell, row), found, strict=True)) for row, (found, _) in zip(rows, scores, strict=True)]
 
     def marks(self, pairs: Sequence[tuple[str, str]], target: str, degree: str) -> list[tuple[float, Tensor]]:
         """For each source and rewrite: the rewrite's surprisal as a draft, and the probability of each of `MARKS`."""

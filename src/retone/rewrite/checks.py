@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -55,11 +56,11 @@ class _Check:
 
 
 class _OfStates(Expert):
-    def __init__(self, score: Callable[[Sequence[State]], Sequence[float]]) -> None:
+    def __init__(self, score: Callable[[Sequence[State]], Sequence[float] | Tensor]) -> None:
         self._score = score
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        return torch.tensor(self._score(states), dtype=torch.float64)
+        return torch.as_tensor(self._score(states), dtype=torch.float64)
 
 
 class Checks:
@@ -68,6 +69,8 @@ class Checks:
     def __init__(self, panel: Panel, options: Options) -> None:
         self._panel, self._options, self._settings = panel, options, panel.resources.settings
         self.max_edits: dict[Space, int] = {}
+        self.critic: Critic | None = None
+        self._together: Sequence[str] = ()  # the terms whose sum foretells a reader's verdict better than any one
         users = [replace(term, expert=_on_words(term), stage=_READING) for term in panel.resources.user_terms]
         self.dear = [term for term in users if term.finalists]
         checks = [*self._hard(), *self._style(), *self._reading(), *self._asked_for()]
@@ -98,7 +101,10 @@ class Checks:
         failed = [check for check in self._checks if parts.get(check.term.name, 0) >= check.limit]
         worst = min(failed, key=lambda check: not check.binding, default=None)
         fault = worst.fault(state) if worst else None
-        enough = not failed and all(parts[term.name] <= term.enough for term in self.energy.terms)
+        doubt, overall = sum(parts.get(name, 0) for name in self._together), self._settings.checks.overall
+        if doubt >= overall.limit and not (fault and fault.binding):
+            fault = Fault("the best rewrite may not make sense", binding=True)
+        enough = not fault and doubt <= overall.enough and all(parts[t.name] <= t.enough for t in self.energy.terms)
         return Score(sum(parts.values()), parts, fault, enough)
 
     def _hard(self) -> list[_Check]:
@@ -114,9 +120,10 @@ class Checks:
         ]
 
     def _style(self) -> list[_Check]:
-        settings, goal, checks = self._settings.checks, _GOAL + self._panel.push, []
+        settings, checks = self._settings.checks, []
         for number, referee in enumerate(self._panel.referees, start=1):
             suffix, aim = f" {number}" if number > 1 else "", referee.aim
+            goal = _GOAL + self._panel.push * isinstance(referee, ClassifierReferee)  # a tone's margin is not its force
             on_the_line = float(softplus(torch.tensor(goal - (settings.classifier.limit or 0), dtype=torch.float64)))
             table = settings.classifier.model_copy(update={"limit": on_the_line})
             reason = f"{aim.labelling.guide.name} does not read it as {aim.name}"
@@ -132,10 +139,14 @@ class Checks:
         panel, settings, first = self._panel, self._settings.checks, self._panel.referees[0]
         if panel.pole and (guide := panel.resources.critic):
             own = isinstance(first, ToneReferee)
-            critic = Critic(guide, panel.pole, panel.degree, first.with_signs_turned, judges_style=own)
+            critic = self.critic = Critic(guide, panel.pole, panel.degree, first.with_signs_turned, judges_style=own)
+            likelihood = _OfStates(partial(critic.unlikelihood, allowance=settings.likelihood.allowance))
+            idiom = _OfStates(partial(critic.oddness, allowance=settings.idiom.allowance))
+            self._together = ("edit_distance", "critic", "likelihood", "idiom", *["classifier"] * own)
             return [
                 _check("critic", critic, settings.critic, critic.fault),
-                _check("likelihood", _OfStates(critic.surprisals), settings.likelihood, "it is no plain rewrite"),
+                _check("likelihood", likelihood, settings.likelihood, "it is no plain rewrite"),
+                _check("idiom", idiom, settings.idiom, "it does not read naturally"),
             ]
         checks = []
         if settings.fluency.weight:
@@ -161,8 +172,8 @@ class Checks:
 def _check(
     name: str, expert: Expert, table: CheckTerm, reason: str | Callable[[State], str], binding: bool = True
 ) -> _Check:
-    limit, enough = (math.inf if value is None else table.weight * value for value in (table.limit, table.enough))
-    return _Check(Term(name, expert, table.weight, _READING, enough), limit, reason, binding)
+    limit = math.inf if table.limit is None else table.weight * table.limit
+    return _Check(Term(name, expert, table.weight, _READING), limit, reason, binding)
 
 
 def _shortfall(referee: Referee, goal: float) -> Expert:

@@ -67,7 +67,7 @@ class Drafting:
             trials.add(Trial(state, drafter, score))
 
     def _blamed(self, sentences: Sequence[Trials]) -> list[list[str]]:
-        """The source's words that the best draft kept, and would do better without."""
+        """The source's words that the best draft kept, and would do better without: for style, or for sense."""
         pause()
         suspects = [(trials, *suspect) for trials in sentences for suspect in self._suspects(trials)]
         gains = self.checks.blame([best for *_, best, _ in suspects], [without for *_, without in suspects])
@@ -75,7 +75,14 @@ class Drafting:
         for trials in sentences:
             own = sorted(((g, s[1]) for g, s in zip(gains, suspects, strict=True) if s[0] is trials), reverse=True)
             least = max(_SOME_BLAME, _OF_THE_MOST * own[0][0]) if own else math.inf
-            found.append([word for gain, word in own[: self._settings.drafts.blamed] if gain >= least])
+            words = [word for gain, word in own if gain >= least]
+            if (
+                self.checks.critic
+                and (ranked := trials.ranked())
+                and (misfit := self.checks.critic.misfit(ranked[0].state))
+            ):
+                words.insert(1, misfit)
+            found.append([*dict.fromkeys(words)][: self._settings.drafts.blamed])
         return found
 
     def _suspects(self, trials: Trials) -> list[tuple[str, State, State]]:

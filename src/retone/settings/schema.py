@@ -152,16 +152,26 @@ class CheckTerm(Table):
 
     weight: NonNegativeFloat = 0
     limit: float | None = None
-    enough: float | None = None
+
+
+class AllowingTerm(CheckTerm):
+    allowance: NonNegativeFloat = 0
+
+
+class Overall(Table):
+    limit: float = 24
+    enough: float = 10
 
 
 class Checks(Table):
-    classifier: CheckTerm = CheckTerm(weight=6)
+    classifier: CheckTerm = CheckTerm(weight=4.5)
     clauses: CheckTerm = CheckTerm(weight=3.5, limit=1.5)
     fluency: CheckTerm = CheckTerm(weight=1, limit=10)
     similarity: CheckTerm = CheckTerm(weight=10, limit=0.75)
-    critic: CheckTerm = CheckTerm(weight=20, limit=0.6, enough=0.25)
-    likelihood: CheckTerm = CheckTerm(weight=1.5)
+    critic: CheckTerm = CheckTerm(weight=9, limit=0.7)
+    likelihood: AllowingTerm = AllowingTerm(weight=4.5, allowance=1)
+    idiom: AllowingTerm = AllowingTerm(weight=1.3, allowance=3)
+    overall: Overall = Overall()
 
 
 class Protect(Table):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,11 +31,27 @@ class OnnxEngine:
         options.intra_op_num_threads = torch.get_num_threads()
         options.enable_mem_pattern = False  # no two passes have one shape
         options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
-        options.add_session_config_entry("session.x64quantprecision", "1")  # or AVX2's 16-bit sums overflow
+        options.add_session_config_entry("session.x64quantprecision", str(int(_overflows())))
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
 
     def open(self, adapter: Adapter | None) -> Pass:
         return _OnnxPass(self, adapter)
+
+
+@cache
+def _overflows() -> bool:
+    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits. ONNX Runtime's remedy is half as fast everywhere."""
+    import onnxruntime
+    from onnx import TensorProto, helper, numpy_helper
+
+    weights = numpy_helper.from_array(np.full((64, 16), 127, np.int8), "weights")
+    rows = helper.make_tensor_value_info("rows", TensorProto.UINT8, [4, 64])
+    sums = helper.make_tensor_value_info("sums", TensorProto.INT32, [4, 16])
+    node = helper.make_node("MatMulInteger", ["rows", "weights"], ["sums"])
+    graph = helper.make_graph([node], "probe", [rows], [sums], [weights])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    return bool((session.run(None, {"rows": np.full((4, 64), 255, np.uint8)})[0] != 64 * 255 * 127).any())
 
 
 class _OnnxPass:
