@@ -3,8 +3,8 @@
     python benchmarks/tally.py benchmarks/readings/*.jsonl
 
 A line is one system's output for one row: its `edits` to that row's text, as [start, end, new], its `status` if it has
-one, its `word_edits`, and the reader's `mark`. A is acceptable; S, G and M are faults of style, grammar and meaning; and
-"-" says that the source needed no rewrite, which leaves the row out.
+one, its `word_edits`, and the reader's `mark`. A is acceptable; S, G and M are faults of style, grammar and meaning;
+and "-" says that the source needed no rewrite, which leaves the row out.
 """
 
 import json

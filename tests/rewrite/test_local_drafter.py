@@ -56,9 +56,9 @@ def test_a_text_stays_on_its_own_line_of_the_prompt():
     assert [line.partition(":")[0] for line in lines] == ["Style", "Text", "Rewrite"]
 
 
-def test_a_drafter_that_is_not_there_is_named(tiny_style):
+def test_a_drafter_that_is_not_there_is_named(build, tiny_style):
     with pytest.raises(RetoneError, match="no model folder '/no/such'"):
-        Retoner(tiny_style, drafters="/no/such").transfer(TEXT, "positive")
+        build("/no/such").transfer(TEXT, "positive")
     with pytest.raises(RetoneError, match="no sentiment adapter"):
         Retoner(config={"models": {"guide": tiny_style}})
 

@@ -14,7 +14,7 @@ from torch import Tensor
 from retone.models.language_model import LanguageModel, Row
 from retone.pauses import pause
 
-_NODES_A_GROUP = 900  # prompts decoded together share a tree of about this size
+_NODES_A_GROUP = 700  # prompts decoded together share a tree of about this size
 
 
 @dataclass(frozen=True)

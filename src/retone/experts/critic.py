@@ -15,6 +15,7 @@ from retone.models.memo import Memo
 from retone.sampling import Expert, State
 
 _ALLOWED_EDITS = 6
+_MOST_GAIN = -1.0  # nats; any more would pay a draft for dropping the source's rare words
 _OUT_OF_PLACE = 2.0  # nats
 _FAULTS = {
     "style": "some of the old sentiment remains",
@@ -50,7 +51,7 @@ class Critic(Expert):
         """Each rewrite's surprisal as plain text less its source's, with an allowance for each token."""
         found = self._surprisals([text for state in states for text in (state.source.text, state.text)])
         totals = torch.tensor([sum(nats - allowance for _, nats in row) for row in found], dtype=torch.float64)
-        return totals[1::2] - totals[::2]
+        return (totals[1::2] - totals[::2]).clamp(min=_MOST_GAIN)
 
     def misfit(self, state: State) -> str | None:
         """The kept word that the edits leave furthest out of place, as "money" in "Don't miss your money"."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -88,6 +88,16 @@ class Checks:
 
     def energies(self, states: Sequence[State]) -> list[float]:
         return [score.energy for score in self.scores(states)]
+
+    def no_worse(self, bars: Mapping[State, Mapping[str, float]], slack: float) -> list[State]:
+        """The states that no term puts above their bar. Most fail on likelihood, which spares the other models."""
+        states = list(bars)
+        for term in sorted(self.energy.terms, key=lambda term: (term.stage, term.name != "likelihood")):
+            values = (term.weight * term.expert.energy(states)).tolist() if states else []
+            states = [
+                state for state, value in zip(states, values, strict=True) if value <= bars[state][term.name] + slack
+            ]
+        return states
 
     def misses_style(self, score: Score) -> bool:
         """Whether leaving a word out could help."""

@@ -11,7 +11,7 @@ from retone.drafters.brief import Brief, Drafter, Steerable
 from retone.lattice.paths import explore
 from retone.pauses import pause
 from retone.results import Edit
-from retone.rewrite.checks import Checks, Score
+from retone.rewrite.checks import Checks
 from retone.rewrite.trials import Trial, Trials
 from retone.sampling import Energy, State
 from retone.settings import Options
@@ -112,10 +112,9 @@ class Drafting:
             for path in paths
             if path != path.source and path.text not in trials.tried
         ]
+        bars = {path: drafts[trials].parts for trials, path in pairs if not drafts[trials].fault}
+        worse = bars.keys() - set(self.checks.no_worse(bars, settings.slack))
+        pairs = [(trials, path) for trials, path in pairs if path not in worse]
         for (trials, path), score in zip(pairs, self.checks.scores([path for _, path in pairs]), strict=True):
-            if drafts[trials].fault or _no_worse(score, drafts[trials], settings.slack):
+            if drafts[trials].fault or not score.fault:
                 trials.add(Trial(path, drafter, score))
-
-
-def _no_worse(score: Score, draft: Score, slack: float) -> bool:
-    return score.fault is None and all(score.parts[name] <= part + slack for name, part in draft.parts.items())

@@ -159,8 +159,8 @@ class AllowingTerm(CheckTerm):
 
 
 class Overall(Table):
-    limit: float = 24
-    enough: float = 10
+    limit: float = 20
+    enough: float = 13
 
 
 class Checks(Table):
