@@ -30,6 +30,7 @@ from retone.models.runtime import Runtime
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 BATCH, SPARE_TOKENS, PORT = 16, 16, 8791
+SLOTS = 4  # of llama.cpp's server, each of which reads the examples for itself
 TOKENIZER = transformers.AutoTokenizer.from_pretrained(MODEL, padding_side="left")
 
 
@@ -150,16 +151,15 @@ def llama_cpp_engine(kind):
 
     def write(shared, owns):
         body = {"temperature": 0, "stop": ["\n"], "n_predict": longest(owns)}
-        post({**body, "prompt": shared, "n_predict": 1})
-        # Several completions of one prompt put it in every slot, having read it once.
-        post({**body, "prompt": shared, "n_predict": 1, "n_cmpl": BATCH})
+        for slot in range(SLOTS):
+            post({**body, "prompt": shared, "n_predict": 1, "id_slot": slot})
         return [reply["content"] for reply in post({**body, "prompt": [shared + own for own in owns]})]
 
     with tempfile.TemporaryDirectory() as folder:
         whole, small, log = (Path(folder, name) for name in ("f16.gguf", "small.gguf", "log"))
         write_gguf(whole)
         subprocess.run(["llama-quantize", whole, small, kind], check=True, capture_output=True)
-        command = f"--port {PORT} -np {BATCH} -c {BATCH * 256} -t {torch.get_num_threads()} --cache-ram 0".split()
+        command = f"--port {PORT} -np {SLOTS} -c {SLOTS * 256} --device none -t {torch.get_num_threads()}".split()
         with log.open("w") as file, subprocess.Popen(["llama-server", "-m", small, *command], stderr=file) as server:
             try:
                 while "model loaded" not in log.read_text() and server.poll() is None:

@@ -1,6 +1,10 @@
 """Fit a model's sentiment adapter on the tables in `sentiment/`. A stopped run goes on from its last checkpoint.
 
-python fitting/fit_sentiment.py HuggingFaceTB/SmolLM2-360M-Instruct --epochs 2
+These made the adapters that ship, in about 20, 35 and 8 minutes on two cores:
+
+    python fitting/fit_sentiment.py HuggingFaceTB/SmolLM2-360M-Instruct --learning-rate 1.5e-3
+    python fitting/fit_sentiment.py HuggingFaceTB/SmolLM2-1.7B-Instruct
+    python fitting/fit_sentiment.py HuggingFaceTB/SmolLM2-1.7B-Instruct --learning-rate 5e-4 --then fitting/clauses
 """
 
 import argparse
@@ -21,11 +25,14 @@ from retone.models.fitted import MARKS, POLES, PREAMBLE, TONES, Lines, adapter_f
 from retone.models.loading import load_pretrained
 
 RANK = 8
+REHEARSED = 170  # of the first texts, when an adapter goes on with others
 TOKENS_A_STEP = 340
 ANSWER_WEIGHT = 2.0  # of a tone or a mark, beside one token of a rewrite
 
 
 def read(path):
+    if not path.exists():
+        return []
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))
 
@@ -143,6 +150,7 @@ def main():
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--learning-rate", type=float, default=1e-3)
     parser.add_argument("--data", type=Path, default=Path(__file__).parent / "sentiment")
+    parser.add_argument("--then", type=Path, help="go on from the fitted adapter, with this folder's tables")
     parser.add_argument("--output", type=Path)
     arguments = parser.parse_args()
     output = arguments.output or adapter_file(arguments.model)
@@ -153,7 +161,14 @@ def main():
     model.to("cuda" if gpu else "cpu")
     lines = Lines(lambda text: tuple(tokenizer.encode(text, add_special_tokens=False)))
     preamble = (tokenizer.bos_token_id, *tokenizer.encode(PREAMBLE, add_special_tokens=False))
-    steps = list(batches(lessons(arguments.data, lines), arguments.epochs))
+    course = lessons(arguments.data, lines)
+    if arguments.then:
+        course = lessons(arguments.then, lines) + random.Random(0).sample(course, REHEARSED)
+        for name, (down, up) in Adapter.read(output).factors.items():
+            size = down.norm(dim=1)
+            adapted[name].down.data.copy_(down / size[:, None])
+            adapted[name].up.data.copy_(up * size)
+    steps = list(batches(course, arguments.epochs))
     weights = nn.ParameterList(weight for layer in adapted.values() for weight in (layer.down, layer.up))
     optimizer = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     checkpoint, done = cache_folder() / "fitting" / f"{output.stem}.pt", 0

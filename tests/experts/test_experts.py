@@ -33,6 +33,11 @@ def test_built_in_experts_keep_the_contract(retoner, name):
     check_expert(setting(retoner)[0][name])
 
 
+def test_fluency_can_do_without_the_causal_model(tiny_style, tiny_models):
+    config = {"models": {**tiny_models, "causal": "/no/such"}}
+    assert Retoner(tiny_style, config=config, language="de").transfer("Soup awful.", "positive").status == "changed"
+
+
 def test_check_expert_catches_an_energy_that_depends_on_its_batch():
     class Centred(Expert):
         def energy(self, states):

@@ -50,6 +50,17 @@ def test_edits_are_marked_by_more_than_colour(page):
     expect(marked.locator("ins").first).to_have_css("text-decoration-line", "underline")
 
 
+def test_a_rewrite_that_meets_the_aim_but_fails_a_check_says_so(page):
+    edits, aims = (Edit(13, 17, "cold", "tall"),), (AimResult("mood", "positive", 0.1, 0.9, met=True),)
+    result = Result(
+        TEXT, "positive", apply_edits(TEXT, edits), "not_reached", 0, 0, 0.1, 0.9, aims, edits, reason="odd"
+    )
+    page.route("**/v1/transfer", lambda route: route.fulfill(json={"results": [result.to_dict()]}))
+    rewrite(page)
+    expect(page.locator(".badge")).to_have_text("Target not reached")
+    expect(page.get_by_text("Why: x.")).to_be_visible()
+
+
 def test_a_word_locked_by_keyboard_survives_the_next_run(page):
     marked = rewrite(page)
     expect(marked.locator("del", has_text="cold")).to_have_count(1)

@@ -3,7 +3,7 @@ import pytest
 from retone.results import apply_edits
 from retone.text.language import language
 from retone.text.prose import sentences_of
-from retone.text.signs import find_signs
+from retone.text.signs import find_signs, words_alone
 from retone.text.words import KINDS, kept_spans
 
 
@@ -61,3 +61,8 @@ def test_block_tags_part_sentences():
 def test_signs_are_turned_and_facts_are_not(text, turned):
     signs = find_signs(text, language("en"))
     assert apply_edits(text, [sign.edit(positive=True) for sign in signs]) == (turned or text)
+
+
+def test_words_are_read_without_signs_and_with_letters_for_code():
+    text = "The `x` at https://example.com is <b>slow</b> 😊 9/10"
+    assert words_alone(text, language("en")).split() == ["The", "X", "at", "Y", "is", "slow"]

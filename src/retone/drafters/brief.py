@@ -31,8 +31,10 @@ class Drafter(Protocol):
 
 @runtime_checkable
 class Steerable(Drafter, Protocol):
-    def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
-        """Try harder, knowing the words that the checks blame in each sentence."""
+    def redraft(
+        self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], attempt: int
+    ) -> Sequence[Sequence[str]]:
+        """Try harder with each attempt, knowing the words that the checks blame in each sentence."""
 
 
 @dataclass

@@ -34,16 +34,16 @@ class LocalDrafter:
         gap = settings.gap + 2 * math.log2(samples)
         return write_lines(self._model, [self._order(brief, settings.width + samples - 1, gap) for brief in briefs])
 
-    def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]]) -> list[list[str]]:
-        """Drawn from wider beams: one as before, and one that may not write the blamed words."""
-        settings, orders, owners = self._settings, [], []
-        width = settings.redraft_width and settings.redraft_width + 2 * (self._options.samples - 1)
-        for row, (brief, words) in enumerate(zip(briefs, blamed, strict=True) if width else ()):
-            rng = np.random.default_rng((self._options.seed, brief.row, brief.number))
-            wide = self._order(brief, width, settings.redraft_gap + 2 * math.log2(self._options.samples))
-            own = [replace(wide, rng=rng, temperature=settings.temperature)]
-            if words:
-                own.append(replace(wide, width=-(-width // 2), banned=(*wide.banned, *self._spellings(words))))
+    def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], attempt: int) -> list[list[str]]:
+        """Drawn from wider beams, which may not write the blamed words. At first, a free beam runs beside them."""
+        settings, samples, orders, owners = self._settings, self._options.samples, [], []
+        width = (settings.redraft_width + 2 * (samples - 1)) * (1 + attempt)
+        gap = (settings.redraft_gap + 2 * math.log2(samples)) * (1 + attempt)
+        for row, (brief, words) in enumerate(zip(briefs, blamed, strict=True)):
+            rng = np.random.default_rng((self._options.seed, brief.row, brief.number, attempt))
+            free = replace(self._order(brief, width, gap), rng=rng, temperature=settings.temperature)
+            steered = replace(free, banned=(*free.banned, *self._spellings(words)))
+            own = [free, replace(steered, width=-(-width // 2), rng=None)] if words and not attempt else [steered]
             orders += own
             owners += [row] * len(own)
         found: list[list[str]] = [[] for _ in briefs]

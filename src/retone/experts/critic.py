@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from rapidfuzz.distance import Indel
@@ -13,9 +13,12 @@ from retone.guides.sentiment import SentimentGuide
 from retone.models.fitted import MARKS
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
+from retone.text.language import Language
+from retone.text.signs import words_alone
 
 _ALLOWED_EDITS = 6
 _MOST_GAIN = -1.0  # nats; any more would pay a draft for dropping the source's rare words
+_NEW_WORD = 5.0  # nats that a fitting new word may cost
 _OUT_OF_PLACE = 2.0  # nats
 _FAULTS = {
     "style": "some of the old sentiment remains",
@@ -27,16 +30,16 @@ _FAULTS = {
 class Critic(Expert):
     """-log of the chance that a careful reader accepts the rewrite.
 
-    `finished` gives a rewrite as it will be returned. Without `judges_style`, the style is another guide's business.
+    Without `judges_style`, the style is another guide's business.
     """
 
     def __init__(
-        self, guide: SentimentGuide, target: str, degree: str, finished: Callable[[str], str], *, judges_style: bool
+        self, guide: SentimentGuide, target: str, degree: str, language: Language, *, judges_style: bool
     ) -> None:
         self._faults = [mark for mark in _FAULTS if judges_style or mark != "style"]
         self._marks = Memo[tuple[str, str], tuple[float, Tensor]](lambda pairs: guide.marks(pairs, target, degree))
         self._surprisals = Memo[str, list[tuple[str, float]]](guide.surprisals)
-        self._finished = finished
+        self._language = language
 
     def energy(self, states: Sequence[State]) -> Tensor:
         faults = [MARKS.index(mark) for mark in self._faults]
@@ -49,24 +52,28 @@ class Critic(Expert):
 
     def oddness(self, states: Sequence[State], allowance: float) -> Tensor:
         """Each rewrite's surprisal as plain text less its source's, with an allowance for each token."""
-        found = self._surprisals([text for state in states for text in (state.source.text, state.text)])
+        found = self._surprisals([text for state in states for text in self._pair(state)])
         totals = torch.tensor([sum(nats - allowance for _, nats in row) for row in found], dtype=torch.float64)
-        return (totals[1::2] - totals[::2]).clamp(min=_MOST_GAIN)
+        formulaic = totals[::2].clamp(max=0)  # no rewrite of a stock phrase is as likely as that phrase
+        return (totals[1::2] - totals[::2]).clamp(min=_MOST_GAIN) + formulaic
 
-    def misfit(self, state: State) -> str | None:
-        """The kept word that the edits leave furthest out of place, as "money" in "Don't miss your money"."""
-        old, new = self._surprisals([state.source.text, state.text])
-        blocks = Indel.opcodes([token for token, _ in old], [token for token, _ in new]).as_matching_blocks()
-        kept = [(old[block.a + at], new[block.b + at]) for block in blocks for at in range(block.size)]
-        rises = [
-            (after - before, token) for (token, before), (_, after) in kept if token[:1] == " " and token[1:].isalpha()
-        ]
-        rise, token = max(rises, default=(0, ""))
-        return token.strip() if rise > _OUT_OF_PLACE else None
+    def misfits(self, state: State) -> list[str]:
+        """The words furthest out of place: a kept one, as in "Don't miss your money", or a far-fetched new one."""
+        old, new = self._surprisals(self._pair(state))
+        expected = [_NEW_WORD] * len(new)
+        for block in Indel.opcodes([token for token, _ in old], [token for token, _ in new]).as_matching_blocks():
+            expected[block.b : block.b + block.size] = [nats for _, nats in old[block.a : block.a + block.size]]
+        rises = sorted(
+            ((nats - usual, token) for (token, nats), usual in zip(new, expected, strict=True)), reverse=True
+        )
+        return [token[1:] for rise, token in rises if rise > _OUT_OF_PLACE and token[:1] == " " and token[1:].isalpha()]
 
     def fault(self, state: State) -> str:
         ((_, marks),) = self._read([state])
         return _FAULTS[max(self._faults, key=lambda mark: float(marks[MARKS.index(mark)]))]
 
     def _read(self, states: Sequence[State]) -> list[tuple[float, Tensor]]:
-        return self._marks([(state.source.text, self._finished(state.text)) for state in states])
+        return self._marks([self._pair(state) for state in states])
+
+    def _pair(self, state: State) -> tuple[str, str]:
+        return words_alone(state.source.text, self._language), words_alone(state.text, self._language)

@@ -16,7 +16,7 @@ from retone.results import Edit
 from retone.settings import Settings
 from retone.text.language import Language
 from retone.text.prose import sentences_of
-from retone.text.signs import find_signs
+from retone.text.signs import Sign, find_signs, words_alone
 from retone.text.words import KINDS
 
 _MIXED, _FOREIGN = TONES.index("mixed"), TONES.index("foreign")
@@ -48,31 +48,36 @@ class ToneReferee(Referee):
         return any(self.needs(sentences))
 
     def turned_signs(self, text: str) -> list[Edit]:
-        signs, edits = find_signs(text, self._language), list[Edit]()
-        tones = iter(self._tones([sign.text for sign in signs if sign.share is None]))
-        for sign in signs:
-            if sign.share is None:
-                stale = float(next(tones)[1 - self._wanted]) > _SURE
-            else:
-                stale = abs(sign.share - self._wanted) > 0.5 + _NEUTRAL_RATINGS
-            if stale:
-                edit = sign.edit(positive=bool(self._wanted))
-                if not edit.new and text[edit.start - 1 : edit.start] == " ":
-                    edit = Edit(edit.start - 1, edit.end, f" {edit.old}", "")
-                edits.append(edit)
+        edits = []
+        for sign in self._signs(text, 1 - self._wanted):
+            edit = sign.edit(positive=bool(self._wanted))
+            spaced = not edit.new and text[edit.start - 1 : edit.start] == " "
+            edits.append(Edit(edit.start - 1, edit.end, f" {edit.old}", "") if spaced else edit)
         return edits
+
+    def _signs(self, text: str, pole: int) -> list[Sign]:
+        """Those that clearly stand for one pole."""
+        signs = find_signs(text, self._language)
+        tones = iter(self._tones([sign.text for sign in signs if sign.share is None]))
+        return [
+            sign
+            for sign in signs
+            if (next(tones)[pole] > _SURE if sign.share is None else abs(sign.share - pole) < 0.5 - _NEUTRAL_RATINGS)
+        ]
 
     def _verdicts(self, texts: list[str]) -> list[Verdict]:
         rows = [[s.text for s in sentences_of(text, self._language, KINDS) if s.editable] for text in texts]
-        self._tones([sentence for row in rows for sentence in row])  # in one batch
+        self._read([sentence for row in rows for sentence in row])  # in one batch
         return [self._verdict(text, row) for text, row in zip(texts, rows, strict=True)]
 
     def _verdict(self, text: str, sentences: Sequence[str]) -> Verdict:
-        read = list(zip(sentences, self._tones(sentences), strict=True))
+        read = list(zip(sentences, self._read(sentences), strict=True))
         if foreign := next((sentence for sentence, tones in read if tones[_FOREIGN] > _SURE), None):
             return Verdict(0.0, f"{quoted(foreign)} is not English, and the style reads no other language")
         carrying = [(self._probability(t), s) for s, t in read if self._against(t) + t[self._wanted] > 0.5]
-        if not carrying:
+        if not carrying and self._signs(text, self._wanted):
+            probability, fault = 1.0, None
+        elif not carrying:
             probability = max((self._probability(tones) for _, tones in read), default=float(self.aim.away))
             fault = None if self.aim.away else "the text has no sentiment to turn"
         else:
@@ -83,8 +88,7 @@ class ToneReferee(Referee):
         return Verdict(probability, fault)
 
     def _read(self, sentences: Sequence[str]) -> list[Tensor]:
-        """Signs are turned apart from the words, so the words are read as if that were done."""
-        return self._tones([self.with_signs_turned(sentence) for sentence in sentences])
+        return self._tones([words_alone(sentence, self._language) for sentence in sentences])
 
     def _against(self, tones: Tensor) -> float:
         return float(tones[1 - self._wanted] + tones[_MIXED])

@@ -11,7 +11,7 @@ import regex
 from retone.guides.aims import Aim
 from retone.guides.margins import Margins, Reader
 from retone.models.memo import Memo
-from retone.results import Edit, apply_edits
+from retone.results import Edit
 from retone.text.sentences import sentence_spans
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,40}")
@@ -61,9 +61,6 @@ class Referee(ABC):
     def turned_signs(self, text: str) -> list[Edit]:
         """The edits that turn each rating, emoji, emoticon and hashtag that is against the aim."""
         return []
-
-    def with_signs_turned(self, text: str) -> str:
-        return apply_edits(text, self.turned_signs(text))
 
 
 class ClassifierReferee(Referee):

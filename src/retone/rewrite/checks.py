@@ -149,7 +149,7 @@ class Checks:
         panel, settings, first = self._panel, self._settings.checks, self._panel.referees[0]
         if panel.pole and (guide := panel.resources.critic):
             own = isinstance(first, ToneReferee)
-            critic = self.critic = Critic(guide, panel.pole, panel.degree, first.with_signs_turned, judges_style=own)
+            critic = self.critic = Critic(guide, panel.pole, panel.degree, panel.resources.language, judges_style=own)
             likelihood = _OfStates(partial(critic.unlikelihood, allowance=settings.likelihood.allowance))
             idiom = _OfStates(partial(critic.oddness, allowance=settings.idiom.allowance))
             self._together = ("edit_distance", "critic", "likelihood", "idiom", *["classifier"] * own)

@@ -35,9 +35,8 @@ class Drafting:
             if not (pending := [trials for trials in sentences if len(trials.passing()) < self._options.samples]):
                 break
             self._check(pending, drafter.name, drafter.draft([trials.brief for trials in pending]))
-            unsure = [trials for trials in pending if not self._settled(trials)]
-            if unsure and isinstance(drafter, Steerable) and self._settings.drafts.redraft_width:
-                self._check(unsure, drafter.name, drafter.redraft([t.brief for t in unsure], self._blamed(unsure)))
+            if isinstance(drafter, Steerable):
+                self._steer([trials for trials in pending if not self._settled(trials)], drafter)
             self._trim(pending, drafter.name)
         return sentences
 
@@ -58,6 +57,18 @@ class Drafting:
         best = trials.passing()[: self._options.samples]
         return len(best) == self._options.samples and best[0].score.enough and not self._users_experts
 
+    def _steer(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
+        """Each further round is for the sentences that still have no rewrite that passes, and forbids more."""
+        blamed: dict[Trials, list[str]] = {trials: [] for trials in sentences}
+        for attempt in range(self._settings.drafts.redrafts):
+            if not sentences:
+                return
+            for trials, words in zip(sentences, self._blamed(sentences), strict=True):
+                blamed[trials] += words
+            drafts = drafter.redraft([t.brief for t in sentences], [blamed[t] for t in sentences], attempt)
+            self._check(sentences, drafter.name, drafts)
+            sentences = [trials for trials in sentences if not trials.passing()]
+
     def _check(self, sentences: Sequence[Trials], drafter: str, drafts: Sequence[Sequence[str]]) -> None:
         pause()
         pairs = [
@@ -67,7 +78,7 @@ class Drafting:
             trials.add(Trial(state, drafter, score))
 
     def _blamed(self, sentences: Sequence[Trials]) -> list[list[str]]:
-        """The source's words that the best draft kept, and would do better without: for style, or for sense."""
+        """The words that the best draft would do better without: for style, or for sense."""
         pause()
         suspects = [(trials, *suspect) for trials in sentences for suspect in self._suspects(trials)]
         gains = self.checks.blame([best for *_, best, _ in suspects], [without for *_, without in suspects])
@@ -76,12 +87,8 @@ class Drafting:
             own = sorted(((g, s[1]) for g, s in zip(gains, suspects, strict=True) if s[0] is trials), reverse=True)
             least = max(_SOME_BLAME, _OF_THE_MOST * own[0][0]) if own else math.inf
             words = [word for gain, word in own if gain >= least]
-            if (
-                self.checks.critic
-                and (ranked := trials.ranked())
-                and (misfit := self.checks.critic.misfit(ranked[0].state))
-            ):
-                words.insert(1, misfit)
+            if self.checks.critic and (ranked := trials.ranked()):
+                words[1:1] = self.checks.critic.misfits(ranked[0].state)
             found.append([*dict.fromkeys(words)][: self._settings.drafts.blamed])
         return found
 

@@ -131,7 +131,8 @@ class Words(Table):
 class Drafts(Table):
     width: PositiveInt = 3
     gap: NonNegativeFloat = 3
-    redraft_width: NonNegativeInt = 6
+    redrafts: NonNegativeInt = 2
+    redraft_width: PositiveInt = 6
     redraft_gap: NonNegativeFloat = 7
     blamed: NonNegativeInt = 2
     temperature: NonNegativeFloat = 0.3
@@ -168,9 +169,9 @@ class Checks(Table):
     clauses: CheckTerm = CheckTerm(weight=3.5, limit=1.5)
     fluency: CheckTerm = CheckTerm(weight=1, limit=10)
     similarity: CheckTerm = CheckTerm(weight=10, limit=0.75)
-    critic: CheckTerm = CheckTerm(weight=9, limit=0.7)
-    likelihood: AllowingTerm = AllowingTerm(weight=4.5, allowance=1)
-    idiom: AllowingTerm = AllowingTerm(weight=1.3, allowance=3)
+    critic: CheckTerm = CheckTerm(weight=9, limit=1.6)
+    likelihood: AllowingTerm = AllowingTerm(weight=3.5, allowance=1.2)
+    idiom: AllowingTerm = AllowingTerm(weight=1.6, allowance=3)
     overall: Overall = Overall()
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import regex
 
-from retone.results import Edit
+from retone.results import Edit, apply_edits
 from retone.text.language import Language
-from retone.text.words import without_code
+from retone.text.words import with_letters_for_code, without_code
 
 SIGNS = (
     r"(?P<stars>(?:[★⭐]\uFE0F?){1,10}☆{0,10})"
@@ -42,6 +42,12 @@ def find_signs(text: str, language: Language) -> list[Sign]:
     """In order, outside code and addresses."""
     found = (_sign(match, language) for match in _FIND.finditer(without_code(text)))
     return [sign for sign in found if sign and text.startswith(sign.text, sign.start)]
+
+
+def words_alone(text: str, language: Language) -> str:
+    """What a reading of the words should see. Signs are turned by rule and would sway it, and code would puzzle it."""
+    blanks = [Edit(sign.start, sign.start + len(sign.text), sign.text, "") for sign in find_signs(text, language)]
+    return with_letters_for_code(apply_edits(text, blanks))
 
 
 def _sign(match: regex.Match[str], language: Language) -> Sign | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import regex
@@ -32,6 +33,7 @@ KINDS = {
     "abbreviations": r"(?<![\w.])(?:\p{L}\.){2,}|\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|etc)\.",
     "emoji": r"(?<!\S)(?:[:;=][-'^]?[DPpOoSs3]|[xX]D)(?!\w)|(?<!\w):[a-z_]{2,40}:|\p{Extended_Pictographic}\p{M}*",
 }
+_PROSE = ("handles", "numbers", "abbreviations", "emoji")  # the kinds that are not code
 _PROTECTED = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
 # "did n't" and "don 't", as tokenised corpora write them, are one word. " 's" belongs to the word before it.
 # A word masked with stars or signs is one word too.
@@ -78,8 +80,18 @@ def find_words(text: str, protect: Collection[str], kept: Sequence[tuple[int, in
 
 def without_code(text: str) -> str:
     """The text with a space for each character of its code, markup, addresses and placeholders."""
-    prose = ("handles", "numbers", "abbreviations", "emoji")
-    return _PROTECTED.sub(lambda match: match[0] if match.lastgroup in prose else " " * len(match[0]), text)
+    return _PROTECTED.sub(lambda match: match[0] if match.lastgroup in _PROSE else " " * len(match[0]), text)
+
+
+def with_letters_for_code(text: str) -> str:
+    """X, Y and Z stand for what `without_code` blanks. A tag that only wraps words goes."""
+    letters = cycle("XYZ")
+
+    def stand_in(match: regex.Match[str]) -> str:
+        wraps = text[match.start() - 1 : match.start()].isalnum() or text[match.end() : match.end() + 1].isalnum()
+        return match[0] if match.lastgroup in _PROSE else "" if wraps else next(letters)
+
+    return _PROTECTED.sub(stand_in, text)
 
 
 def kept_spans(text: str, literals: Sequence[str], patterns: Sequence[str]) -> list[tuple[int, int]]:
