@@ -64,5 +64,5 @@ def test_signs_are_turned_and_facts_are_not(text, turned):
 
 
 def test_words_are_read_without_signs_and_with_letters_for_code():
-    text = "The `x` at https://example.com is <b>slow</b> 😊 9/10"
+    text = "- The `x` at https://example.com is <b>slow</b> 😊 9/10"
     assert words_alone(text, language("en")).split() == ["The", "X", "at", "Y", "is", "slow"]

@@ -160,7 +160,7 @@ class AllowingTerm(CheckTerm):
 
 
 class Overall(Table):
-    limit: float = 20
+    limit: float = 24
     enough: float = 13
 
 
@@ -169,7 +169,7 @@ class Checks(Table):
     clauses: CheckTerm = CheckTerm(weight=3.5, limit=1.5)
     fluency: CheckTerm = CheckTerm(weight=1, limit=10)
     similarity: CheckTerm = CheckTerm(weight=10, limit=0.75)
-    critic: CheckTerm = CheckTerm(weight=9, limit=1.6)
+    critic: CheckTerm = CheckTerm(weight=9, limit=2)
     likelihood: AllowingTerm = AllowingTerm(weight=3.5, allowance=1.2)
     idiom: AllowingTerm = AllowingTerm(weight=1.6, allowance=3)
     overall: Overall = Overall()

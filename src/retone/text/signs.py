@@ -47,7 +47,7 @@ def find_signs(text: str, language: Language) -> list[Sign]:
 def words_alone(text: str, language: Language) -> str:
     """What a reading of the words should see. Signs are turned by rule and would sway it, and code would puzzle it."""
     blanks = [Edit(sign.start, sign.start + len(sign.text), sign.text, "") for sign in find_signs(text, language)]
-    return with_letters_for_code(apply_edits(text, blanks))
+    return with_letters_for_code(apply_edits(text, blanks)).lstrip("-*+•># ")  # a list item or a heading
 
 
 def _sign(match: regex.Match[str], language: Language) -> Sign | None:
