@@ -1,6 +1,6 @@
 """Fit a model's sentiment adapter on the tables in `sentiment/`. A stopped run goes on from its last checkpoint.
 
-These made the adapters that ship, in about 20, 35 and 8 minutes on two cores:
+These made the adapters that ship, in about 15, 35 and 6 minutes on two cores:
 
     python fitting/fit_sentiment.py HuggingFaceTB/SmolLM2-360M-Instruct --learning-rate 1.5e-3
     python fitting/fit_sentiment.py HuggingFaceTB/SmolLM2-1.7B-Instruct

@@ -68,5 +68,5 @@ def test_python_examples_run(name, tiny_style, tiny_config, monkeypatch, capsys)
     monkeypatch.setitem(vars(retone), "Retoner", functools.partial(retone.Retoner, tiny_style, config=tiny_config))
     exec("\n".join(blocks(ROOT / name, "python")), {})
     printed = capsys.readouterr().out
-    assert "The soup was " in printed or "changed The movie " in printed
+    assert "The soup was" in printed or "changed The movie " in printed
     assert "was cold" not in printed

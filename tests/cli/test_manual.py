@@ -48,9 +48,12 @@ def desk(command, tiny_style, tiny_models, monkeypatch):
     book.save("reviews.xlsx")
     shutil.copytree(tiny_style, "my-style")
     Path("my-style/retone.json").write_text('{"format_version": 1}')
+    llama, tokenizer = tiny.causal("llama")
+    tokenizer.model_max_length = 2048
     stand_ins = {
+        "my-org/my-llama": tiny.save("llama", llama, tokenizer),
         "JUDGE|my-judge|textattack/roberta-base-CoLA": tiny_style,
-        "HuggingFaceTB/SmolLM2-135M-Instruct|my-org/my-llama": tiny_models["causal"],
+        "HuggingFaceTB/SmolLM2-135M-Instruct": tiny_models["causal"],
     }
 
     def with_tiny_models(line):

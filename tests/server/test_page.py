@@ -58,7 +58,7 @@ def test_a_rewrite_that_meets_the_aim_but_fails_a_check_says_so(page):
     page.route("**/v1/transfer", lambda route: route.fulfill(json={"results": [result.to_dict()]}))
     rewrite(page)
     expect(page.locator(".badge")).to_have_text("Target not reached")
-    expect(page.get_by_text("Why: x.")).to_be_visible()
+    expect(page.get_by_text("Why: odd.")).to_be_visible()
 
 
 def test_a_word_locked_by_keyboard_survives_the_next_run(page):

@@ -57,7 +57,10 @@ class LanguageModel:
         """For each row, the log-probabilities before each of its tokens and after its last."""
         base = len(self._preamble)
         if longest := max((len(row) for row in rows if len(row) > self.room), default=0):
-            raise UsageError(f"A sentence needs {longest} tokens, and {self.name} has room for {self.room}.")
+            raise UsageError(
+                f"With its prompt a sentence needs {base + longest} tokens, and {self.name} has room for "
+                f"{base + self.room}. Choose a model with a longer window."
+            )
         if len(self._log_probabilities) < base:
             self._read([(token, depth, []) for depth, token in enumerate(self._preamble)])
         done = 0
