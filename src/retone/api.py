@@ -42,7 +42,7 @@ class Retoner:
         drafters: What proposes rewrites, tried in order, in place of the preset's: a causal language model's hub name
             or folder, or "words" for the word search.
         experts: More terms for the energy: `Term`s, `Expert`s, or functions from texts to scores (lower is better).
-        lm: The language model that `generate` writes with, in place of the preset's.
+        lm: The language model that `generate` writes with, in place of the first drafter or the preset's.
         language: Switches the models, the sentence splitter and the word rules.
         device: auto, cpu, cuda or mps.
         precision: auto, fp32, bf16 or int8. By default, the preset's.
@@ -70,7 +70,8 @@ class Retoner:
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None
         case: dict[str, Any] = {"language": language, "default_style": is_default}
         self.settings: Settings = _with_drafters(load_settings(preset, config, **case), drafters)
-        self.generation_settings = _with_lm(load_settings(preset, config, **case, task="generate"), lm)
+        writing = _with_drafters(load_settings(preset, config, **case, task="generate"), drafters)
+        self.generation_settings = _with_lm(writing, lm)
         self._shared = (self.styles, experts, rules, Runtime.choose(device, precision or self.settings.precision))
         self._trust_remote_code = trust_remote_code
         self._resources = Resources(self.settings, *self._shared, trust_remote_code)
@@ -79,8 +80,11 @@ class Retoner:
 
     @cached_property
     def _writing(self) -> Resources:
-        """Generation has no drafter, and follows a classifier's gradients as the word search does."""
-        return Resources(_with_drafters(self.generation_settings, WORDS), *self._shared, self._trust_remote_code)
+        """Generation follows a classifier, as the word search does, unless the guide's own model writes."""
+        settings = self.generation_settings
+        if settings.drafters != (settings.models.causal,) or settings.models.causal != settings.models.guide:
+            settings = _with_drafters(settings, [*settings.drafting_models, WORDS])
+        return Resources(settings, *self._shared, self._trust_remote_code)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -160,11 +164,15 @@ def _with_drafters(settings: Settings, drafters: str | Path | Sequence[str | Pat
 
 def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:
     if lm is None:
-        return settings
+        chosen = "causal" in settings.models.model_fields_set or not settings.drafting_models
+        return settings if chosen else _with_models(settings, causal=settings.drafting_models[0])
     if settings.sampler.kernel == "mucola":
         raise UsageError("The mucola preset writes with the model of `retone train --mucola-lm`, so it takes no --lm.")
-    models = settings.models.model_copy(update={"masked" if settings.units == "pieces" else "causal": str(lm)})
-    return settings.model_copy(update={"models": models})
+    return _with_models(settings, **{"masked" if settings.units == "pieces" else "causal": str(lm)})
+
+
+def _with_models(settings: Settings, **names: str) -> Settings:
+    return settings.model_copy(update={"models": settings.models.model_copy(update=names)})
 
 
 def _as_styles(style: StyleLike | Sequence[StyleLike] | None) -> tuple[Style, ...]:

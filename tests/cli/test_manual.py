@@ -89,13 +89,10 @@ def test_the_snippet_on_reading_files(desk):
     assert names["texts"] == ["It was bad."]
 
 
-def test_the_snippets_on_scoring_and_on_making_the_data(desk, tiny_models):
-    for digit, text in enumerate(["bad", "good"]):
-        write_table(f"mixmatch/data/yelp/dev_{digit}.txt", [text], [[text]])
+def test_the_snippet_on_scoring(desk, tiny_models):
     names = {}
     exec(
         desk(blocks("docs/results", "python")).replace("Panel(", f"Panel(bertscore={tiny_models['encoder']!r}, "),
         names,
     )
     assert list(names["scores"].rows["hit"]) == [1]
-    assert Path("data/yelp/train.tsv").read_text().split() == ["text", "label", "bad", "negative", "good", "positive"]

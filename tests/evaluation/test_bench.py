@@ -1,11 +1,13 @@
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import pytest
 import tiny
 
 from retone.api import Retoner
+from retone.cli.commands import bench as bench_command
 from retone.errors import ModelError
 from retone.evaluation.bench import fitted, speed, yardstick
 from retone.evaluation.bench.saved import SavedRun
@@ -14,6 +16,7 @@ from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import Judge
 from retone.models.runtime import Runtime
 from retone.training.judge import JudgeRecipe
+from retone.training.recipe import Recipe
 
 TURNS = [("bad", "good", "positive"), ("clean", "dirty", "negative")]
 
@@ -127,6 +130,21 @@ def test_a_judge_is_fitted_once_where_the_published_one_does_not_download(tmp_pa
 def test_with_no_style_one_is_trained(command, tiny_config, tiny_models):
     line = f"bench yelp --data data --base {tiny_models['masked']} --config {tiny_config} --limit 1 --no-score --json"
     assert "style style-yelp-" in json.loads(command(line).out)["signature"]["default"]
+
+
+def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(
+    command, tiny_models, judge_flags, monkeypatch
+):
+    monkeypatch.setattr(bench_command, "Recipe", partial(Recipe, budget=300, mucola_lm=tiny_models["causal"]))
+    Path("short.toml").write_text(f"models.masked = {json.dumps(tiny_models['masked'])}\nsampler.steps = 2\n")
+    line = f"bench table1 --data data --base {tiny_models['masked']} --config short.toml --limit 2 {judge_flags}"
+    first, second = command(line), command(line)
+    assert first.err.index("2 rows take about") < first.err.index("Fitting")
+    assert ("Fitting" in second.err, second.err.count("2 of 2 rows are saved")) == (False, 3)
+    for system in ("paper", "mix-and-match", "mucola", "half (published)", "the paper's sampler"):
+        assert f"| {system} " in second.out
+    (manifest,) = Path("cache/models").glob("style-*/retone.json")
+    assert json.loads(manifest.read_text())["training"]["temperature"] == 1
 
 
 def test_speed_reports_every_timing_and_draws_the_plot(bench, monkeypatch, tiny_config, tiny_models):

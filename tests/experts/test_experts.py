@@ -104,3 +104,21 @@ def test_a_half_turned_sentence_pays_for_its_other_clause(retoner):
     none, one, both = experts["clauses"].energy([state, half, half.put({17: state.space.unit("kind")})]).tolist()
     assert none > one > both == 0
     assert experts["clauses"].salience([half])[0].argmax() == 17
+
+
+def test_the_papers_classifier_energy_is_the_raw_logit_unless_a_margin_is_set(paper, tiny_style, tiny_models):
+    experts, state = setting(paper)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_style)
+    inputs = transformers.AutoTokenizer.from_pretrained(tiny_style)(TEXT, return_tensors="pt")
+    embedded = model.get_input_embeddings()(inputs.input_ids).detach().requires_grad_()
+    logits = model(inputs_embeds=embedded).logits[0]
+    assert float(experts["classifier"].energy([state])) == pytest.approx(-logits[1].item(), abs=1e-4)
+
+    units = torch.tensor([state.space.unit(word) for word in ("great", "room")])
+    expected = -model.get_input_embeddings()(units) @ torch.autograd.grad(logits[1], embedded)[0][0, 4]
+    assert torch.allclose(experts["classifier"].slopes([Place(state, 3)], [units])[0], expected, atol=1e-4)
+
+    for table in ({"energy": "margin"}, {"margin": 0}):
+        config = {"models": tiny_models, "experts": {"classifier": table}}
+        other = setting(Retoner(tiny_style, preset="paper", config=config))[0]["classifier"]
+        assert float(other.energy([state])) == pytest.approx(-logits.log_softmax(0)[1].item(), abs=1e-4)

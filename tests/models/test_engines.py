@@ -17,6 +17,7 @@ from retone.models.engines import conversion, load_engine
 from retone.models.engines.graph import PRODUCTS
 from retone.models.engines.onnx_runtime import OnnxEngine
 from retone.models.language_model import LanguageModel
+from retone.models.meter import METER
 from retone.models.runtime import Runtime
 
 QUANTISED, PLAIN = Runtime("cpu", "fp32", may_quantise=True), Runtime()
@@ -122,3 +123,16 @@ def test_beams_find_the_likeliest_lines_and_heed_a_ban(tiny_drafter):
     assert "soup was" in lines[0]
     assert banned
     assert not any("soup was" in line for line in banned)
+
+
+def test_a_line_that_was_written_is_scored_as_any_other_but_not_read_again(tiny_drafter):
+    model, fresh = (LanguageModel(load_engine(tiny_drafter, PLAIN), answers=["good", "bad"]) for _ in range(2))
+    prompt = model.encode("Style: positive\nText: The soup was cold.\nRewrite:")
+    rows = [prompt + model.encode(f" {line}\n") for line in write_lines(model, [Order(prompt, 12, width=3)])[0]]
+    model.clear()
+    calls = METER.calls
+    scores = model.score(rows)
+    assert METER.calls == calls
+    for found, expected in zip(scores, fresh.score(rows), strict=True):
+        assert [*found[0], *found[1]] == pytest.approx([*expected[0], *expected[1]], abs=1e-3)
+    assert len(scores[0][1]) == 2

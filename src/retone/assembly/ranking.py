@@ -29,19 +29,25 @@ def best_states(panel: Panel, walks: Sequence[Walk], count: int, terms: Sequence
     return _rerank(_ranked(panel, walks, max(2 * count + _SPARES, read))[:read], dear)
 
 
+def dear_energies(dear: Sequence[Term], states: Sequence[State]) -> list[float]:
+    """What the terms that read only finalists add to each state."""
+    return Energy([replace(term, finalists=None) for term in dear])(states)
+
+
 def _ranked(panel: Panel, walks: Sequence[Walk], count: int) -> list[_Finalist]:
-    """Those that meet every aim first, then by energy."""
+    """Those that meet every aim first, unless the pick is `final`; then by energy."""
+    pick = panel.resources.settings.sampler.pick
     energies = {state: value for walk in walks for state, value in walk.visited.items()}
     order = sorted(energies, key=energies.__getitem__)
-    if panel.resources.settings.sampler.pick == "last":  # the chains' own draws, topped up from their past
+    if pick != "best":  # the chains' own draws, topped up from their past
         order = [*sorted((walk.chain.state for walk in walks), key=energies.__getitem__), *order]
     by_text: dict[str, State] = {}
     for state in order:
         by_text.setdefault(state.text, state)
     texts = list(by_text)[:count]
-    margins = zip(*(reader.margins(texts) for reader in panel.readers), strict=True)
+    margins = zip(*(margins(texts) for margins in panel.margins), strict=True)
     found = [
-        _Finalist(min(row) <= 0, energies[by_text[text]], by_text[text])
+        _Finalist(min(row) <= 0 and pick != "final", energies[by_text[text]], by_text[text])
         for text, row in zip(texts, margins, strict=True)
     ]
     return sorted(found, key=lambda finalist: finalist.misses)
@@ -49,7 +55,7 @@ def _ranked(panel: Panel, walks: Sequence[Walk], count: int) -> list[_Finalist]:
 
 def _rerank(finalists: Sequence[_Finalist], dear: Sequence[Term]) -> list[State]:
     """Let the experts that are too dear for the walk reorder its best states, and rule some out."""
-    extra = Energy([replace(term, finalists=None) for term in dear])([finalist.state for finalist in finalists])
+    extra = dear_energies(dear, [finalist.state for finalist in finalists])
     top = [
         one._replace(energy=one.energy + more) for one, more in zip(finalists, extra, strict=True) if more < math.inf
     ]

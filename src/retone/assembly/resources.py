@@ -17,7 +17,7 @@ from retone.guides.aims import Aim, Labelling
 from retone.guides.sentiment import SentimentGuide
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
-from retone.models.decoder import Decoder
+from retone.models.decoder import Decoder, Speller
 from retone.models.encoder import SentenceEncoder
 from retone.models.engines import load_engine
 from retone.models.fitted import adapter_file
@@ -52,12 +52,12 @@ class Resources:
         self.settings, self.language, self.runtime = settings, language, runtime
         self._trust_remote_code = trust_remote_code
         self.user_terms = [*self._configured_terms(), *(_as_term(e, number) for number, e in enumerate(experts, 1))]
-        self._prompted: dict[str, LanguageModel] = {}
+        self._prompted: dict[tuple[str, str], LanguageModel] = {}
         self._fitted: dict[str, SentimentGuide] = {}
         self.labellings = [self._labelling(style) for style in styles]
         self.folders = [read_style_folder(style.model or DEFAULT_STYLE, style.revision) for style in styles]
         self._verifier: Labelling | None = None
-        self._prose: dict[Decoder, Tensor] = {}
+        self._prose: dict[Speller, Tensor] = {}
 
     @cached_property
     def masked(self) -> MaskedLM:
@@ -94,9 +94,10 @@ class Resources:
         return self._fitted.get(model)
 
     def prompted(self, model: str, preamble: str) -> LanguageModel:
-        if model not in self._prompted:
-            self._prompted[model] = LanguageModel(shared(load_engine, model, self.runtime), preamble=preamble)
-        return self._prompted[model]
+        if (model, preamble) not in self._prompted:
+            engine = shared(load_engine, model, self.runtime)
+            self._prompted[model, preamble] = LanguageModel(engine, preamble=preamble)
+        return self._prompted[model, preamble]
 
     @property
     def critic(self) -> SentimentGuide | None:
@@ -137,7 +138,7 @@ class Resources:
             return self._writable
         return self._writable & torch.tensor([word.casefold() not in avoided for word in self.vocabulary.spellings])
 
-    def allowed_tokens(self, decoder: Decoder, avoid: Sequence[str]) -> Tensor:
+    def allowed_tokens(self, decoder: Speller, avoid: Sequence[str]) -> Tensor:
         """[vocabulary]: the tokens of a causal LM that a continuation may hold."""
         if decoder not in self._prose:
             rules, swears = self.language, self.settings.words.allow_profanity

@@ -11,12 +11,13 @@ from retone.experts.distance import EditDistance, Hamming
 from retone.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
 from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
 from retone.experts.similarity import Similarity
-from retone.experts.style import Adviser, ClassifierExpert, Clauses
+from retone.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
 from retone.guides.aims import Aim
 from retone.guides.margins import Margins, Reader, adviser_margins
 from retone.guides.sentiment import SentimentGuide
 from retone.guides.tones import ToneReferee
 from retone.guides.verdicts import ClassifierReferee, Referee
+from retone.models.classifier import Classifier
 from retone.models.fitted import POLES
 from retone.sampling import Expert, Term
 from retone.settings.schema import WORDS
@@ -48,9 +49,29 @@ class Panel:
         wanted = [label.casefold() for aim in self.aims for label in aim.wanted]
         return wanted[0] if len(wanted) == 1 and wanted[0] in POLES and self.resources.language.code == "en" else None
 
+    @property
+    def described(self) -> str:
+        """The aims, in words for a language model."""
+        parts = []
+        for aim in self.aims:
+            named = [f"not {aim.labelling.labels[index]}" for index in aim.indices]
+            parts += [f"{self.degree} {aim.wanted[0]}".strip()] if len(aim.wanted) == 1 else named
+        return " and ".join(parts).replace("_", " ")
+
     @cached_property
     def readers(self) -> list[Reader]:
-        return [Reader(aim, remember=self.resources.settings.shortcuts) for aim in self.aims]
+        """One for each aim that has a classifier."""
+        remember = self.resources.settings.shortcuts
+        return [Reader(aim, remember=remember) for aim in self.aims if isinstance(aim.labelling.guide, Classifier)]
+
+    @cached_property
+    def margins(self) -> list[Margins]:
+        """One for each aim."""
+        return [*(reader.margins for reader in self.readers), *(referee.margins for referee in self._tone_referees)]
+
+    @property
+    def _tone_referees(self) -> list[Referee]:
+        return [referee for referee in self.referees if isinstance(referee, ToneReferee)]
 
     @cached_property
     def referees(self) -> list[Referee]:
@@ -64,7 +85,7 @@ class Panel:
 
     def plain_referee(self, aim: Aim, adviser: Margins | None = None) -> Referee:
         resources = self.resources
-        return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences.floor, adviser)
+        return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences, adviser)
 
     def _referee(self, index: int) -> Referee:
         aim, resources = self.aims[index], self.resources
@@ -79,7 +100,7 @@ class Panel:
 
     @cached_property
     def adviser(self) -> Margins | None:
-        used = self.resources.settings.experts.adviser.weight
+        used = self.resources.settings.experts.adviser.weight and isinstance(self.aims[0].labelling.guide, Classifier)
         return adviser_margins(self.resources.adviser, self.aims[0]) if used else None
 
     def terms(self) -> list[Term]:
@@ -99,15 +120,25 @@ class Panel:
 
     def style_terms(self) -> list[Term]:
         """The terms that do not compare a text with its source."""
-        whole, clauses = self.resources.settings.experts.classifier, self.resources.settings.experts.clauses
-        terms = []
+        clauses, terms = self.resources.settings.experts.clauses, []
         for number, reader in enumerate(self.readers, start=1):
             suffix = f" {number}" if number > 1 else ""
             by_clause = Clauses(reader.margins, reader, self.resources.language, clauses.tolerance)
-            expert = ClassifierExpert(reader, whole, whole.margin + self.push)
-            terms.append(replace(term(f"classifier{suffix}", expert, whole), least=0))
+            terms.append(self._classifier_term(f"classifier{suffix}", reader))
             terms.append(term(f"clauses{suffix}", by_clause, clauses))
+        for number, referee in enumerate(self._tone_referees, start=len(self.readers) + 1):
+            table = self.resources.settings.experts.classifier
+            expert = Shortfall(referee.margins, table.margin + self.push)
+            terms.append(term(f"classifier {number}" if number > 1 else "classifier", expert, table))
         return [*(found for found in terms if found.weight), *self._adviser_terms()]
+
+    def _classifier_term(self, name: str, reader: Reader) -> Term:
+        settings = self.resources.settings
+        table, goal = settings.experts.classifier, settings.experts.classifier.margin + self.push
+        if table.energy == "margin":
+            return replace(term(name, ClassifierExpert(reader, table, goal), table), least=0)
+        raw = term(name, RawLogit(Reader(reader.aim, remember=settings.shortcuts, raw=True), table, goal), table)
+        return raw if self._strength is None else replace(raw, weight=raw.weight * (0.5 + self._strength))
 
     def _adviser_terms(self) -> list[Term]:
         if self.adviser is None:

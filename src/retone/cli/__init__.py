@@ -15,7 +15,7 @@ from retone.cli import commands
 from retone.cli.console import complain, notices
 from retone.errors import RetoneError
 
-_HELP_ORDER = ("transfer", "generate", "probe", "train", "evaluate", "bench", "serve")
+_HELP_ORDER = ("transfer", "generate", "probe", "train", "evaluate", "data", "bench", "serve")
 _WRONG_CALL, _INTERRUPTED = 2, 130
 
 

@@ -74,6 +74,10 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
             following = model.following([search.order.prompt + line.tokens for search in live for line in search.live])
             for search, part in zip(live, following.split([len(search.live) for search in live]), strict=True):
                 search.advance(part, ends)
+        if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
+            end = model.encode("\n")
+            if rows := [search.order.prompt + line.tokens[:-1] + end for search in group for line in search.ended]:
+                model.following(rows)
     return [[model.tokens.line(line.tokens[:-1]) for line in search.ended] for search in searches]
 
 

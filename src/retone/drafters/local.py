@@ -13,7 +13,6 @@ from retone.assembly.terms import Panel
 from retone.drafters import prompts
 from retone.drafters.beams import Order, write_lines
 from retone.drafters.brief import Brief
-from retone.guides.aims import Aim
 from retone.guides.sentiment import SentimentGuide
 from retone.models.language_model import LanguageModel, Row
 from retone.settings import Options
@@ -64,8 +63,7 @@ class LocalDrafter:
         if self._fitted and panel.pole:
             prompt = self._fitted.lines.request(text, panel.pole, panel.degree)
         else:
-            style = " and ".join(_described(aim, panel.degree) for aim in panel.aims)
-            prompt = model.encode(prompts.request(style, text, panel.resources.cue(panel.aims)))
+            prompt = model.encode(prompts.request(panel.described, text, panel.resources.cue(panel.aims)))
         longest = min(len(model.encode(text)) + _SPARE_TOKENS, model.room - len(prompt))
         avoided = [word for word in self._options.avoid if word.strip() and word.casefold() not in text.casefold()]
         return Order(prompt, longest, width, gap, self._spellings(avoided))
@@ -73,9 +71,3 @@ class LocalDrafter:
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))
         return [self._model.encode(f" {form}") for form in dict.fromkeys(forms)]
-
-
-def _described(aim: Aim, degree: str) -> str:
-    if len(aim.wanted) == 1:
-        return f"{degree} {aim.wanted[0]}".strip().replace("_", " ")
-    return " and ".join(f"not {aim.labelling.labels[index]}" for index in aim.indices).replace("_", " ")

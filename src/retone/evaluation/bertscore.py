@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from retone.evaluation.cache import cached
 from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import Floats
 from retone.models.batching import map_by_length, pad
-from retone.models.loading import load_pretrained
+from retone.models.loading import load_config, load_pretrained, load_tokenizer
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
@@ -32,14 +33,24 @@ class BertScore:
     def f1(self, sources: Sequence[str], outputs: Sequence[str]) -> Floats:
         pairs = list(zip(sources, outputs, strict=True))
         unlike = [(source, output) for source, output in pairs if source and output and source != output]
+        self._warn_of_long({text for pair in unlike for text in pair})
         scores = dict(zip(unlike, cached(self._scope, unlike, self._compare, "BERTScore"), strict=True))
         return np.array([scores.get(pair, float(pair[0] == pair[1])) for pair in pairs], dtype=np.float64)
 
+    def _warn_of_long(self, texts: Collection[str]) -> None:
+        tokens = self._tokens
+        if long := sum(len(ids) > tokens.window for ids in tokens.encode([f" {text}" for text in texts])):
+            message = "BERTScore reads only the first %d tokens of a text, and %d run past that."
+            logging.getLogger("retone").warning(message, tokens.window, long)
+
     @cached_property
-    def _encoder(self) -> tuple[Any, Tokens]:
+    def _tokens(self) -> Tokens:
+        return Tokens(load_tokenizer(self.name), load_config(self.name))
+
+    @cached_property
+    def _encoder(self) -> Any:
         depth: dict[str, Any] = {"num_hidden_layers": self.layer} if self.layer else {}  # the rest is never loaded
-        model, tokenizer = load_pretrained("encoder", self.name, **depth)
-        return model.to(self._device), Tokens(tokenizer, model.config)
+        return load_pretrained("encoder", self.name, **depth)[0].to(self._device)
 
     def _compare(self, pairs: list[tuple[str, str]]) -> list[float]:
         if len(self._sources) > REMEMBERED_SOURCES:
@@ -47,12 +58,12 @@ class BertScore:
         texts = [text for text in dict.fromkeys(text for pair in pairs for text in pair) if text not in self._sources]
         vectors = self._sources | dict(zip(texts, self._embed(texts), strict=True))
         self._sources.update((source, vectors[source]) for source, _ in pairs)
-        before, after = map(len, self._encoder[1].markers)
+        before, after = map(len, self._tokens.markers)
         return [_greedy_f1(vectors[source], vectors[output], before, after) for source, output in pairs]
 
     def _embed(self, texts: Sequence[str]) -> list[Tensor]:
         """Each text's unit-length token vectors, [tokens, width]."""
-        model, tokens = self._encoder
+        model, tokens = self._encoder, self._tokens
         before, after = tokens.markers
         room = tokens.window - len(before) - len(after)
         # The leading space makes a byte-level tokenizer spell the first word as it does the others.

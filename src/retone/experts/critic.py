@@ -52,10 +52,12 @@ class Critic(Expert):
 
     def oddness(self, states: Sequence[State], allowance: float) -> Tensor:
         """Each rewrite's surprisal as plain text less its source's, with an allowance for each token."""
-        found = self._surprisals([text for state in states for text in self._pair(state)])
-        totals = torch.tensor([sum(nats - allowance for _, nats in row) for row in found], dtype=torch.float64)
-        formulaic = totals[::2].clamp(max=0)  # no rewrite of a stock phrase is as likely as that phrase
-        return (totals[1::2] - totals[::2]).clamp(min=_MOST_GAIN) + formulaic
+        both = self._excess([text for state in states for text in self._pair(state)], allowance)
+        return (both[1::2] - both[::2] - _MOST_GAIN).clamp(min=0) + self.least_oddness(states, allowance)
+
+    def least_oddness(self, states: Sequence[State], allowance: float) -> Tensor:
+        """Only the source is read. No rewrite of a stock phrase is as likely as that phrase."""
+        return _MOST_GAIN + self._excess([self._pair(state)[0] for state in states], allowance).clamp(max=0)
 
     def misfits(self, state: State) -> list[str]:
         """The words furthest out of place: a kept one, as in "Don't miss your money", or a far-fetched new one."""
@@ -71,6 +73,10 @@ class Critic(Expert):
     def fault(self, state: State) -> str:
         ((_, marks),) = self._read([state])
         return _FAULTS[max(self._faults, key=lambda mark: float(marks[MARKS.index(mark)]))]
+
+    def _excess(self, texts: Sequence[str], allowance: float) -> Tensor:
+        totals = [sum(nats - allowance for _, nats in row) for row in self._surprisals(texts)]
+        return torch.tensor(totals, dtype=torch.float64)
 
     def _read(self, states: Sequence[State]) -> list[tuple[float, Tensor]]:
         return self._marks([self._pair(state) for state in states])

@@ -21,7 +21,7 @@ _HEADROOM = 2.0  # logits past the goal, beyond which a stronger word is no bett
 class ClassifierExpert(Expert):
     """softplus(goal - margin), which stops paying once the label is safely turned.
 
-    With a goal of 0 and two labels this is the paper's E_disc, -log p(target).
+    With a goal of 0 and two labels this is -log p(target).
     """
 
     def __init__(self, reader: Reader, settings: ClassifierTerm, goal: float) -> None:
@@ -29,7 +29,7 @@ class ClassifierExpert(Expert):
         self._pieces = Memo[str, list[int]](self._tokenise)
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        return softplus(self.goal - torch.tensor(self.reader.margins([s.text for s in states]), dtype=torch.float64))
+        return self._charge(self._margins(states))
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor] | None:
         mode = self.settings.slope
@@ -43,8 +43,7 @@ class ClassifierExpert(Expert):
         if mode in ("gradient", "both"):
             gradients = self.reader.gradients([place.state for place in places])
             for index, (place, row, (margin, by_slot)) in enumerate(zip(places, words, gradients, strict=True)):
-                pull = torch.tensor(self.goal - margin).sigmoid()  # softplus's derivative
-                found[index] = found[index] - pull * (self._embed(row) @ by_slot[place.slot])
+                found[index] = found[index] - self._pull(margin) * (self._embed(row) @ by_slot[place.slot])
         return found
 
     def salience(self, states: Sequence[State]) -> list[Tensor] | None:
@@ -57,7 +56,18 @@ class ClassifierExpert(Expert):
         if mode in ("gradient", "both"):
             norms = [gradient.by_slot.norm(dim=1) for gradient in self.reader.gradients(states)]
             shares.append([norm / (norm.sum() + 1e-30) for norm in norms])
-        return [energy * sum(parts) / len(parts) for energy, *parts in zip(self.energy(states), *shares, strict=True)]
+        needs = softplus(self.goal - self._margins(states))
+        return [need * sum(parts) / len(parts) for need, *parts in zip(needs, *shares, strict=True)]
+
+    def _margins(self, states: Sequence[State]) -> Tensor:
+        return torch.tensor(self.reader.margins([state.text for state in states]), dtype=torch.float64)
+
+    def _charge(self, margins: Tensor) -> Tensor:
+        return softplus(self.goal - margins)
+
+    def _pull(self, margin: float) -> float:
+        """Minus the derivative of `_charge`."""
+        return float(torch.tensor(self.goal - margin).sigmoid())
 
     def _embed(self, words: Sequence[str]) -> Tensor:
         """[words, width]: the mean of each word's pieces, in the classifier's own embeddings."""
@@ -74,6 +84,16 @@ class ClassifierExpert(Expert):
             if own not in (None, tokens.tokenizer.unk_token_id):
                 rows[index] = [own]
         return rows
+
+
+class RawLogit(ClassifierExpert):
+    """The paper's E_disc: minus the aim's raw logit, which goes on paying for edits after the label has turned."""
+
+    def _charge(self, margins: Tensor) -> Tensor:
+        return -margins
+
+    def _pull(self, margin: float) -> float:
+        return 1.0
 
 
 class Clauses(Expert):
@@ -104,14 +124,22 @@ class Clauses(Expert):
         return [{span: max(-next(margins) - self.tolerance, 0.0) for span in row} for row in spans]
 
 
-class Adviser(Expert):
-    """softplus(goal - margin) under a second model, so that fooling the first is not enough."""
+class Shortfall(Expert):
+    """softplus(goal - margin), with no slopes."""
 
-    def __init__(self, margins: Margins, reader: Reader, goal: float) -> None:
-        self.margins, self.reader, self.goal = margins, reader, goal
+    def __init__(self, margins: Margins, goal: float) -> None:
+        self.margins, self.goal = margins, goal
 
     def energy(self, states: Sequence[State]) -> Tensor:
         return softplus(self.goal - torch.tensor(self.margins([state.text for state in states]), dtype=torch.float64))
+
+
+class Adviser(Shortfall):
+    """A second model, so that fooling the first is not enough."""
+
+    def __init__(self, margins: Margins, reader: Reader, goal: float) -> None:
+        super().__init__(margins, goal)
+        self.reader = reader
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
         return [energy * blame for energy, blame in zip(self.energy(states), self.reader.blame(states), strict=True)]

@@ -13,7 +13,7 @@ from retone.assembly.resources import Resources
 from retone.assembly.terms import Panel
 from retone.errors import UsageError
 from retone.generate.keywords import added_by
-from retone.generate.writers import writer_for
+from retone.generate.writers import Writer, writer_for
 from retone.guides.aims import Aim
 from retone.guides.verdicts import Referee
 from retone.pauses import pause
@@ -22,9 +22,9 @@ from retone.sampling import Energy
 from retone.sampling.protocols import Units
 from retone.settings import Options, Request
 from retone.text.continuation import Continuation, ends_sentence
-from retone.text.wording import Wording
 
 _TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache
+_TOKENS_IN_A_TREE = 1500  # the same for the drafter's model, whose tokens all attend to one cache
 _WAVE = 4  # samples of one prompt that are written together, and steer clear of the waves before
 
 
@@ -64,7 +64,7 @@ def generate_batch(resources: Resources, requests: Sequence[Request]) -> list[Re
                 pause()
                 _write(Panel(resources, aims, options.strength), options, samples)
         for index, job in jobs.items():
-            results[index] += _conclude([*map(panel.plain_referee, aims)], writer.wording, job)
+            results[index] += _conclude(panel.referees, writer, job)
     return [bundled(found) for found in results]
 
 
@@ -79,12 +79,13 @@ def _in_batches(
     """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
     sampler, search = resources.settings.sampler, resources.settings.search
     draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
+    room = _TOKENS_IN_A_TREE if resources.settings.drafting_models else _TOKENS_IN_HAND
     batch: list[tuple[_Job, int]] = []
     longest = 0
     for job in jobs:
         for sample in wave:
             longest = max(longest, len(job.space.source))
-            if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > _TOKENS_IN_HAND):
+            if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > room):
                 yield batch
                 batch, longest = [], len(job.space.source)
             batch.append((job, sample))
@@ -108,8 +109,8 @@ def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) 
             job.continuations[added_by(new)] = new.units
 
 
-def _conclude(referees: Sequence[Referee], wording: Wording, job: _Job) -> list[Result]:
-    prompt, results = job.request.text, []
+def _conclude(referees: Sequence[Referee], writer: Writer, job: _Job) -> list[Result]:
+    prompt, wording, results = job.request.text, writer.wording, []
     written = list(job.continuations) or [""]
     offences = [wording.first_offence(text) for text in written]
     texts = [text if at is None else text[:at].rstrip() for text, at in zip(written, offences, strict=True)]
@@ -120,7 +121,7 @@ def _conclude(referees: Sequence[Referee], wording: Wording, job: _Job) -> list[
             unmet_aim(after),
             *(f"it lacks {word!r}" for word in wording.missing(added)),
             "it is cut off before a word to avoid" if offence is not None else None,
-            "it does not end a sentence" if job.request.options.full_sentence and not ends_sentence(added) else None,
+            "it does not end a sentence" if writer.options.full_sentence and not ends_sentence(added) else None,
         ]
         aims, reason = aim_results(referees, before, after), next(filter(None, faults), None)
         results.append(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
 from retone.generate.repetition import Repetition
-from retone.models.decoder import Decoder
+from retone.models.decoder import Speller
 from retone.sampling import Place, Shortlist, State
 from retone.sampling.protocols import Units
 from retone.settings.schema import Words
@@ -21,6 +21,11 @@ from retone.text.wording import Wording
 _NOTHING = Shortlist(torch.tensor([EMPTY]), torch.zeros(1, dtype=torch.float64))
 # With its rarity undone, an included word comes where it fits. With this much more, it seldom has to be forced.
 _HASTE = 1.5
+
+
+class Reading(Protocol):
+    def next_logits(self, rows: Sequence[Units], wanted: Sequence[int]) -> Tensor:
+        """[wanted, vocabulary]. The other rows may be asked for next, each with one more token."""
 
 
 class Brief(NamedTuple):
@@ -40,11 +45,11 @@ class NextTokens:
     """The LM's `shortlist` likeliest tokens, narrowed so that every continuation drawn from them meets the brief."""
 
     def __init__(
-        self, decoder: Decoder, allowed: Tensor, brief: Brief, settings: Words, repetition: Repetition
+        self, reading: Reading, speller: Speller, allowed: Tensor, brief: Brief, settings: Words, repetition: Repetition
     ) -> None:
-        self.brief, self.settings, self.repetition, self._reading = brief, settings, repetition, decoder.reading()
-        spellings = decoder.spellings
-        self._joins, self._opens = decoder.joins_word, decoder.opens_word
+        self.brief, self.settings, self.repetition, self._reading = brief, settings, repetition, reading
+        spellings = speller.spellings
+        self._joins, self._opens = speller.joins_word, speller.opens_word
         self._endings = [spellings.index(mark) for mark in ENDINGS if mark in spellings]
         self._always = torch.tensor(sorted({*self._endings, *(t for row in brief.included.values() for t in row)}))
         self._barred = ~allowed

@@ -1,4 +1,4 @@
-"""The three ways to continue a prompt. Each lays it out in its model's tokens, starts chains and builds a kernel."""
+"""The ways to continue a prompt. Each lays it out in its model's tokens, starts chains and builds a kernel."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ from retone.assembly.resources import term
 from retone.assembly.terms import Panel
 from retone.errors import UsageError
 from retone.experts.masked_lm import MaskedLMExpert, PieceCandidates
+from retone.generate import examples
 from retone.generate.keywords import Keywords
-from retone.generate.next_token import Brief, NextTokens
+from retone.generate.next_token import Brief, NextTokens, Reading
 from retone.generate.repetition import Repetition
 from retone.generate.surprisal import Ending, Surprisal
-from retone.models.decoder import Decoder
+from retone.models.classifier import Classifier
+from retone.models.decoder import Decoder, Speller
 from retone.models.tokens import Tokens
 from retone.sampling import Chain, Energy, Kernel, State, Term
 from retone.sampling.blocks import BestBlock, BlockRedraw
@@ -35,6 +37,7 @@ from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording
 
 _NUCLEUS = 0.96  # of MuCoLa's starting sample
+_FEWEST, _USUAL_SENTENCE = 4, 20  # tokens, where no length is asked for; a sentence may take twice the usual
 
 
 class Writer(ABC):
@@ -65,14 +68,19 @@ class Writer(ABC):
 
     def space(self, prompt: str) -> Continuation:
         """Raises `UsageError` unless the prompt and its continuation fit every model that reads them."""
-        for tokens in (self.tokens, *(reader.classifier.tokens for reader in self.panel.readers)):
+        for tokens, window in self._windows():
             used = len(tokens.encode([prompt])[0]) + 1
-            if used + self.length > tokens.window:
+            if used + self.length > window:
                 raise UsageError(
                     f"The prompt has {used - 1:,} tokens, and with {self.length} more it does not fit the model's "
-                    f"window of {tokens.window:,}. Shorten it, or lower --tokens."
+                    f"window of {window:,}. Shorten it, or lower --tokens."
                 )
         return Continuation(prompt, self._context(prompt), self.length, self.alphabet)
+
+    def _windows(self) -> list[tuple[Tokens, int]]:
+        guides = [aim.labelling.guide for aim in self.panel.aims]
+        readers = [self.tokens, *(guide.tokens for guide in guides if isinstance(guide, Classifier))]
+        return [(tokens, tokens.window) for tokens in readers]
 
     def _own_terms(self) -> list[Term]:
         return []
@@ -102,16 +110,15 @@ def _start_rng(key: Key) -> np.random.Generator:
 
 
 class CausalWriter(Writer):
-    """Block moves over a causal LM's tokens."""
+    """Block moves over a causal LM's tokens. A full sentence may end after `shortest` of them."""
 
-    def __init__(self, panel: Panel, options: Options) -> None:
-        self.decoder = panel.resources.decoder
-        super().__init__(panel, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
+    def __init__(self, panel: Panel, options: Options, reading: Reading, speller: Speller, shortest: int) -> None:
+        super().__init__(panel, options, speller.tokens, Alphabet(speller.spellings))
         self.length *= 2 if options.full_sentence else 1
-        brief = Brief(self.wording, self.included, math.ceil(options.tokens / 2) if options.full_sentence else None)
-        allowed = panel.resources.allowed_tokens(self.decoder, options.avoid)
-        repetition = Repetition(self.decoder.spellings, panel.resources.language)
-        self.next_tokens = NextTokens(self.decoder, allowed, brief, self.settings.words, repetition)
+        brief = Brief(self.wording, self.included, shortest if options.full_sentence else None)
+        allowed = panel.resources.allowed_tokens(speller, options.avoid)
+        repetition = Repetition(speller.spellings, panel.resources.language)
+        self.next_tokens = NextTokens(reading, speller, allowed, brief, self.settings.words, repetition)
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
         blank = [Chain(State(s, s.source), 0.0, key, _start_rng(key)) for s, key in zip(spaces, keys, strict=True)]
@@ -133,10 +140,36 @@ class CausalWriter(Writer):
             term("ending", Ending(self.next_tokens, ending.allowance), ending),
         ]
 
+
+class CuedWriter(CausalWriter):
+    """A plain language model, which reads a sentence in the style before the prompt."""
+
+    def __init__(self, panel: Panel, options: Options) -> None:
+        self.decoder = panel.resources.decoder
+        super().__init__(panel, options, self.decoder.reading(), self.decoder, math.ceil(options.tokens / 2))
+
     def _context(self, prompt: str) -> list[int]:
         cued = super()._context(f"{self.panel.resources.cue(self.panel.aims)} {prompt}".lstrip())
         fits = 1 + len(cued) + self.length <= self.tokens.window
         return [self.decoder.lm.start_id, *(cued if fits else super()._context(prompt))]
+
+
+class DrafterWriter(CausalWriter):
+    """The drafter's model, which is told the style's name. Unless a length is asked for, it ends its sentence."""
+
+    def __init__(self, panel: Panel, options: Options) -> None:
+        resources, shortest = panel.resources, math.ceil(options.tokens / 2)
+        self._told = resources.settings.words.use_cues
+        self._model = resources.prompted(resources.settings.models.causal, examples.PREAMBLE * self._told)
+        if not options.exact_tokens:
+            options, shortest = options.model_copy(update={"tokens": _USUAL_SENTENCE, "full_sentence": True}), _FEWEST
+        super().__init__(panel, options, self._model, self._model.speller, shortest)
+
+    def _windows(self) -> list[tuple[Tokens, int]]:
+        return [(self.tokens, self._model.room - len(self._context(""))), *super()._windows()[1:]]
+
+    def _context(self, prompt: str) -> list[int]:
+        return super()._context(examples.opening(self.panel.described, prompt) if self._told else prompt)
 
 
 class MaskedWriter(Writer):
@@ -216,4 +249,6 @@ def writer_for(panel: Panel, options: Options) -> Writer:
     settings = panel.resources.settings
     if settings.sampler.kernel == "mucola":
         return MucolaWriter(panel, options)
-    return MaskedWriter(panel, options) if settings.units == "pieces" else CausalWriter(panel, options)
+    if settings.units == "pieces":
+        return MaskedWriter(panel, options)
+    return DrafterWriter(panel, options) if settings.drafting_models else CuedWriter(panel, options)

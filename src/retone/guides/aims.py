@@ -130,6 +130,13 @@ class Aim:
         line = math.log(threshold / (1 - threshold)) if threshold else 0.0
         return self.log_odds(logits) + (line if self.away else -line)
 
+    def raw_logit(self, logits: Tensor) -> Tensor:
+        """The label's own logit, or minus the largest of those to stay away from. Of a single output, the log-odds."""
+        if logits.shape[-1] == 1:
+            return self.log_odds(logits)
+        largest = logits[..., self.indices].amax(-1)
+        return -largest if self.away else largest
+
     def _own_odds(self, scores: Tensor, index: int) -> Tensor:
         return scores[..., index] - (0 if self.labelling.sigmoid else _without(scores, index).logsumexp(-1))
 

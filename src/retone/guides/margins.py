@@ -24,13 +24,14 @@ class Gradient(NamedTuple):
 
 
 class Reader:
-    """The style's own classifier."""
+    """The style's own classifier. With `raw`, it measures the aim's raw logit in place of the margin."""
 
-    def __init__(self, aim: Aim, *, remember: bool = True) -> None:
+    def __init__(self, aim: Aim, *, remember: bool = True, raw: bool = False) -> None:
         self.aim, self.classifier = aim, aim.labelling.classifier
+        self._measure = aim.raw_logit if raw else aim.margin
         self.margins = Memo[str, float](self._margins, remember=remember)
         self.gradients = Memo[State, Gradient](self._gradients, remember=remember)
-        self._word_margins = Memo[str, float](lambda words: aim.margin(self.classifier.word_logits(words)).tolist())
+        self._word_margins = Memo[str, float](lambda words: self._measure(self.classifier.word_logits(words)).tolist())
 
     def word_margins(self, words: Sequence[str]) -> Tensor:
         """The margin of each word on its own, and 0 for no word."""
@@ -47,11 +48,11 @@ class Reader:
         ]
 
     def _margins(self, texts: list[str]) -> list[float]:
-        return self.aim.margin(self.classifier.logits(texts)).tolist()
+        return self._measure(self.classifier.logits(texts)).tolist()
 
     def _gradients(self, states: list[State]) -> list[Gradient]:
         encoded = [self.classifier.tokens.encode_with_spans(state.text) for state in states]
-        found = self.classifier.gradients([ids for ids, _ in encoded], self.aim.margin)
+        found = self.classifier.gradients([ids for ids, _ in encoded], self._measure)
         gradients = []
         for state, (_, token_spans), (margin, by_token) in zip(states, encoded, found, strict=True):
             slots = torch.tensor(state.space.spans(state.units))[:, None]  # [slots, 1, 2]

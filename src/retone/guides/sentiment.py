@@ -11,7 +11,7 @@ from torch import Tensor
 from retone.errors import ModelError
 from retone.models.adapter import Adapter
 from retone.models.engines import load_engine
-from retone.models.fitted import POLES, PREAMBLE, TONES, Lines, adapter_file
+from retone.models.fitted import MARKS, POLES, PREAMBLE, TONES, Lines, adapter_file
 from retone.models.language_model import LanguageModel
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
@@ -39,7 +39,7 @@ class SentimentGuide:
     @cached_property
     def model(self) -> LanguageModel:
         engine = shared(load_engine, self._name, self._runtime)
-        return LanguageModel(engine, Adapter.read(adapter_file(self._name)), PREAMBLE)
+        return LanguageModel(engine, Adapter.read(adapter_file(self._name)), PREAMBLE, (*TONES, *MARKS))
 
     @cached_property
     def _unadapted(self) -> LanguageModel:
@@ -51,8 +51,9 @@ class SentimentGuide:
 
     def tones(self, sentences: Sequence[str]) -> Tensor:
         """[sentences, tones]: the probability of each of `TONES`."""
-        scores = self.model.score([self.lines.text(tidied(text)) for text in sentences], self.lines.tones)
-        return torch.tensor([answers for _, answers in scores], dtype=torch.float64).view(-1, len(TONES)).softmax(1)
+        scores = self.model.score([self.lines.text(tidied(text)) for text in sentences])
+        found = torch.tensor([answers[: len(TONES)] for _, answers in scores], dtype=torch.float64)
+        return found.view(-1, len(TONES)).softmax(1)
 
     def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor:
         """[texts, poles], from all of each text's sentences."""
@@ -71,6 +72,6 @@ class SentimentGuide:
         requests = [self.lines.request(tidied(source), target, degree) for source, _ in pairs]
         rows = [request + self.lines.rewrite(tidied(new)) for request, (_, new) in zip(requests, pairs, strict=True)]
         return [
-            (sum(surprisals[len(request) :]), torch.tensor(answers, dtype=torch.float64).softmax(0))
-            for request, (surprisals, answers) in zip(requests, self.model.score(rows, self.lines.marks), strict=True)
+            (sum(surprisals[len(request) :]), torch.tensor(answers[len(TONES) :], dtype=torch.float64).softmax(0))
+            for request, (surprisals, answers) in zip(requests, self.model.score(rows), strict=True)
         ]

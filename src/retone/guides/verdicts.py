@@ -12,6 +12,7 @@ from retone.guides.aims import Aim
 from retone.guides.margins import Margins, Reader
 from retone.models.memo import Memo
 from retone.results import Edit
+from retone.settings.schema import Sentences
 from retone.text.sentences import sentence_spans
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,40}")
@@ -64,11 +65,12 @@ class Referee(ABC):
 
 
 class ClassifierReferee(Referee):
-    """Verdicts are float32, whatever precision the search ran at. Under `floor` logits, a sentence is neutral."""
+    """Verdicts are float32, whatever precision the search ran at."""
 
-    def __init__(self, reader: Reader, language: str, floor: float, adviser: Margins | None = None) -> None:
+    def __init__(self, reader: Reader, language: str, settings: Sentences, adviser: Margins | None = None) -> None:
         super().__init__(reader.aim)
-        self.reader, self.adviser, self._language, self._floor = reader, adviser, language, floor
+        self.reader, self.adviser, self._language = reader, adviser, language
+        self._floor, self._sure = settings.floor, settings.sure
 
     def margins(self, sentences: Sequence[str]) -> list[float]:
         return self.reader.margins(sentences)
@@ -98,7 +100,9 @@ class ClassifierReferee(Referee):
         ]
 
     def doubts(self, sentences: Sequence[str]) -> bool:
-        """Whether the adviser clearly reads a text as against the aim, whatever the classifier says."""
+        """Whether the classifier is unsure of every sentence, or the adviser clearly reads them as against the aim."""
+        if self._sure and max(self.margins(sentences)) < self._sure:
+            return True
         return self.adviser is not None and sum(self.adviser(sentences)) <= -self._floor / 2
 
     def _windows(self, text: str) -> list[str]:

@@ -15,17 +15,19 @@ from retone.models.causal import CausalLM
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
+from retone.models.tokens import Tokens
 
 
-class Decoder:
-    def __init__(self, name: str, runtime: Runtime) -> None:
-        self.lm = shared(CausalLM, name, runtime)
-        self.name, self.tokens = name, self.lm.tokens
+class Speller:
+    """How each of a causal model's `size` tokens is written."""
+
+    def __init__(self, tokens: Tokens, size: int) -> None:
+        self.tokens, self._size = tokens, size
 
     @cached_property
     def spellings(self) -> list[str]:
         """What each token adds to a text, with any space before it. Empty for markers and for parts of a character."""
-        tokenizer, size = self.tokens.tokenizer, len(self.lm.output_weight)
+        tokenizer, size = self.tokens.tokenizer, self._size
         anchor = self.tokens.encode(["a"], special=False)[0]  # SentencePiece drops the space of a text's first token
         rows = [anchor, *([*anchor, token] for token in range(min(size, len(tokenizer))))]
         backend = getattr(tokenizer, "backend_tokenizer", None)
@@ -43,6 +45,12 @@ class Decoder:
     def opens_word(self) -> Tensor:
         """[vocabulary]: the tokens that are a space and the start of a word."""
         return torch.tensor([text[:1] == " " and text[1:2].isalnum() for text in self.spellings])
+
+
+class Decoder(Speller):
+    def __init__(self, name: str, runtime: Runtime) -> None:
+        self.name, self.lm = name, shared(CausalLM, name, runtime)
+        super().__init__(self.lm.tokens, len(self.lm.output_weight))
 
     def reading(self) -> Reading:
         return Reading(self.lm)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from retone.errors import UsageError
 from retone.models.adapter import Adapter
+from retone.models.decoder import Speller
 from retone.models.engines.protocol import MOST_NODES, Engine
 from retone.models.meter import METER
 
@@ -16,12 +19,26 @@ Row = tuple[int, ...]
 
 _PASS_NODES = 128  # bounds the memory of one pass
 _ROOMY = 384  # attention grows with the tree, so past this many nodes a new one is cheaper
+_MOST_NOTES = 20_000
+
+
+class _Note(NamedTuple):
+    """What is kept of a row that has been read."""
+
+    surprisal: float  # of its last token
+    answers: list[float]
 
 
 class LanguageModel:
-    """Every row is read after `preamble`. What has been read is a tree of tokens, kept until it is `cleared`."""
+    """Every row is read after `preamble`. What has been read is a tree of tokens, kept until it is `cleared`.
 
-    def __init__(self, engine: Engine, adapter: Adapter | None = None, preamble: str = "") -> None:
+    Scores outlast the tree, so a line that the model has written costs nothing to score. They include the
+    log-probability of the first token of each of `answers`.
+    """
+
+    def __init__(
+        self, engine: Engine, adapter: Adapter | None = None, preamble: str = "", answers: Sequence[str] = ()
+    ) -> None:
         self.name, self.tokens, self._engine = engine.name, engine.tokens, engine
         tokenizer = self.tokens.tokenizer
         start = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
@@ -30,31 +47,47 @@ class LanguageModel:
         self._pass = engine.open(adapter)
         self._paths: dict[Row, list[int]] = {}  # each beginning's nodes, after the preamble's
         self._log_probabilities: list[Tensor] = []  # of the token after each node
+        self.answers = [self.encode(answer)[0] for answer in answers]
+        self._notes: dict[Row, _Note] = {}
 
     def encode(self, text: str) -> Row:
         return tuple(self.tokens.encode([text], special=False)[0])
 
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self.tokens, self.following([()]).shape[1])
+
     def clear(self) -> None:
-        """Forget all but the preamble."""
+        """Forget the tree, but for the preamble."""
         self._paths.clear()
         del self._log_probabilities[len(self._preamble) :]
 
     def following(self, rows: Sequence[Row]) -> Tensor:
         """[rows, vocabulary]: the log-probability of each token after each row."""
-        return torch.stack([steps[-1] for steps in self._steps(rows, MOST_NODES - len(self._preamble))])
+        self._bound_notes()
+        return torch.stack([*self._visit(rows, MOST_NODES - len(self._preamble))])
 
-    def score(self, rows: Sequence[Row], answers: Sequence[int] = ()) -> list[tuple[list[float], list[float]]]:
+    def next_logits(self, rows: Sequence[Row], wanted: Sequence[int]) -> Tensor:
+        """`following` for the `wanted` rows. The tree is cleared once most of it leads to none of `rows`."""
+        if len(self._paths) > _ROOMY + len({node for row in rows for node in self._paths.get(row[:-1], ())}):
+            self.clear()
+        return self.following([rows[index] for index in wanted])
+
+    def score(self, rows: Sequence[Row]) -> list[tuple[list[float], list[float]]]:
         """For each row, the surprisal of each of its tokens, and the log-probability of each answer after it."""
-        order = sorted(range(len(rows)), key=rows.__getitem__)  # so that like rows share a tree
-        found = {}
-        for index, steps in zip(order, self._steps([rows[index] for index in order], _ROOMY), strict=True):
-            picked = [step[token] for step, token in zip(steps, rows[index], strict=False)]
-            values = torch.stack([*picked, *(steps[-1][answer] for answer in answers)]).tolist()
-            found[index] = ([-value for value in values[: len(picked)]], values[len(picked) :])
-        return [found[index] for index in range(len(rows))]
+        self._bound_notes()
+        for _ in self._visit(sorted({*rows} - self._notes.keys()), _ROOMY):  # sorted, like rows share a tree
+            pass
+        notes = ([self._notes[row[:size]] for size in range(1, len(row) + 1)] for row in rows)
+        return [([note.surprisal for note in own], own[-1].answers) for own in notes]
 
-    def _steps(self, rows: Sequence[Row], most: int) -> Iterator[list[Tensor]]:
-        """For each row, the log-probabilities before each of its tokens and after its last."""
+    def _bound_notes(self) -> None:
+        if len(self._notes) > _MOST_NOTES:
+            self._notes.clear()
+            self.clear()
+
+    def _visit(self, rows: Sequence[Row], most: int) -> Iterator[Tensor]:
+        """The log-probabilities after each row, read in trees of at most `most` nodes."""
         base = len(self._preamble)
         if longest := max((len(row) for row in rows if len(row) > self.room), default=0):
             raise UsageError(
@@ -75,17 +108,23 @@ class LanguageModel:
                 new.update(dict.fromkeys(unread))
                 end += 1
             self._grow(list(new))
-            for row in rows[done:end]:
-                yield [self._log_probabilities[node] for node in (base - 1, *self._paths.get(row, ()))]
+            yield from map(self._after, rows[done:end])
             if end < len(rows):
                 self.clear()
             done = end
+
+    def _after(self, row: Row) -> Tensor:
+        return self._log_probabilities[self._paths[row][-1] if row else len(self._preamble) - 1]
 
     def _grow(self, beginnings: Sequence[Row]) -> None:
         base, first = len(self._preamble), len(self._log_probabilities)
         for node, row in enumerate(beginnings, first):
             self._paths[row] = [*self._paths.get(row[:-1], ()), node]
         self._read([(row[-1], base + len(row) - 1, self._paths[row]) for row in beginnings])
+        if beginnings:
+            own = torch.stack([self._after(row[:-1])[row[-1]] for row in beginnings])
+            answers = torch.stack([self._after(row)[self.answers] for row in beginnings])
+            self._notes.update(zip(beginnings, map(_Note, (-own).tolist(), answers.tolist()), strict=True))
 
     def _read(self, nodes: Sequence[tuple[int, int, list[int]]]) -> None:
         """Each node is a token, its position, and its path past the preamble."""

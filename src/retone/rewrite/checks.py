@@ -18,9 +18,9 @@ from retone.experts.closeness import Closeness, WordEdits
 from retone.experts.critic import Critic
 from retone.experts.distance import Limits
 from retone.experts.similarity import Similarity
-from retone.experts.style import Clauses
+from retone.experts.style import Clauses, Shortfall
 from retone.guides.tones import ToneReferee
-from retone.guides.verdicts import ClassifierReferee, Referee
+from retone.guides.verdicts import ClassifierReferee
 from retone.lattice.word_states import as_words
 from retone.models.memo import Memo
 from retone.sampling import Energy, Expert, Space, State, Term
@@ -30,6 +30,8 @@ from retone.settings.schema import CheckTerm
 _HARD, _READING = range(2)  # stages: no model reads a state that the first rules out
 _LEANING = 1.0  # a guide's energy above which some word may be to blame
 _GOAL = 3.0  # the margin, in logits, past which more style is worth little
+_CRITICS = ("critic", "likelihood")
+_OWN_DRAFTS = ("edit_distance", "likelihood")  # they foretell a fault only in what retone's drafters write
 
 
 class Fault(NamedTuple):
@@ -79,12 +81,20 @@ class Checks:
         self.energy = Energy([check.term for check in self._checks])
         self._blaming = Energy([term for term in self.energy.terms if term in users or "classifier" in term.name])
 
-    def scores(self, states: Sequence[State]) -> list[Score]:
-        hard = Energy([term for term in self.energy.terms if term.stage == _HARD])
-        parts = dict(zip(states, hard.parts(states), strict=True))
-        allowed = [state for state in parts if sum(parts[state].values()) < math.inf]
-        parts.update(zip(allowed, self.energy.parts(allowed), strict=True))
-        return [self._score(state, parts[state]) for state in states]
+    def scores(self, states: Sequence[State], *, given: bool = False) -> list[Score]:
+        """A draft that the user has `given` may be wordy, and unlike what the critic's model would write."""
+        parts = self._parts(states, self.energy.terms)
+        return [self._score(state, parts[state], given) for state in states]
+
+    def hopes(self, states: Sequence[State], *, given: bool = False) -> list[Score] | None:
+        """What each scores at best, from the terms that the critic's one reading gives. None if there is no telling."""
+        if self.critic is None or self._panel.resources.user_terms:
+            return None
+        parts = self._parts(states, [t for t in self.energy.terms if t.stage == _HARD or t.name in _CRITICS])
+        if (idiom := self._settings.checks.idiom).weight:
+            for state, least in zip(states, self.critic.least_oddness(states, idiom.allowance).tolist(), strict=True):
+                parts[state]["idiom"] = idiom.weight * least
+        return [self._score(state, parts[state], given) for state in states]
 
     def energies(self, states: Sequence[State]) -> list[float]:
         return [score.energy for score in self.scores(states)]
@@ -107,14 +117,22 @@ class Checks:
         """What the guides and the user's experts gain from each state to the same one `without` a word."""
         return [min(a, 1e9) - min(b, 1e9) for a, b in zip(self._blaming(states), self._blaming(without), strict=True)]
 
-    def _score(self, state: State, parts: dict[str, float]) -> Score:
+    def _parts(self, states: Sequence[State], terms: Sequence[Term]) -> dict[State, dict[str, float]]:
+        parts = dict(zip(states, self.energy.parts(states, [t for t in terms if t.stage == _HARD]), strict=True))
+        allowed = [state for state in parts if sum(parts[state].values()) < math.inf]
+        return parts | dict(zip(allowed, self.energy.parts(allowed, terms), strict=True))
+
+    def _score(self, state: State, parts: dict[str, float], given: bool) -> Score:
         failed = [check for check in self._checks if parts.get(check.term.name, 0) >= check.limit]
         worst = min(failed, key=lambda check: not check.binding, default=None)
         fault = worst.fault(state) if worst else None
-        doubt, overall = sum(parts.get(name, 0) for name in self._together), self._settings.checks.overall
-        if doubt >= overall.limit and not (fault and fault.binding):
+        overall = self._settings.checks.overall
+        doubt = sum(parts.get(name, 0) for name in self._together if not (given and name in _OWN_DRAFTS))
+        if doubt >= (overall.given_limit if given else overall.limit) and not (fault and fault.binding):
             fault = Fault("the best rewrite may not make sense", binding=True)
-        enough = not fault and doubt <= overall.enough and all(parts[t.name] <= t.enough for t in self.energy.terms)
+        enough = (
+            not fault and doubt <= overall.enough and all(parts.get(t.name, 0) <= t.enough for t in self.energy.terms)
+        )
         return Score(sum(parts.values()), parts, fault, enough)
 
     def _hard(self) -> list[_Check]:
@@ -137,7 +155,9 @@ class Checks:
             on_the_line = float(softplus(torch.tensor(goal - (settings.classifier.limit or 0), dtype=torch.float64)))
             table = settings.classifier.model_copy(update={"limit": on_the_line})
             reason = f"{aim.labelling.guide.name} does not read it as {aim.name}"
-            checks.append(_check(f"classifier{suffix}", _shortfall(referee, goal), table, reason, aim.between_poles))
+            checks.append(
+                _check(f"classifier{suffix}", Shortfall(referee.margins, goal), table, reason, aim.between_poles)
+            )
             if isinstance(referee, ClassifierReferee) and aim.between_poles:
                 tolerance = self._settings.experts.clauses.tolerance
                 clauses = Clauses(referee.margins, referee.reader, self._panel.resources.language, tolerance)
@@ -184,10 +204,6 @@ def _check(
 ) -> _Check:
     limit = math.inf if table.limit is None else table.weight * table.limit
     return _Check(Term(name, expert, table.weight, _READING), limit, reason, binding)
-
-
-def _shortfall(referee: Referee, goal: float) -> Expert:
-    return BlackBox(lambda texts: softplus(goal - torch.tensor(referee.margins(texts), dtype=torch.float64)))
 
 
 def _on_words(term: Term) -> Expert:

@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
+from retone.assembly.ranking import dear_energies
 from retone.assembly.terms import Panel
-from retone.drafters.brief import Brief, Drafter, Steerable
+from retone.drafters.brief import Brief, Drafter, Given, Steerable
 from retone.lattice.paths import explore
 from retone.pauses import pause
 from retone.results import Edit
 from retone.rewrite.checks import Checks
 from retone.rewrite.trials import Trial, Trials
-from retone.sampling import Energy, State
+from retone.sampling import State
 from retone.settings import Options
 
 _SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
 _OF_THE_MOST = 0.5  # and its least share of what the most blamed word gains
 
 
+def spares(options: Options) -> int | None:
+    """How many of a sentence's rewrites to keep: all, if a check of the whole text may refuse some."""
+    return None if options.verify or options.min_similarity is not None else options.samples
+
+
 class Drafting:
     def __init__(self, panel: Panel, options: Options) -> None:
         self.checks, self._options, self._settings = Checks(panel, options), options, panel.resources.settings
+        self._wanted = spares(options)
         self._users_experts = any(not term.finalists for term in panel.resources.user_terms)
 
     def run(self, drafters: Sequence[Drafter], briefs: Sequence[Brief]) -> list[Trials]:
@@ -34,10 +40,10 @@ class Drafting:
         for drafter in drafters:
             if not (pending := [trials for trials in sentences if len(trials.passing()) < self._options.samples]):
                 break
-            self._check(pending, drafter.name, drafter.draft([trials.brief for trials in pending]))
+            self._check(pending, drafter, drafter.draft([trials.brief for trials in pending]))
             if isinstance(drafter, Steerable):
                 self._steer([trials for trials in pending if not self._settled(trials)], drafter)
-            self._trim(pending, drafter.name)
+            self._trim([trials for trials in pending if not self._is_least(trials)], drafter)
         return sentences
 
     def finalists(self, trials: Trials) -> list[Trial]:
@@ -46,7 +52,7 @@ class Drafting:
         if not dear:
             return ranked
         ranked = ranked[: max(self._options.samples, *(term.finalists or 0 for term in dear))]
-        extra = Energy([replace(term, finalists=None) for term in dear])([trial.state for trial in ranked])
+        extra = dear_energies(dear, [trial.state for trial in ranked])
         read = (
             t._replace(score=t.score._replace(energy=t.score.energy + e)) for t, e in zip(ranked, extra, strict=True)
         )
@@ -66,25 +72,45 @@ class Drafting:
             for trials, words in zip(sentences, self._blamed(sentences), strict=True):
                 blamed[trials] += words
             drafts = drafter.redraft([t.brief for t in sentences], [blamed[t] for t in sentences], attempt)
-            self._check(sentences, drafter.name, drafts)
+            self._check(sentences, drafter, drafts)
             sentences = [trials for trials in sentences if not trials.passing()]
 
-    def _check(self, sentences: Sequence[Trials], drafter: str, drafts: Sequence[Sequence[str]]) -> None:
-        pause()
+    def _check(self, sentences: Sequence[Trials], drafter: Drafter, drafts: Sequence[Sequence[str]]) -> None:
+        """Each sentence's most hopeful draft is read in full, and then those that could still beat the best."""
+        given = isinstance(drafter, Given)
         pairs = [
             (trials, state) for trials, own in zip(sentences, drafts, strict=True) for state in trials.aligned(own)
         ]
-        for (trials, state), score in zip(pairs, self.checks.scores([state for _, state in pairs]), strict=True):
-            trials.add(Trial(state, drafter, score))
+        pause()
+        hopes = self._wanted and self.checks.hopes([state for _, state in pairs], given=given)
+        if not (hopes and self._wanted):
+            self._add(pairs, drafter)
+            return
+        waiting = [(trials, Trial(state, "", hope)) for (trials, state), hope in zip(pairs, hopes, strict=True)]
+        waiting.sort(key=lambda pair: pair[1].rank, reverse=True)
+        for due in (dict(waiting).items(), waiting[::-1]):  # the dict keeps each sentence's last
+            self._add([(trials, t.state) for trials, t in due if trials.worth_reading(t, self._wanted)], drafter)
+
+    def _add(self, pairs: Sequence[tuple[Trials, State]], drafter: Drafter) -> None:
+        pause()
+        scores = self.checks.scores([state for _, state in pairs], given=isinstance(drafter, Given))
+        for (trials, state), score in zip(pairs, scores, strict=True):
+            trials.add(Trial(state, drafter.name, score))
+
+    def _is_least(self, trials: Trials) -> bool:
+        """A smaller path that the critic's model finds as likely as its own draft would have been in its beam."""
+        best = trials.passing()[:1]
+        return bool(best and self.checks.critic and best[0].drafter == self._settings.models.guide)
 
     def _blamed(self, sentences: Sequence[Trials]) -> list[list[str]]:
         """The words that the best draft would do better without: for style, or for sense."""
         pause()
-        suspects = [(trials, *suspect) for trials in sentences for suspect in self._suspects(trials)]
-        gains = self.checks.blame([best for *_, best, _ in suspects], [without for *_, without in suspects])
+        suspects = [self._suspects(trials) for trials in sentences]
+        every = [suspect for own in suspects for suspect in own]
+        gains = iter(self.checks.blame([best for _, best, _ in every], [without for *_, without in every]))
         found = []
-        for trials in sentences:
-            own = sorted(((g, s[1]) for g, s in zip(gains, suspects, strict=True) if s[0] is trials), reverse=True)
+        for trials, words_of in zip(sentences, suspects, strict=True):
+            own = sorted(((next(gains), word) for word, *_ in words_of), reverse=True)
             least = max(_SOME_BLAME, _OF_THE_MOST * own[0][0]) if own else math.inf
             words = [word for gain, word in own if gain >= least]
             if self.checks.critic and (ranked := trials.ranked()):
@@ -105,11 +131,11 @@ class Drafting:
                 found.append((token.key, whole, trials.each_edit(sorted([*edits, cut], key=lambda e: e.start))))
         return found
 
-    def _trim(self, sentences: Sequence[Trials], drafter: str) -> None:
+    def _trim(self, sentences: Sequence[Trials], drafter: Drafter) -> None:
         """A draft that passes gives way only to a smaller path that is no worse. One that fails, to any better."""
         pause()
-        settings = self._settings.paths
-        starts = {trials: start for trials in sentences if (start := trials.best_drafts(drafter, settings.drafts))}
+        settings, name = self._settings.paths, drafter.name
+        starts = {trials: start for trials in sentences if (start := trials.best_drafts(name, settings.drafts))}
         drafts = {trials: trials.tried[start.text].score for trials, start in starts.items()}
         origins = [start if drafts[trials].energy < math.inf else start.source for trials, start in starts.items()]
         keys = [(self._options.seed, trials.brief.row, trials.brief.number, 0) for trials in starts]
@@ -122,6 +148,9 @@ class Drafting:
         bars = {path: drafts[trials].parts for trials, path in pairs if not drafts[trials].fault}
         worse = bars.keys() - set(self.checks.no_worse(bars, settings.slack))
         pairs = [(trials, path) for trials, path in pairs if path not in worse]
-        for (trials, path), score in zip(pairs, self.checks.scores([path for _, path in pairs]), strict=True):
-            if drafts[trials].fault or not score.fault:
-                trials.add(Trial(path, drafter, score))
+        for mended in (False, True):  # a path through a draft that failed is not what the user gave
+            own = [(trials, path) for trials, path in pairs if bool(drafts[trials].fault) == mended]
+            scores = self.checks.scores([path for _, path in own], given=isinstance(drafter, Given) and not mended)
+            for (trials, path), score in zip(own, scores, strict=True):
+                if mended or not score.fault:
+                    trials.add(Trial(path, name, score))

@@ -11,7 +11,7 @@ from retone.drafters.local import LocalDrafter
 from retone.drafters.words.search import WordSearch
 from retone.results import Edit
 from retone.rewrite.checks import Fault
-from retone.rewrite.drafting import Drafting
+from retone.rewrite.drafting import Drafting, spares
 from retone.rewrite.trials import Trials
 from retone.sampling import Energy, State
 from retone.settings import Options
@@ -43,10 +43,6 @@ def rewrite(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[lis
     return _searched(panel, briefs, options) if names == (WORDS,) else _drafted(panel, names, briefs, options)
 
 
-def _wanted(options: Options) -> int | None:
-    return None if options.verify or options.min_similarity is not None else options.samples
-
-
 def _searched(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[list[Rewrite]]:
     found, energy = WordSearch(panel, options).search(briefs)
 
@@ -62,7 +58,7 @@ def _searched(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[l
 
     nothing = Rewrite(fault=Fault("an expert rules out every rewrite found", binding=False))
     return [
-        [_described(state, WORDS, energy, undone if options.explain else None) for state in states[: _wanted(options)]]
+        [_described(state, WORDS, energy, undone if options.explain else None) for state in states[: spares(options)]]
         or [nothing]
         for states in found
     ]
@@ -76,7 +72,7 @@ def _drafted(panel: Panel, names: Sequence[str], briefs: Sequence[Brief], option
         return [state.put({slot: unit}) for slot, unit in enumerate(state.space.source)]
 
     def rewrites(trials: Trials) -> list[Rewrite]:
-        best = drafting.finalists(trials)[: _wanted(options)]
+        best = drafting.finalists(trials)[: spares(options)]
         best = [trial for trial in best if trial.rank[0] < 2] or best[:1]
         energy, explain = drafting.checks.energy, undone if options.explain else None
         return [

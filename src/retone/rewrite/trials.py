@@ -46,6 +46,11 @@ class Trials:
     def passing(self) -> list[Trial]:
         return [trial for trial in self.ranked() if trial.score.fault is None]
 
+    def worth_reading(self, hope: Trial, wanted: int) -> bool:
+        """Whether a draft that scores this at best could be among the best. One that is ruled out is free to read."""
+        rivals = self.ranked()[wanted - 1 : wanted]
+        return not rivals or hope.rank < rivals[0].rank or hope.score.energy == math.inf
+
     def aligned(self, drafts: Sequence[str]) -> list[State]:
         """The new drafts, as edits to the source."""
         states = []

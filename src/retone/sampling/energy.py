@@ -44,9 +44,10 @@ class Energy:
         columns = [self._weighted(index, states) for index in chosen]
         return [sum(column[row] for column in columns) for row in range(len(states))]
 
-    def parts(self, states: Sequence[State]) -> list[dict[str, float]]:
-        """Each term's weighted energy for each state."""
-        columns = {term.name: self._weighted(index, states) for index, term in enumerate(self.terms)}
+    def parts(self, states: Sequence[State], terms: Sequence[Term] | None = None) -> list[dict[str, float]]:
+        """For each state, the weighted energy of each term, or of each of `terms`."""
+        chosen = [(index, term) for index, term in enumerate(self.terms) if terms is None or term in terms]
+        columns = {term.name: self._weighted(index, states) for index, term in chosen}
         return [{name: column[row] for name, column in columns.items()} for row in range(len(states))]
 
     def least(self, stages: Sequence[int]) -> float:

@@ -95,14 +95,14 @@ class GenerateBody(Aimed):
     samples: Samples = 1
     strength: Share | None = None
     tokens: int = Field(12, ge=1, le=limits.MAX_TOKENS)
-    """The length, in the language model's tokens."""
+    """The length, in the language model's tokens. Leave it out for a whole sentence."""
     full_sentence: bool = False
     include: Entries = []
     """Words that each continuation must hold."""
     avoid: Entries = []
 
     def requests(self) -> list[Request]:
-        options = Options.of(**self.model_dump(exclude={"prompts", "to", "style"}))
+        options = Options.of(**self.model_dump(exclude={"prompts", "to", "style"}, exclude_unset=True))
         return [Request(prompt, self.to, row, options) for row, prompt in enumerate(self.prompts)]
 
     def costs(self) -> list[int]:

@@ -50,11 +50,13 @@ def load_settings(
     if language in preset_names(PRESETS / "languages"):
         values = merged(values, read_toml(PRESETS / "languages" / f"{language}.toml"))
     chosen = _folded(own, cases)
-    retired = [key for key in RETIRED if _pop(chosen, key)]
+    retired = [key for key in RETIRED if _pop(chosen, key) is not None]
     if retired and task == "transfer":  # a `Retoner` loads both tasks' settings
         logging.getLogger("retone").warning("These settings are retired, and do nothing: %s.", ", ".join(retired))
     if "drafters" not in chosen and _tunes_the_word_search(chosen):
         chosen["drafters"] = [WORDS]
+    if (margin := _pop(chosen, "experts.classifier.margin")) is not None:  # only one form of the energy has it
+        chosen = merged({"experts": {"classifier": {"energy": "margin", "margin": margin}}}, chosen)
     return Settings.of(**merged(values, chosen))
 
 
@@ -95,12 +97,12 @@ def _tunes_the_word_search(values: Layer) -> bool:
     return bool(values.keys() & {"search", "sampler", "units"}) or (isinstance(models, Mapping) and "masked" in models)
 
 
-def _pop(values: dict[str, Any], key: str) -> bool:
-    """Take out a dotted key, and say whether it was there."""
+def _pop(values: dict[str, Any], key: str) -> Any:
+    """Take out a dotted key's value, or None."""
     name, _, rest = key.partition(".")
     if not rest:
-        return values.pop(name, None) is not None
-    return isinstance(values.get(name), dict) and _pop(values[name], rest)
+        return values.pop(name, None)
+    return _pop(values[name], rest) if isinstance(values.get(name), dict) else None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

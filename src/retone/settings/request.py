@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import regex
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from retone.errors import UsageError
 from retone.settings.base import Table
@@ -62,6 +62,12 @@ class Options(Table):
     tokens: int = Field(default=12, ge=1, le=MAX_TOKENS)
     full_sentence: bool = False
     include: Texts = ()
+    exact_tokens: bool = False  # set by giving `tokens`. Without it, the drafter's model writes to a sentence's end
+
+    @model_validator(mode="before")
+    @classmethod
+    def _notes_a_given_length(cls, values: Any) -> Any:
+        return {"exact_tokens": "tokens" in values, **values} if isinstance(values, dict) else values
 
     def check_suits(self, task: Task) -> None:
         """Refuse an option that only the other task would heed."""

@@ -29,6 +29,7 @@ class Weighted(Table):
 
 
 class ClassifierTerm(Weighted):
+    energy: Literal["margin", "logit"] = "margin"
     margin: float = 0  # at 0, with two labels, the energy is -log p(target)
     slope: Literal["gradient", "words", "both", "none"] = "gradient"
     word_slope: NonNegativeFloat = 0.5
@@ -97,7 +98,7 @@ class Sampler(Table):
     sweeps: PositiveInt | None = None
     max_calls: PositiveInt | None = None
     chains: PositiveInt = 1
-    pick: Literal["best", "last"] = "best"
+    pick: Literal["best", "last", "final"] = "best"
     step_size: PositiveFloat = 0.07
     min_step_size: PositiveFloat = 0.03
     cycle: NonNegativeInt = 0  # 0: the step size is constant
@@ -161,6 +162,7 @@ class AllowingTerm(CheckTerm):
 
 class Overall(Table):
     limit: float = 24
+    given_limit: float = 16
     enough: float = 13
 
 
@@ -186,11 +188,13 @@ class Protect(Table):
     emoji: bool = True
     abbreviations: bool = True
     unknown: bool = True
+    punctuation: bool = True
 
 
 class Sentences(Table):
     floor: NonNegativeFloat = 2
     share: float = Field(default=0.8, ge=0, le=1)
+    sure: NonNegativeFloat = 0
     doubt: float = Field(default=0.25, gt=0, le=0.5)
 
 
@@ -210,6 +214,10 @@ class Settings(Table):
     words: Words = Words()
     protect: Protect = Protect()
     sentences: Sentences = Sentences()
+
+    @property
+    def drafting_models(self) -> list[str]:
+        return [name for name in self.drafters if name != WORDS and not name.startswith(COLUMN)]
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import regex
+
 from retone.results import Edit
 from retone.text.language import Language
 from retone.text.passage import Passage, Units, capitalised
@@ -11,6 +13,8 @@ from retone.text.vocabulary import Vocabulary
 from retone.text.words import Word
 
 CONTINUES = "##"
+MARKS = (".", ",", "!", "?", "-", "'", "’")
+_CONTRACTION = regex.compile(r"(?i)[\p{L}-]+(?: ?n ?['’] ?t| ?['’] ?(?:t|m|d|re|ve|ll))\b")  # its pieces suit no others
 
 
 class PiecePassage(Passage):
@@ -21,17 +25,22 @@ class PiecePassage(Passage):
         pieces: Sequence[tuple[int, tuple[int, int]]],
         vocabulary: Vocabulary,
         language: Language,
+        *,
+        punctuation: bool = False,
     ) -> None:
-        """`pieces` are the token ids of `original`, each with its span."""
+        """`pieces` are the token ids of `original`, each with its span. `punctuation` frees contractions too."""
         super().__init__(original, vocabulary, language)
         self.source = tuple(unit for unit, _ in pieces)
         self.slots = [span for _, span in pieces]
-        free = {position for word in words if word.editable for position in range(word.start, word.end)}
+        frozen = [w for w in words if not w.editable or (not punctuation and _CONTRACTION.match(original, w.start))]
         self.editable = tuple(
             slot
             for slot, (start, end) in enumerate(self.slots)
-            if free.issuperset(range(start, end))
-            and original[start:end].isalpha()
+            if not any(word.start < end and start < word.end for word in frozen)
+            and (
+                original[start:end] in MARKS * punctuation
+                or (original[start:end].isalpha() and any(w.start <= start and end <= w.end for w in words))
+            )
             and self.slots.count((start, end)) == 1
         )
 
@@ -57,4 +66,8 @@ class PiecePassage(Passage):
         word = self.cased_like(slot, piece.removeprefix(CONTINUES))
         if slot == 0 and self.typed(0)[0].isupper():
             word = capitalised(word)
+        if self.typed(slot) in MARKS and piece not in MARKS:
+            start, end = self.slots[slot]
+            glued = self.original[:start][-1:].strip() and not piece.startswith(CONTINUES)
+            return " " * bool(glued) + word + " " * self.original[end : end + 1].isalnum()
         return " " + word if self.continues_word(slot) and not piece.startswith(CONTINUES) else word

@@ -11,8 +11,13 @@ _DETACHED = re.compile(r" (?=(?:n?'(?:t|s|m|d|re|ve|ll)\b|[.,!?;:]+(?: |$)))", r
 _LONE_I = re.compile(r"\bi\b(?!\.)")
 
 
+def joined(text: str) -> str:
+    """Without the spaces that a tokeniser puts in contractions and before punctuation."""
+    return _DETACHED.sub("", _SPREAD.sub("'", " ".join(text.replace("’", "'").split())))
+
+
 def tidied(text: str) -> str:
-    text = _DETACHED.sub("", _SPREAD.sub("'", " ".join(text.replace("’", "'").split())))
+    text = joined(text)
     if text.isupper() or text.islower():
         text = _LONE_I.sub("I", text.lower())
     return capitalised(text)

@@ -14,14 +14,15 @@ from retone.training.fit import freeze_lower_layers
 FROZEN_SHARE = 1 / 3
 
 
-def pretrained_classifier(base: str, names: Sequence[str], device: str) -> tuple[Any, Any]:
-    """(model, tokenizer): `base` with an output layer for these labels, and its lowest layers frozen."""
+def pretrained_classifier(base: str, names: Sequence[str], device: str, *, whole: bool = False) -> tuple[Any, Any]:
+    """(model, tokenizer): `base` with an output layer for these labels. Its lowest layers train only if `whole`."""
     with _loading(base):
         tokenizer = _tokenizer(base)
         model = transformers.AutoModelForSequenceClassification.from_pretrained(
             base, **_label_config(names, tokenizer), ignore_mismatched_sizes=True, dtype="float32"
         )
-    freeze_lower_layers(model, FROZEN_SHARE)
+    if not whole:
+        freeze_lower_layers(model, FROZEN_SHARE)
     return model.to(device), tokenizer
 
 

@@ -15,11 +15,13 @@ from retone.progress import progress
 from retone.training.bases import quietly
 from retone.training.calibration import fit_temperature, fold_temperature
 from retone.training.examples import Examples
-from retone.training.fit import BATCH_ROWS, fit, predict
+from retone.training.fit import BATCH_ROWS, WARMING, fit, predict
 
 MAX_TOKENS = 256
 TOKENS_PER_BATCH = 768  # long texts go in smaller batches, or the budget would buy too few steps
 USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 3, 20, 100
+# Mix and Match guides with the 100th step of a run whose rate rises to 1e-3 over 1,000.
+PAPER_STEPS, PAPER_BATCH_ROWS, PAPER_RATE = 100, 64, 1e-4
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Learner:
         learning_rate: float,
         batch_rows: int = BATCH_ROWS,
         seed: int = 0,
+        warming: float = WARMING,
     ) -> None:
         with progress(description, epochs * math.ceil(len(examples) / batch_rows)) as advance:
             fit(
@@ -81,6 +84,7 @@ class Learner:
                 learning_rate=learning_rate,
                 batch_rows=batch_rows,
                 seed=seed,
+                warming=warming,
                 on_step=lambda _step, _steps: advance(),
             )
 
@@ -95,12 +99,27 @@ class Learner:
         self.fit(training, description, epochs=epochs, learning_rate=learning_rate, batch_rows=batch_rows, seed=seed)
 
         held, _ = self._affordable(held, budget // 4)
-        logits, labels = self.logits(held.texts), torch.tensor(held.labels)
-        temperature = fit_temperature(logits, labels)
+        logits = self.logits(held.texts)
+        temperature = fit_temperature(logits, torch.tensor(held.labels))
         fold_temperature(self.model, temperature)
-        right = (logits.argmax(-1) == labels).double()
-        accuracy = {name: float(right[labels == label].mean()) for label, name in enumerate(held.names)}
+        accuracy = _accuracy(logits, held)
         return FitReport(_counts(training), _counts(held), accuracy, epochs, epochs * tokens, temperature)
+
+    def fit_as_published(self, training: Examples, held: Examples, seed: int) -> FitReport:
+        """Stop while the rate is still rising, and do not calibrate: the paper's weights suit these logits."""
+        training = training.take(range(min(len(training), PAPER_STEPS * PAPER_BATCH_ROWS)))
+        epochs = PAPER_STEPS // math.ceil(len(training) / PAPER_BATCH_ROWS)
+        self.fit(
+            training,
+            "Training",
+            epochs=epochs,
+            learning_rate=PAPER_RATE,
+            batch_rows=PAPER_BATCH_ROWS,
+            seed=seed,
+            warming=1,
+        )
+        accuracy, tokens = _accuracy(self.logits(held.texts), held), epochs * sum(self._lengths(training.texts))
+        return FitReport(_counts(training), _counts(held), accuracy, epochs, tokens, temperature=1.0)
 
     def _affordable(self, examples: Examples, budget: int) -> tuple[Examples, int]:
         """The first rows that fit the budget, though at least two a label, and the tokens in them."""
@@ -115,6 +134,12 @@ class Learner:
         """Lazily, since the budget may pay for only a sliver of a large file."""
         for start in range(0, len(texts), 1000):
             yield from map(len, self.encode(texts[start : start + 1000]))
+
+
+def _accuracy(logits: torch.Tensor, held: Examples) -> dict[str, float]:
+    labels = torch.tensor(held.labels)
+    right = (logits.argmax(-1) == labels).double()
+    return {name: float(right[labels == label].mean()) for label, name in enumerate(held.names)}
 
 
 def _counts(examples: Examples) -> dict[str, int]:

@@ -14,6 +14,7 @@ from torch import nn
 from retone.models.last_layer import only_at
 
 BATCH_ROWS = 32
+WARMING = 1 / 15  # the share of the steps over which the rate rises
 
 
 def freeze_lower_layers(model: Any, share: float) -> None:
@@ -49,6 +50,7 @@ def fit(
     learning_rate: float,
     batch_rows: int = BATCH_ROWS,
     seed: int = 0,
+    warming: float = WARMING,
     on_step: Callable[[int, int], None] | None = None,
 ) -> None:
     """Train the unfrozen part of a sequence classifier in place, with every class weighing the same."""
@@ -60,7 +62,7 @@ def fit(
     weight = torch.tensor([1 / max(counts[i], 1) for i in range(model.config.num_labels)], device=model.device)
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(parameters, lr=learning_rate, weight_decay=0.01, fused=True)
-    warmup = math.ceil(len(batches) / 15)
+    warmup = math.ceil(len(batches) * warming)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / warmup, (len(batches) - step) / max(len(batches) - warmup, 1))
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from retone.errors import UsageError
 
 ENGLISH_BASE = "distilbert/distilbert-base-uncased"
+PAPER_BASE = "google-bert/bert-base-uncased"
 MULTILINGUAL_BASE = "distilbert/distilbert-base-multilingual-cased"
 
 
@@ -22,6 +23,7 @@ class Recipe:
     mucola_lm: str = "openai-community/gpt2"
     seed: int = 0
     device: str = "auto"
+    paper: bool = False  # fit the classifier as Mix and Match did, in place of `budget` and `learning_rate`
 
     def __post_init__(self) -> None:
         if self.budget < 1:
@@ -31,4 +33,5 @@ class Recipe:
 
     @property
     def base_model(self) -> str:
-        return self.base or (ENGLISH_BASE if self.language == "en" else MULTILINGUAL_BASE)
+        english = PAPER_BASE if self.paper else ENGLISH_BASE
+        return self.base or (english if self.language == "en" else MULTILINGUAL_BASE)

@@ -12,7 +12,7 @@ from retone.models.runtime import Runtime
 from retone.models.style_folder import MUCOLA_FOLDER, StyleFolder
 from retone.text.language import language, language_codes
 from retone.training.bases import embedding_reader, pretrained_classifier
-from retone.training.classifier import FitReport, Learner
+from retone.training.classifier import PAPER_RATE, FitReport, Learner
 from retone.training.cues import choose_cues
 from retone.training.examples import Examples, collect, hold_out
 from retone.training.folders import whole_or_nothing
@@ -45,13 +45,14 @@ def train_style(
     with whole_or_nothing(Path(output), overwrite=overwrite) as folder:
         torch.manual_seed(recipe.seed)
         # Both load before either trains, so that a wrong name costs no training time.
-        learner = Learner(*pretrained_classifier(recipe.base_model, examples.names, device))
+        learner = Learner(*pretrained_classifier(recipe.base_model, examples.names, device, whole=recipe.paper))
         reader = Learner(*embedding_reader(recipe.mucola_lm, examples.names, device)) if recipe.mucola else None
         report = _fit_classifier(learner, training, held, recipe, folder)
         mucola = _fit_mucola(reader, training, held, recipe, folder) if reader else None
         stock = language(recipe.language).cues if recipe.language in language_codes() else {}
         cues = choose_cues(training, learner.logits, stock)
-        record = {"base": recipe.base_model, "seed": recipe.seed, "learning_rate": recipe.learning_rate}
+        rate = PAPER_RATE if recipe.paper else recipe.learning_rate
+        record = {"base": recipe.base_model, "seed": recipe.seed, "learning_rate": rate}
         StyleFolder(
             folder,
             language=recipe.language,
@@ -63,9 +64,12 @@ def train_style(
 
 
 def _fit_classifier(learner: Learner, training: Examples, held: Examples, recipe: Recipe, folder: Path) -> FitReport:
-    report = learner.fit_within(
-        recipe.budget, training, held, "Training", learning_rate=recipe.learning_rate, seed=recipe.seed
-    )
+    if recipe.paper:
+        report = learner.fit_as_published(training, held, recipe.seed)
+    else:
+        report = learner.fit_within(
+            recipe.budget, training, held, "Training", learning_rate=recipe.learning_rate, seed=recipe.seed
+        )
     learner.save(folder)
     return report
 

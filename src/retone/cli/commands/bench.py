@@ -24,23 +24,23 @@ if TYPE_CHECKING:
     from retone.evaluation.bench.suites import Sample
     from retone.evaluation.scoring import Scorer
 
-TRAINED, UNTRAINED = "trained", "untrained"
+TRAINED, UNTRAINED, PAPER = "trained", "untrained", "paper"
 SPEED_CHECKS = ("presets", "paper", "single", "cold", "scale")
 
 _data, _run, _saving = (partial(options.flag, panel) for panel in ("Data", "Run", "Saved runs"))
-Data = Annotated[Path, _data("--data", "FOLDER", "The folder with yelp/, paradetox/ and cola/ in it.")]
+Data = Annotated[Path | None, _data("--data", "FOLDER", "A folder from `retone data`; by default the data is fetched.")]
 
 
 @dataclass(frozen=True)
 class BenchFlags:
-    data: Data
+    data: Data = None
     split: Annotated[Literal["test", "dev"], _data("--split", None, "Tune on dev; report on test.")] = "test"
     input: Annotated[Path | None, _data("--input", "FILE", "Your own rows instead: `text` and `target`.")] = None
     limit: Annotated[int | None, _data("--limit", "N", "N evenly spaced rows; of dev, the first N.", min=1)] = None
     presets: Annotated[list[str] | None, _run("--preset", "NAME_OR_FILE", "Repeats. `none` runs no preset.")] = None
     styles: Annotated[
         list[str] | None,
-        _run("--style", "MODEL", "A model, `trained` (the default: fitted on train.tsv) or `untrained`. Repeats."),
+        _run("--style", "MODEL", "A model, `trained` (the default), `paper` (its guide) or `untrained`. Repeats."),
     ] = None
     base: Annotated[str | None, _run("--base", "MODEL", "The encoder that `trained` starts from.")] = None
     config: options.Config = None
@@ -76,6 +76,10 @@ class BenchFlags:
         from retone.evaluation.bench.fitted import trained_style
         from retone.evaluation.bench.suites import SUITES
 
+        if name == PAPER and not Path(name).is_dir():
+            return trained_style(
+                SUITES[suite], self.data, Recipe(self.base, mucola=True, device=self.device, paper=True)
+            )
         if name == TRAINED:
             recipe = Recipe(self.base, mucola="mucola" in (self.presets or ()), device=self.device)
             return trained_style(SUITES[suite], self.data, recipe)

@@ -25,7 +25,7 @@ def register(app: typer.Typer) -> None:
 
 
 def generate(
-    data: Data,
+    data: Data = None,
     input: Annotated[Path | None, _data("--input", "FILE", "Your own prompts instead, one a line.")] = None,
     limit: Annotated[int | None, _data("--limit", "N", "N evenly spaced prompts.", min=1)] = None,
     to: Annotated[list[str] | None, _data("--to", "AIM", "Repeats; negative and positive by default.")] = None,
@@ -39,7 +39,7 @@ def generate(
     style: Annotated[str, _run("--style", "MODEL", "A model, `trained` (on train.tsv) or `untrained`.")] = "trained",
     base: Annotated[str | None, _run("--base", "MODEL", "The encoder that `trained` starts from.")] = None,
     samples: options.Samples = 20,
-    tokens: Annotated[int, _run("--tokens", "N", "The length of each continuation.")] = 12,
+    tokens: Annotated[int | None, _run("--tokens", "N", "A fixed length; the published outputs have 12.")] = None,
     include: Annotated[list[str] | None, _run("--include", "WORD", "A word that each must hold. Repeats.")] = None,
     config: options.Config = None,
     seed: options.Seed = 0,
@@ -61,7 +61,7 @@ def generate(
     flags = BenchFlags(data, presets=presets, styles=[style], base=base, config=config, samples=samples, seed=seed)
     flags = replace(flags, device=device, precision=precision)
     sample = read_prompts(input or data_file(data, "prompts", "prompts.txt"), to or ["negative", "positive"], limit)
-    asked = {"tokens": tokens, "include": tuple(include or ())}
+    asked = {"include": tuple(include or ()), **({} if tokens is None else {"tokens": tokens})}
     contenders = [replace(one, task="generate", options=asked) for one in flags.contenders("yelp", ["default"])]
     runner = Runner(sample, runs, fresh, cost)
     saved = [runner.run(contender) for contender in contenders]

@@ -24,7 +24,7 @@ def register(app: typer.Typer) -> None:
 
 
 def samplers(
-    data: Data,
+    data: Data = None,
     input: Annotated[Path | None, _data("--input", "FILE", "Your own rows instead: `text` and `target`.")] = None,
     limit: Annotated[int, _data("--limit", "N", "The first N short sentences of dev.tsv.", min=1)] = 20,
     words: Annotated[int, _data("--words", "N", "The most words in a short sentence.", min=4)] = 8,

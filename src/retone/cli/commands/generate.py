@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from retone import Request, Result, Retoner
 
 _writing = partial(flag, "Continuation")
-Lm = Annotated[str | None, _writing("--lm", "MODEL", "The language model that writes; GPT-2 by default.")]
+Lm = Annotated[str | None, _writing("--lm", "MODEL", "The language model that writes; by default the drafter's.")]
 
 
 def register(app: typer.Typer) -> None:
@@ -30,7 +30,9 @@ def generate(
     *,
     to: To = None,
     to_column: ToColumn = None,
-    tokens: Annotated[int, _writing("--tokens", "N", "The length, in the language model's tokens.")] = 12,
+    tokens: Annotated[
+        int | None, _writing("--tokens", "N", "A fixed length, in the model's tokens; else a sentence.")
+    ] = None,
     full_sentence: Annotated[bool, _writing("--full-sentence", None, "End at the end of a sentence.")] = False,
     include: Annotated[list[str] | None, _writing("--include", "WORD", "A word that it must hold. Repeats.")] = None,
     lm: Lm = None,
@@ -43,8 +45,9 @@ def generate(
     from retone.cli.loading import options_of
     from retone.cli.loop import Job, run_job
 
+    length = {} if tokens is None else {"tokens": tokens}
     options = options_of(
-        run, tokens=tokens, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None
+        run, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None, **length
     )
     job = Job(write, prompts or (), to, to_column, options, style, run, files, reading, "generate", lm=lm)
     run_job(job)

@@ -40,6 +40,9 @@ def train(
     mucola_lm: Annotated[
         str, typer.Option(metavar="MODEL", help="The causal language model for --mucola.")
     ] = Recipe.mucola_lm,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Fit the paper's guide: all of BERT-base, for 100 steps, uncalibrated.")
+    ] = False,
     seed: options.Seed = Recipe.seed,
     device: options.Device = Recipe.device,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the style folder if it exists.")] = False,
@@ -47,7 +50,7 @@ def train(
     reading: options.ReadFlags,
 ) -> None:
     """Fit a style to your own labelled texts."""
-    recipe = Recipe(base, language, budget, learning_rate, mucola, mucola_lm, seed, device)
+    recipe = Recipe(base, language, budget, learning_rate, mucola, mucola_lm, seed, device, paper)
     with open_table(data, reading, expect=[column, label_column]) as table:
         columns = table.column(column), table.column(label_column, flag="--label-column")
         pairs = [(text, label) for text, label in table.texts(*columns)]

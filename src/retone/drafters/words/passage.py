@@ -10,13 +10,15 @@ from retone.text.prose import Sentence
 from retone.text.word_passage import WordPassage
 
 
-def passage_of(resources: Resources, sentence: Sentence) -> Passage:
+def passage_of(resources: Resources, sentence: Sentence, *, punctuation: bool = False) -> Passage:
     sentence = with_unknown_frozen(resources, sentence)
     if resources.settings.units == "words":
         return WordPassage(sentence.text, sentence.words, resources.vocabulary, resources.language)
     ids, spans = resources.masked.tokens.encode_with_spans(sentence.text)
     pieces = [(token, (start, end)) for token, (start, end) in zip(ids, spans, strict=True) if end > start]
-    return PiecePassage(sentence.text, sentence.words, pieces, resources.vocabulary, resources.language)
+    return PiecePassage(
+        sentence.text, sentence.words, pieces, resources.vocabulary, resources.language, punctuation=punctuation
+    )
 
 
 def with_unknown_frozen(resources: Resources, sentence: Sentence) -> Sentence:

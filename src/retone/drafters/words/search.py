@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import torch
+
 from retone.assembly.chains import walk
 from retone.assembly.kernels import slot_kernel
 from retone.assembly.mucola import transfer_kernel
@@ -21,6 +23,7 @@ from retone.sampling.keep_best import Effort, KeepBest
 from retone.sampling.langevin import Langevin
 from retone.settings import Options
 from retone.settings.schema import WORDS
+from retone.text.piece_passage import MARKS
 
 _SLACK = 4.0  # a trial is dropped if it cannot come within this of the best state
 _SPARE_DRAFTS = 3
@@ -31,6 +34,8 @@ class WordSearch:
 
     def __init__(self, panel: Panel, options: Options) -> None:
         self._panel, self._options = panel, options
+        kept = options.keep or options.keep_regex  # which may hold punctuation
+        self._punctuation = not (panel.resources.settings.protect.punctuation or kept)
 
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
         found, _ = self.search(briefs)
@@ -39,7 +44,9 @@ class WordSearch:
     def search(self, briefs: Sequence[Brief]) -> tuple[list[list[State]], Energy]:
         """Each sentence's states, best first and with some to spare, and the energy that ranked them."""
         panel, options, settings = self._panel, self._options, self._panel.resources.settings
-        passages = {brief: passage_of(panel.resources, brief.sentence) for brief in briefs}
+        passages = {
+            brief: passage_of(panel.resources, brief.sentence, punctuation=self._punctuation) for brief in briefs
+        }
         terms = panel.terms()
         limits: dict[Space, int] = {passages[b]: b.max_edits for b in briefs if b.max_edits is not None}
         if limits or options.avoid:
@@ -73,6 +80,7 @@ class WordSearch:
         panel, resources, settings = self._panel, self._panel.resources, self._panel.resources.settings
         allowed = resources.allowed(self._options.avoid)
         if settings.units == "pieces":
-            return PieceCandidates.of(panel.passes, allowed, settings)
+            marks = torch.tensor([self._punctuation and piece in MARKS for piece in resources.vocabulary.spellings])
+            return PieceCandidates.of(panel.passes, allowed | marks, settings)
         cue, reversible = resources.cue(panel.aims), settings.sampler.kernel != "keep-best"
         return WordCandidates(resources.masked, allowed, settings.words, cue, reversible=reversible)

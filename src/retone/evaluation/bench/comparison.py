@@ -14,6 +14,7 @@ import torch
 
 from retone.errors import FileError
 from retone.evaluation import intervals, tables
+from retone.evaluation.bench import table1
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import PEOPLE, Sample
 from retone.evaluation.datasets import checksum, paired
@@ -23,7 +24,7 @@ from retone.evaluation.scoring import Outputs, Scorer, Scores
 
 _QUALITY = {"Quality": ("j", "hit", "fine", "bertscore", "mixed", "word_edits", "bleu", "perplexity", "different")}
 _PAPER_TABLES = {
-    "The measures of the paper's Table 1": ("bleu_paper", "bertscore", "hamming", "internal", "hit"),
+    "The measures of the paper's Table 1": table1.MEASURES,
     "The measures of the paper's Table 3": ("fine", "distinct_1", "distinct_2", "distinct_3"),
 }
 
@@ -40,9 +41,11 @@ class Comparison:
         names = list(means)
         return {name: intervals.mean(means[name] - means[names[0]]) for name in names[1:]}
 
-    def markdown(self, further: Mapping[str, tables.Grid] | None = None, *, paper_tables: bool = True) -> str:
+    def markdown(
+        self, further: Mapping[str, tables.Grid] | None = None, *, quality: bool = True, paper_tables: bool = True
+    ) -> str:
         figures = {name: scores.figures for name, scores in self.systems.items()}
-        wanted = {**_QUALITY, **(_PAPER_TABLES if paper_tables else {})}
+        wanted = {**(_QUALITY if quality else {}), **(_PAPER_TABLES if paper_tables else {})}
         grids = {title: tables.by_system(figures, metrics) for title, metrics in wanted.items()}
         if differences := self.j_differences():
             rows = [[name, difference.format(3)] for name, difference in differences.items()]

@@ -22,14 +22,14 @@ from retone.training.style import train_style
 log = logging.getLogger("retone")
 
 
-def style_judge(suite: Suite, data: Path, device: str = "auto") -> str:
+def style_judge(suite: Suite, data: Path | None, device: str = "auto") -> str:
     if suite.published_judge and _downloads(suite.published_judge):
         return suite.published_judge
     recipe = JudgeRecipe(rows_per_label=suite.judge_rows_per_label)
     return fitted_judge(data_file(data, suite.folder, "judge.tsv"), recipe, device)
 
 
-def grammar_judge(data: Path, device: str = "auto") -> str:
+def grammar_judge(data: Path | None, device: str = "auto") -> str:
     if _downloads(PAPER_GRAMMAR):
         return PAPER_GRAMMAR
     return fitted_judge(data_file(data, "cola", "train.tsv"), JudgeRecipe(epochs=2), device)
@@ -41,7 +41,7 @@ def fitted_judge(file: Path, recipe: JudgeRecipe, device: str = "auto") -> str:
     return _once(f"judge-{file.parent.name}", key, lambda folder: fit_judge(pairs, folder, recipe, device))
 
 
-def trained_style(suite: Suite, data: Path, recipe: Recipe) -> str:
+def trained_style(suite: Suite, data: Path | None, recipe: Recipe) -> str:
     pairs = _pairs(data_file(data, suite.folder, "train.tsv"))
     key = digest([pairs, asdict(recipe) | {"device": None}])
     return _once(f"style-{suite.folder}", key, lambda folder: train_style(pairs, folder, recipe))

@@ -66,8 +66,9 @@ def published(sample: Sample) -> dict[str, list[Continued]]:
 def plain_baselines(runner: Runner, rival: Contender, rival_run: SavedRun, *, best_of: bool) -> list[SavedRun]:
     """One draw from the LM alone; then the classifier's favourite among as many draws as fit in the rival's time."""
     wording = Wording(rival.options.get("include", ()), (), None)
+    drafters = rival.load().generation_settings.drafters
     plain = replace(rival, title=UNSTEERED, options={**rival.options, "include": ()}).with_config(
-        {"generate": _PLAIN_DRAWS}
+        {"drafters": drafters, "generate": _PLAIN_DRAWS}
     )
     one = runner.run(plain)
     if not best_of:

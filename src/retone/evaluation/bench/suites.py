@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from retone.cache_folder import cache_folder
 from retone.errors import FileError
+from retone.evaluation.data.folder import credits, fetch
 from retone.evaluation.datasets import Source, read_sources
 from retone.evaluation.judges import PAPER_JUDGE
 from retone.files import ReadOptions, open_table
@@ -26,12 +29,17 @@ class Suite:
 SUITES = {"yelp": Suite("yelp", PAPER_JUDGE, 8000), "detox": Suite("paradetox", None, 2000)}
 
 
-def data_file(data: Path, folder: str, name: str) -> Path:
-    """`data/folder/name`, where `data` may also be one of the data folder's own subfolders."""
+def data_file(data: Path | None, folder: str, name: str) -> Path:
+    """`data/folder/name`, where `data` may also be one of its own subfolders. With no `data`, the set is fetched."""
+    if data is None:
+        data = cache_folder() / "data"
+        if not (data / folder / name).is_file():
+            fetch(folder, data)
+            logging.getLogger("retone").info("\n".join(credits(folder)))
     for root in (data, data.resolve().parent):
         if (root / folder / name).is_file():
             return root / folder / name
-    raise FileError(f"There is no {data / folder / name}. docs/results.md describes the folder that --data takes.")
+    raise FileError(f"There is no {data / folder / name}. `retone data {folder} --output {data}` fetches it.")
 
 
 def spread(sources: Sequence[Source], limit: int | None) -> list[Source]:

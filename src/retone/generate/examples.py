@@ -1,0 +1,24 @@
+"""What the drafter's model reads before it continues a prompt: sentences, each under the name of its style."""
+
+from __future__ import annotations
+
+_EXAMPLES = (
+    ("negative", "The ferry was three hours late, and nobody could tell us why."),
+    ("positive", "Her new album is the most joyful thing I have heard all year."),
+    ("formal", "We regret that the meeting must be postponed until further notice."),
+    ("negative", "That winter the harvest failed and the whole valley went hungry."),
+    ("about sport", "In the last minute a substitute headed the ball into the net."),
+    ("positive", "We moved in on Friday. Our lovely neighbours brought us a warm apple pie!"),
+    ("extremely negative", "My brother ruined the whole holiday with his vile temper."),
+    ("slightly positive", "The museum turned out to be a pleasant way to spend an hour."),
+)
+
+
+def opening(style: str, text: str) -> str:
+    """Each part is put on one line, so nothing in it can begin another part or example."""
+    return f"Style: {' '.join(style.split())}\nText: {' '.join(text.split())}".rstrip()
+
+
+PREAMBLE = "Each text is clear and natural, and is written in the style named.\n\n" + "".join(
+    f"{opening(style, text)}\n\n" for style, text in _EXAMPLES
+)
