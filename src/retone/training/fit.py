@@ -6,12 +6,14 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import nn
 
 from retone.models.last_layer import only_at
+from retone.models.runtime import native_bfloat16
 
 BATCH_ROWS = 32
 WARMING = 1 / 15  # the share of the steps over which the rate rises
@@ -66,9 +68,12 @@ def fit(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / warmup, (len(batches) - step) / max(len(batches) - warmup, 1))
     )
+    device = model.device.type
+    mixed = torch.autocast(device, torch.bfloat16) if native_bfloat16(device) else nullcontext()
     model.train()
     for step, batch in enumerate(batches, start=1):
-        logits = _forward(model, [tokens[row] for row in batch], pad_id)
+        with mixed:
+            logits = _forward(model, [tokens[row] for row in batch], pad_id).float()
         targets = torch.tensor([labels[row] for row in batch], device=model.device)
         nn.functional.cross_entropy(logits, targets, weight).backward()
         nn.utils.clip_grad_norm_(parameters, 1.0)
