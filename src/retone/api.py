@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, lo
 from retone.settings.presets import Config
 from retone.settings.request import Task
 from retone.settings.schema import WORDS
+from retone.settings.styles import picked_by, settled
 from retone.text.language import language as language_rules
 
 StyleLike = str | Path | Style
@@ -33,10 +34,11 @@ _MODELS_IN_USE = threading.RLock()  # models are shared in the process, and call
 
 
 class Retoner:
-    """Rewrites text toward a style, or continues a prompt in it. The style is whatever a text classifier recognises.
+    """Rewrites text toward a style, or continues a prompt in it.
 
     Args:
-        style: A classifier's hub name or folder, a `Style`, or several of these. By default, sentiment.
+        style: A classifier's hub name or folder, a built-in style's name, a `Style`, or several of these. By default,
+            each aim picks the built-in style that has it as a label.
         preset: A preset's name, or a TOML file.
         config: A TOML file or a mapping that overrides the preset.
         drafters: What proposes rewrites, tried in order, in place of the preset's: a causal language model's hub name
@@ -47,6 +49,8 @@ class Retoner:
         device: auto, cpu, cuda or mps.
         precision: auto, fp32, bf16 or int8. By default, the preset's.
         trust_remote_code: Let the style's repository run its own code.
+        describe: The style, in words. With a `style`, it only informs the drafter.
+        examples: Texts, each with its rewrite in the style. Likewise.
     """
 
     def __init__(
@@ -62,29 +66,41 @@ class Retoner:
         precision: str | None = None,
         trust_remote_code: bool = False,
         drafters: str | Path | Sequence[str | Path] | None = None,
+        describe: str | None = None,
+        examples: Sequence[tuple[str, str]] = (),
     ) -> None:
-        self.styles = _as_styles(style)
+        self.styles = _as_styles(style, describe, examples)
         rules, first = language_rules(language), self.styles[0]
         if first.model is None and language != "en":
-            raise UsageError(f"The default style reads English only. For {language!r}, name a classifier with --style.")
+            raise UsageError(
+                f"The built-in styles read English only. For {language!r}, name a classifier with --style."
+            )
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None
         case: dict[str, Any] = {"language": language, "default_style": is_default}
         self.settings: Settings = _with_drafters(load_settings(preset, config, **case), drafters)
         writing = _with_drafters(load_settings(preset, config, **case, task="generate"), drafters)
         self.generation_settings = _with_lm(writing, lm)
-        self._shared = (self.styles, experts, rules, Runtime.choose(device, precision or self.settings.precision))
+        self._shared = (experts, rules, Runtime.choose(device, precision or self.settings.precision))
         self._trust_remote_code = trust_remote_code
-        self._resources = Resources(self.settings, *self._shared, trust_remote_code)
+        self._known: dict[tuple[Task, tuple[str | None, ...]], Resources] = {}
+        self._resources = self._resources_for((), "transfer")
         if self.settings.sampler.kernel == "mucola":
             check_mucola(self._resources)
 
-    @cached_property
-    def _writing(self) -> Resources:
+    def _resources_for(self, to: Aims, task: Task) -> Resources:
+        styles = picked_by(to, self.styles)
+        key = task, tuple(style.built_in for style in styles)
+        if key not in self._known:
+            settings = _for_transfer(self.settings, styles) if task == "transfer" else self._writing_settings()
+            self._known[key] = Resources(settings, styles, *self._shared, self._trust_remote_code)
+        return self._known[key]
+
+    def _writing_settings(self) -> Settings:
         """Generation follows a classifier, as the word search does, unless the guide's own model writes."""
         settings = self.generation_settings
         if settings.drafters != (settings.models.causal,) or settings.models.causal != settings.models.guide:
-            settings = _with_drafters(settings, [*settings.drafting_models, WORDS])
-        return Resources(settings, *self._shared, self._trust_remote_code)
+            return _with_drafters(settings, [*settings.drafting_models, WORDS])
+        return settings
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -94,24 +110,25 @@ class Retoner:
     def check_aim(self, to: Aims, verify: str | None = None) -> None:
         """Raise `UsageError`, listing the labels, unless `to` suits the styles and the verifier."""
         with _MODELS_IN_USE:
-            for aims in resolve_aims(self._resources, to, None):
+            resources = self._resources_for(to, "transfer")
+            for aims in resolve_aims(resources, to, None):
                 if verify:
-                    Panel(self._resources, aims).verifier(verify)
+                    Panel(resources, aims).verifier(verify)
 
-    def transfer(self, text: str, to: Aims, *, drafts: Sequence[str] = (), **options: Any) -> Result:
+    def transfer(self, text: str, to: Aims = (), *, drafts: Sequence[str] = (), **options: Any) -> Result:
         """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`.
 
         `drafts` are your own attempts, which are checked and trimmed before any drafter is asked.
         """
         return self._one(text, to, options, "transfer", drafts)
 
-    def transfer_many(self, texts: Iterable[str], to: Aims, **options: Any) -> Iterator[Result]:
+    def transfer_many(self, texts: Iterable[str], to: Aims = (), **options: Any) -> Iterator[Result]:
         """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on."""
         if isinstance(texts, str):
             raise UsageError("transfer_many takes several texts. For one, call transfer.")
         return self.run(self._requests(texts, to, options))
 
-    def generate(self, prompt: str, to: Aims, **options: Any) -> list[Result]:
+    def generate(self, prompt: str, to: Aims = (), **options: Any) -> list[Result]:
         """Continue a prompt: `samples` different ways, best first. `options` are the fields of `Options`."""
         return [replace(one, alternatives=()) for one in self._one(prompt, to, options, "generate").with_alternatives()]
 
@@ -138,10 +155,15 @@ class Retoner:
     def _batch(self, batch: Sequence[Request], task: Task) -> list[Result]:
         for options in {request.options for request in batch}:
             options.check_suits(task)
+        groups: dict[Resources, dict[int, Request]] = defaultdict(dict)
+        results: dict[int, Result] = {}
         with _MODELS_IN_USE:
-            return (
-                transfer_batch(self._resources, batch) if task == "transfer" else generate_batch(self._writing, batch)
-            )
+            for index, request in enumerate(batch):
+                groups[self._resources_for(request.to, task)][index] = request
+            for resources, own in groups.items():
+                work = transfer_batch if task == "transfer" else generate_batch
+                results.update(zip(own, work(resources, list(own.values())), strict=True))
+        return [results[index] for index in range(len(batch))]
 
     def _row_by_row_if_need_be(self, batch: Sequence[Request], task: Task) -> list[Result]:
         try:
@@ -159,7 +181,21 @@ def _with_drafters(settings: Settings, drafters: str | Path | Sequence[str | Pat
     if drafters is None:
         return settings
     names = [drafters] if isinstance(drafters, str | Path) else drafters
-    return Settings.of(**{**dict(settings), "drafters": [*map(str, names)]})
+    chosen = {"drafters": [*map(str, names)]}
+    return Settings.of(**{**dict(settings), **chosen, "tone": {**dict(settings.tone), **chosen}})
+
+
+def _for_transfer(settings: Settings, styles: Sequence[Style]) -> Settings:
+    if all(style.is_tone for style in styles):
+        settings = settings.for_tone()
+    if any(style.is_tone for style in styles) and WORDS in settings.drafters:
+        if settings.drafters == (WORDS,):
+            raise UsageError(
+                "The word search needs a classifier's gradients, which a tone style and a described one lack. "
+                "Use --preset default or fast, or name a classifier with --style."
+            )
+        return _with_drafters(settings, [name for name in settings.drafters if name != WORDS])
+    return settings
 
 
 def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:
@@ -175,8 +211,13 @@ def _with_models(settings: Settings, **names: str) -> Settings:
     return settings.model_copy(update={"models": settings.models.model_copy(update=names)})
 
 
-def _as_styles(style: StyleLike | Sequence[StyleLike] | None) -> tuple[Style, ...]:
+def _as_styles(
+    style: StyleLike | Sequence[StyleLike] | None, describe: str | None, examples: Sequence[tuple[str, str]]
+) -> tuple[Style, ...]:
     given = [style] if style is None or isinstance(style, str | Path | Style) else list(style)
     if not given:
         raise UsageError("Name at least one style.")
-    return tuple(one if isinstance(one, Style) else Style(None if one is None else str(one)) for one in given)
+    first, *others = (one if isinstance(one, Style) else Style(None if one is None else str(one)) for one in given)
+    if describe is not None or examples:
+        first = replace(first, describe=describe, examples=tuple(examples))
+    return tuple(map(settled, (first, *others)))

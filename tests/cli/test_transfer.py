@@ -213,3 +213,17 @@ def test_a_pipe_is_answered_as_it_goes_and_may_be_closed():
         run.stdin.write(b"cold\n")
         run.stdin.close()
         assert (run.wait(), run.stderr.read()) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        ("--describe ''", "Say what the style is"),
+        ("--examples pairs.csv", "the columns `text` and `rewrite`"),
+        ("--to friendly", "use --describe or --style"),
+    ],
+)
+def test_a_style_that_is_not_clear_gets_one_line(command, tmp_path, flags, advice):
+    (tmp_path / "pairs.csv").write_text("text,better\nUtilise it.,Use it.\n")
+    outcome = command(f"transfer 'Send it.' {flags}")
+    assert (outcome.code, len(outcome.err.splitlines()), advice in outcome.err) == (2, 1, True)

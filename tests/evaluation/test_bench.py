@@ -183,3 +183,12 @@ def test_speed_scores_a_smaller_saved_run_on_its_own_rows(bench):
     found = json.loads(bench("speed", f"--preset default --limit 4 --checks presets --saved {small} --json").out)
     assert (list(found["systems"]), list(found["smaller"][0]["systems"])) == (["default"], ["fast"])
     assert "2 rows" in found["smaller"][0]["signature"]["data"]
+
+
+def test_tone_sets_published_outputs_beside_ours(bench):
+    Path("data/paradetox/outputs").mkdir()
+    Path("data/paradetox/outputs/llm.txt").write_text("the soup was good .\n" * 20)
+    outcome = bench("tone", "--to non-toxic --limit 4 --no-cost")
+    assert outcome.code == 0
+    assert all(part in outcome.out for part in ("## non-toxic", "| default", "llm (published)", "BLEU"))
+    assert "Choose from non-toxic, polite, formal" in bench("tone", "--to rude").err

@@ -24,6 +24,8 @@ def content(key):
         return [f"{name} {n}" for n in (*numbers, 0)] + ["sentiment.test.0 1", "on both sides", f"dev_{name[-5:]} 2"]
     if name == "paradetox.tsv":
         return ["toxic\tneutral1\tneutral2\tneutral3", *(f"rude {n}\tkind {n % 7100}\t\t" for n in range(7200))]
+    if name.startswith("llama3"):
+        return [",n,toxic,neutral,generated", *(f'{n},{n},rude {n},kind,"mild\n{n}"' for n in range(7200))]
     if "_binary" in name:
         return ["sentence,score", *(f'"{name}, {n}",{n % 2 - 0.5}' for n in range(500))]
     if "Formality" in key:

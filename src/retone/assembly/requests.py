@@ -28,7 +28,7 @@ def resolve_aims(resources: Resources, to: str | Sequence[str], text: str | None
 
     With no text, `others` is every label.
     """
-    names = [to] if isinstance(to, str | int) else list(to or ())
+    names = [to] if isinstance(to, str | int) else list(to or [""] * resources.styles[0].is_described)
     if len(names) != len(resources.labellings):
         raise UsageError(
             f"Give one aim for each style: there are {len(resources.labellings)} styles and {len(names)} aims."

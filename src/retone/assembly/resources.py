@@ -13,13 +13,16 @@ from torch import Tensor
 
 from retone.errors import ModelError, UsageError
 from retone.experts.black_box import BlackBox, Scorer
-from retone.guides.aims import Aim, Labelling
+from retone.guides.aims import Aim, Labelling, OneWay
 from retone.guides.sentiment import SentimentGuide
+from retone.guides.tone import ToneGuide, ToneModel
+from retone.models import tone_lines
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.decoder import Decoder, Speller
 from retone.models.encoder import SentenceEncoder
 from retone.models.engines import load_engine
+from retone.models.entailment import EntailmentModel
 from retone.models.fitted import adapter_file
 from retone.models.language_model import LanguageModel
 from retone.models.masked import MaskedLM
@@ -30,6 +33,7 @@ from retone.models.style_folder import read_style_folder
 from retone.sampling import Expert, Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS, CustomTerm, Weighted
+from retone.settings.styles import BUILT_IN, LIKE_THE_EXAMPLES, TOXICITY, Pairs, settled
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
 from retone.text.vocabulary import Vocabulary
@@ -54,6 +58,8 @@ class Resources:
         self.user_terms = [*self._configured_terms(), *(_as_term(e, number) for number, e in enumerate(experts, 1))]
         self._prompted: dict[tuple[str, str], LanguageModel] = {}
         self._fitted: dict[str, SentimentGuide] = {}
+        self._tone_models: dict[tuple[str, str], ToneModel] = {}
+        self.styles, self.is_tone = styles, all(style.is_tone for style in styles)
         self.labellings = [self._labelling(style) for style in styles]
         self.folders = [read_style_folder(style.model or DEFAULT_STYLE, style.revision) for style in styles]
         self._verifier: Labelling | None = None
@@ -80,6 +86,10 @@ class Resources:
         return shared(SentenceEncoder, self.settings.models.encoder, self.runtime)
 
     @cached_property
+    def entailment(self) -> EntailmentModel:
+        return shared(EntailmentModel, self.settings.models.entailment, self.runtime)
+
+    @cached_property
     def adviser(self) -> PromptedClassifier:
         """A second opinion on the first style."""
         settings, labels = self.settings.experts.adviser, self.labellings[0].labels
@@ -92,6 +102,12 @@ class Resources:
         if model not in self._fitted and adapter_file(model).is_file():
             self._fitted[model] = shared(SentimentGuide, model, self.runtime)
         return self._fitted.get(model)
+
+    def tone_model(self, model: str, style: str = "", examples: Pairs = ()) -> ToneModel:
+        shown = tone_lines.shown(examples, style)
+        if (model, shown) not in self._tone_models:
+            self._tone_models[model, shown] = shared(ToneModel, model, self.runtime, shown)
+        return self._tone_models[model, shown]
 
     def prompted(self, model: str, preamble: str) -> LanguageModel:
         if (model, preamble) not in self._prompted:
@@ -107,7 +123,7 @@ class Resources:
 
     def verifier(self, model: str) -> Labelling:
         if self._verifier is None or self._verifier.guide.name != model:
-            self._verifier = self._labelling(Style(model))
+            self._verifier = self._labelling(settled(Style(model)))
         return self._verifier
 
     def cue(self, aims: Sequence[Aim]) -> str:
@@ -165,11 +181,22 @@ class Resources:
 
     def _labelling(self, style: Style) -> Labelling:
         """The word search needs a classifier's gradients. Without it, sentiment has a better guide."""
+        if style.is_tone:
+            return self._tone_labelling(style)
         plain = style.model is None and style.labels is None and style.revision is None and style.activation == "auto"
         if plain and WORDS not in self.settings.drafters:
             return Labelling(shared(SentimentGuide, self.settings.models.guide, self.runtime), style)
         name = style.model or DEFAULT_STYLE
         return Labelling(shared(Classifier, name, self.runtime, style.revision, self._trust_remote_code), style)
+
+    def _tone_labelling(self, style: Style) -> Labelling:
+        name = self.settings.models.tone
+        if style.built_in:
+            guide = ToneGuide(self.tone_model(name), style.built_in, BUILT_IN[style.built_in])
+            return OneWay(guide, style) if style.built_in == TOXICITY else Labelling(guide, style)
+        wanted = style.describe or LIKE_THE_EXAMPLES
+        model = self.tone_model(name, wanted, style.examples)
+        return OneWay(ToneGuide(model, "the described style", (f"not {wanted}", wanted)), style)
 
     def _configured_terms(self) -> list[Term]:
         terms = []

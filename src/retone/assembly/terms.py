@@ -14,13 +14,17 @@ from retone.experts.similarity import Similarity
 from retone.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
 from retone.guides.aims import Aim
 from retone.guides.margins import Margins, Reader, adviser_margins
+from retone.guides.messages import MessageReferee
+from retone.guides.polarity import PolarityReferee
 from retone.guides.sentiment import SentimentGuide
-from retone.guides.tones import ToneReferee
+from retone.guides.tone import ToneGuide, ToneModel
 from retone.guides.verdicts import ClassifierReferee, Referee
 from retone.models.classifier import Classifier
 from retone.models.fitted import POLES
 from retone.sampling import Expert, Term
+from retone.settings import Options
 from retone.settings.schema import WORDS
+from retone.settings.styles import Pairs
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
 _DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
@@ -36,10 +40,11 @@ class Panel:
         self._verifiers: dict[str, Referee] = {}
 
     def afresh(self) -> Panel:
-        """For the next batch of sentences, so that memory stays flat on a long text. Only tones are remembered."""
+        """For the next batch of sentences, so that memory stays flat on a long text. Only a fitted guide remembers."""
         panel = Panel(self.resources, self.aims, self._strength)
         panel.referees = [
-            old if isinstance(old, ToneReferee) else panel._referee(index) for index, old in enumerate(self.referees)
+            panel._referee(index) if isinstance(old, ClassifierReferee) else old
+            for index, old in enumerate(self.referees)
         ]
         return panel
 
@@ -47,16 +52,32 @@ class Panel:
     def pole(self) -> str | None:
         """The sentiment, if that is all that is asked for."""
         wanted = [label.casefold() for aim in self.aims for label in aim.wanted]
-        return wanted[0] if len(wanted) == 1 and wanted[0] in POLES and self.resources.language.code == "en" else None
+        alone = len(wanted) == 1 and self.resources.language.code == "en" and not self.resources.is_tone
+        return wanted[0] if alone and wanted[0] in POLES else None
 
     @property
     def described(self) -> str:
         """The aims, in words for a language model."""
-        parts = []
+        if description := self.resources.styles[0].describe:
+            return description
+        parts, degree = [], "" if self.resources.is_tone else self.degree
         for aim in self.aims:
             named = [f"not {aim.labelling.labels[index]}" for index in aim.indices]
-            parts += [f"{self.degree} {aim.wanted[0]}".strip()] if len(aim.wanted) == 1 else named
+            parts += [f"{degree} {aim.wanted[0]}".strip()] if len(aim.wanted) == 1 else named
         return " and ".join(parts).replace("_", " ")
+
+    @property
+    def examples(self) -> Pairs:
+        """Pairs in the first aim's style: the user's, or else the style folder's."""
+        folder, wanted = self.resources.folders[0], self.aims[0].wanted
+        stored = folder.examples.get(wanted[0], ()) if folder and len(wanted) == 1 else ()
+        return self.resources.styles[0].examples or stored
+
+    def keeps_meaning(self, options: Options) -> bool:
+        return self.resources.is_tone if options.keep_meaning is None else options.keep_meaning
+
+    def tone_model(self, name: str) -> ToneModel:
+        return self.resources.tone_model(name, self.described, self.examples)
 
     @cached_property
     def readers(self) -> list[Reader]:
@@ -67,11 +88,11 @@ class Panel:
     @cached_property
     def margins(self) -> list[Margins]:
         """One for each aim."""
-        return [*(reader.margins for reader in self.readers), *(referee.margins for referee in self._tone_referees)]
+        return [*(reader.margins for reader in self.readers), *(referee.margins for referee in self._fitted_referees)]
 
     @property
-    def _tone_referees(self) -> list[Referee]:
-        return [referee for referee in self.referees if isinstance(referee, ToneReferee)]
+    def _fitted_referees(self) -> list[Referee]:
+        return [referee for referee in self.referees if not isinstance(referee, ClassifierReferee)]
 
     @cached_property
     def referees(self) -> list[Referee]:
@@ -85,14 +106,15 @@ class Panel:
 
     def plain_referee(self, aim: Aim, adviser: Margins | None = None) -> Referee:
         resources = self.resources
+        if isinstance(guide := aim.labelling.guide, SentimentGuide):
+            return PolarityReferee(aim, guide, resources.settings, resources.language)
+        if isinstance(guide, ToneGuide):
+            return MessageReferee(aim, guide)
         return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences, adviser)
 
     def _referee(self, index: int) -> Referee:
-        aim, resources = self.aims[index], self.resources
-        if isinstance(guide := aim.labelling.guide, SentimentGuide):
-            return ToneReferee(aim, guide, resources.settings, resources.language)
-        advised = index == 0 and resources.settings.drafters == (WORDS,)
-        return self.plain_referee(aim, self.adviser if advised else None)
+        advised = index == 0 and self.resources.settings.drafters == (WORDS,)
+        return self.plain_referee(self.aims[index], self.adviser if advised else None)
 
     @cached_property
     def passes(self) -> MaskedPasses:
@@ -126,7 +148,7 @@ class Panel:
             by_clause = Clauses(reader.margins, reader, self.resources.language, clauses.tolerance)
             terms.append(self._classifier_term(f"classifier{suffix}", reader))
             terms.append(term(f"clauses{suffix}", by_clause, clauses))
-        for number, referee in enumerate(self._tone_referees, start=len(self.readers) + 1):
+        for number, referee in enumerate(self._fitted_referees, start=len(self.readers) + 1):
             table = self.resources.settings.experts.classifier
             expert = Shortfall(referee.margins, table.margin + self.push)
             terms.append(term(f"classifier {number}" if number > 1 else "classifier", expert, table))

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import retone
-from retone.cli.options import RunFlags, StyleFlags
-from retone.errors import UsageError
+from retone.cli.options import DescribingFlags, RunFlags, StyleFlags
+from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, open_table
+from retone.settings.styles import LIKE_THE_EXAMPLES
 
 if TYPE_CHECKING:
     from retone import Options, Style
@@ -18,8 +19,9 @@ def styles_of(flags: StyleFlags) -> tuple[Style, ...]:
     """One for each `--style`. The flags that describe a classifier describe the first; `--threshold` is for all."""
     labels = None if flags.labels is None else tuple(label.strip() for label in flags.labels.split(","))
     first, others = (flags.styles[0], flags.styles[1:]) if flags.styles else (None, [])
+    told = (flags.describe, pairs_in(flags.examples)) if isinstance(flags, DescribingFlags) else (None, ())
     return (
-        retone.Style(first, labels, flags.revision, flags.threshold, flags.activation),
+        retone.Style(first, labels, flags.revision, flags.threshold, flags.activation, *told),
         *(retone.Style(model, threshold=flags.threshold) for model in others),
     )
 
@@ -51,15 +53,35 @@ def listed_in(path: Path | None) -> list[str]:
         return [entry.strip() for (entry,) in table.texts("text") if entry.strip()]
 
 
-def aim_of(to: list[str] | None, to_column: str | None, styles: list[str] | None) -> str | tuple[str, ...] | None:
+def pairs_in(path: Path | None) -> tuple[tuple[str, str], ...]:
+    if path is None:
+        return ()
+    with open_table(path, expect=["text", "rewrite"]) as table:
+        if not {"text", "rewrite"} <= {name.strip().casefold() for name in table.columns}:
+            raise FileError(f"{path} needs a header with the columns `text` and `rewrite`, and then a pair a row.")
+        pairs = table.texts(table.column("text"), table.column("rewrite"))
+        found = tuple((text, rewrite) for text, rewrite in pairs if text.strip() or rewrite.strip())
+    if not found:
+        raise FileError(f"{path} has no examples. Put a text and its rewrite in each row.")
+    return found
+
+
+def aim_of(to: list[str] | None, to_column: str | None, flags: StyleFlags) -> str | tuple[str, ...] | None:
     """The aim of every row, or None if each row has its own."""
-    wanted = len(styles or [None])
+    wanted = len(flags.styles or to or [None])
     if to_column is not None:
         if to or wanted > 1:
             raise UsageError("--to-column gives the aim for one --style, and cannot be used with --to.")
         return None
+    if (
+        not to
+        and not flags.styles
+        and isinstance(flags, DescribingFlags)
+        and (flags.describe, flags.examples) != (None, None)
+    ):
+        return flags.describe or LIKE_THE_EXAMPLES
     if not to:
-        raise UsageError("Say which style to aim for, as in --to positive.")
+        raise UsageError("Say which style to aim for, as in --to positive, or --describe one.")
     if len(to) != wanted:
         raise UsageError(f"--style and --to go in pairs, but there are {len(to)} --to for {wanted} --style.")
     return to[0] if wanted == 1 else tuple(to)

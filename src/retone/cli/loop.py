@@ -46,7 +46,7 @@ def run_job(job: Job) -> None:
     if str(job.files.output) == "-":
         job = replace(job, files=replace(job.files, output=None))
     files = job.files
-    to = aim_of(job.to, job.to_column, job.style.styles)
+    to = aim_of(job.to, job.to_column, job.style)
     format, wanted = destination.output_format(files), destination.wanted_statuses(files.only)
     read = (
         files.input,

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 import typer
 
@@ -22,12 +22,16 @@ _style, _run, _files, _reading = (functools.partial(flag, panel) for panel in ("
 
 To = Annotated[
     list[str] | None,
-    _style("--to", "AIM", "A label, `not:A,B` for none of these, or `others` for each other label in turn."),
+    _style(
+        "--to",
+        "AIM",
+        "positive, negative, non-toxic, polite, formal, informal; or your --style's label, `not:A,B` or `others`.",
+    ),
 ]
 ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]
 Styles = Annotated[
     list[str] | None,
-    _style("--style", "MODEL", "A classifier's hub name or folder; sentiment by default. Repeats in pairs with --to."),
+    _style("--style", "MODEL", "A classifier's hub name or folder, or a built-in style. Repeats in pairs with --to."),
 ]
 Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
 Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
@@ -35,6 +39,10 @@ Threshold = Annotated[float | None, _style("--threshold", "P", "The probability 
 Activation = Annotated[
     Literal["auto", "softmax", "sigmoid"],
     _style("--activation", "KIND", "auto, softmax (one label a text) or sigmoid (any number of them)."),
+]
+Describe = Annotated[str | None, _style("--describe", "TEXT", "A style in your own words, in place of --to.")]
+Examples = Annotated[
+    Path | None, _style("--examples", "FILE", "Pairs in that style: the columns `text` and `rewrite`.")
 ]
 Language = Annotated[str, _style("--language", "CODE", "The language of the texts.")]
 TrustRemoteCode = Annotated[bool, _style("--trust-remote-code", None, "Let a model run the code that it ships.")]
@@ -102,6 +110,12 @@ class StyleFlags:
 
 
 @dataclass(frozen=True)
+class DescribingFlags(StyleFlags):
+    describe: Describe = None
+    examples: Examples = None
+
+
+@dataclass(frozen=True)
 class RunFlags:
     preset: Preset = "default"
     config: Config = None
@@ -153,7 +167,7 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation
             members = inspect.signature(parameter.annotation).parameters.values()
-            types = inspect.get_annotations(parameter.annotation, eval_str=True)
+            types = get_type_hints(parameter.annotation, include_extras=True)
             parameters += [
                 member.replace(kind=member.KEYWORD_ONLY, annotation=types[member.name]) for member in members
             ]

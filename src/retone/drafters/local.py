@@ -14,15 +14,16 @@ from retone.drafters import prompts
 from retone.drafters.beams import Order, write_lines
 from retone.drafters.brief import Brief
 from retone.guides.sentiment import SentimentGuide
+from retone.guides.tone import ToneModel, has_tone_adapter
 from retone.models.language_model import LanguageModel, Row
 from retone.settings import Options
 from retone.text.tidy import tidied
 
-_SPARE_TOKENS = 10  # by which a draft may be longer than its source
+_SPARE_TOKENS = 10  # by which a draft may be longer than its source; where the meaning is kept, by half of it more
 
 
 class LocalDrafter:
-    """It writes with its sentiment adapter if it has one and that is the aim, and otherwise after a few examples."""
+    """It writes with an adapter if it has one for the aim, and otherwise after a few examples."""
 
     def __init__(self, name: str, panel: Panel, options: Options) -> None:
         self.name, self._panel, self._options = name, panel, options
@@ -52,19 +53,33 @@ class LocalDrafter:
 
     @cached_property
     def _fitted(self) -> SentimentGuide | None:
-        return self._panel.resources.fitted(self.name) if self._panel.pole else None
+        told = self._panel.examples or self._panel.resources.styles[0].describe  # which the adapter cannot read
+        return self._panel.resources.fitted(self.name) if self._panel.pole and not told else None
+
+    @cached_property
+    def _tone(self) -> ToneModel | None:
+        suits = self._panel.resources.is_tone or (self._panel.keeps_meaning(self._options) and not self._panel.pole)
+        return self._panel.tone_model(self.name) if suits and has_tone_adapter(self.name) else None
 
     @cached_property
     def _model(self) -> LanguageModel:
-        return self._fitted.model if self._fitted else self._panel.resources.prompted(self.name, prompts.PREAMBLE)
+        if fitted := self._fitted or self._tone:
+            return fitted.model
+        own = prompts.shown(self._panel.examples, self._panel.described)
+        return self._panel.resources.prompted(self.name, prompts.PREAMBLE + own)
 
     def _order(self, brief: Brief, width: int, gap: float) -> Order:
         text, panel, model = tidied(brief.sentence.text), self._panel, self._model
         if self._fitted and panel.pole:
             prompt = self._fitted.lines.request(text, panel.pole, panel.degree)
+        elif self._tone:
+            prompt = self._tone.request(brief.sentence.text, panel.described)
         else:
-            prompt = model.encode(prompts.request(panel.described, text, panel.resources.cue(panel.aims)))
-        longest = min(len(model.encode(text)) + _SPARE_TOKENS, model.room - len(prompt))
+            sample = "" if panel.examples else panel.resources.cue(panel.aims)
+            prompt = model.encode(prompts.request(panel.described, text, sample))
+        length = len(model.encode(text))
+        length += length // 2 * panel.keeps_meaning(self._options)
+        longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
         avoided = [word for word in self._options.avoid if word.strip() and word.casefold() not in text.casefold()]
         return Order(prompt, longest, width, gap, self._spellings(avoided))
 

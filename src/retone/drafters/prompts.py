@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 _EXAMPLES = (
     ("positive", "The rooms were noisy and the manager ignored us.", "The rooms were quiet and the manager helped us."),
     ("formal", "gonna need that report asap", "I will need that report as soon as possible."),
@@ -21,6 +23,10 @@ def request(style: str, text: str, sample: str = "") -> str:
     return f"Style: {' '.join(f'{style}{like}'.split())}\nText: {' '.join(text.split())}\nRewrite:"
 
 
+def shown(examples: Sequence[tuple[str, str]], style: str) -> str:
+    return "".join(f"{request(style, text)} {' '.join(rewrite.split())}\n\n" for text, rewrite in examples)
+
+
 PREAMBLE = "Each text is rewritten in the style named, changing as few words as possible.\n\n" + "".join(
-    f"{request(style, text)} {rewrite}\n\n" for style, text, rewrite in _EXAMPLES
+    shown([(text, rewrite)], style) for style, text, rewrite in _EXAMPLES
 )

@@ -14,9 +14,11 @@ from torch import Tensor
 from retone.errors import UsageError
 from retone.models.classifier import Classifier
 from retone.settings import DEFAULT_STYLE, Style
+from retone.settings.styles import TOXICITY
 
 OTHERS = "others"
 _NOT = "not:"
+_BUILT_IN_TOO = " Also built in: non-toxic, polite, formal, informal. For any other, use --describe or --style."
 
 
 class Guide(Protocol):
@@ -33,7 +35,7 @@ class Labelling:
     """How one classifier's logits become named probabilities."""
 
     def __init__(self, guide: Guide, style: Style) -> None:
-        self.guide, self.threshold = guide, style.threshold
+        self.guide, self.threshold, self.style = guide, style.threshold, style
         self.labels = _label_names(guide, style.labels)
         if style.threshold is not None and not 0 < style.threshold < 1:
             raise UsageError(f"The threshold is a probability between 0 and 1, not {style.threshold}.")
@@ -65,6 +67,7 @@ class Labelling:
         if wanted.isdecimal() and len(wanted) < 9 and int(wanted) < len(self.labels):
             return int(wanted)
         advice = " Name them with --labels." if self.labels[0].upper() == "LABEL_0" else ""
+        advice += _BUILT_IN_TOO if self.style.model is None and self.style.built_in is None else ""
         raise UsageError(f"Unknown label {name!r}. {self.guide.name} has: {', '.join(self.labels)}.{advice}")
 
     def means_others(self, to: str) -> bool:
@@ -88,6 +91,23 @@ class Labelling:
         if len(self.labels) == 1:
             return [Aim(self, (0,), away=Aim(self, (0,), away=False).margin(scores).item() >= 0)]
         return [Aim(self, (index,), away=False) for index in range(len(self.labels)) if index != scores.argmax()]
+
+
+class OneWay(Labelling):
+    """Two labels, of which only the second is ever written toward."""
+
+    def index(self, name: str) -> int:
+        other_name = self.style.built_in == TOXICITY and name.strip().casefold() == "neutral"
+        return 1 if other_name or self.style.is_described else super().index(name)
+
+    def aim(self, to: str) -> Aim:
+        aim = Aim(self, (1,), away=False) if to == self.labels[1] else super().aim(to)
+        if aim.wanted != [self.labels[1]]:
+            raise UsageError(f"This style writes only toward {self.labels[1]!r}, and {to!r} leads away from it.")
+        return aim
+
+    def others(self, text: str | None) -> list[Aim]:
+        return [self.aim(self.labels[1])]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from retone.errors import ModelError
 from retone.models.adapter import Adapter
 from retone.models.engines import load_engine
 from retone.models.fitted import MARKS, POLES, PREAMBLE, TONES, Lines, adapter_file
-from retone.models.language_model import LanguageModel
+from retone.models.language_model import LanguageModel, Marked
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
 from retone.text.sentences import sentence_spans
@@ -67,11 +67,7 @@ class SentimentGuide:
         scores = self._unadapted.score(rows)
         return [list(zip(map(spell, row), found, strict=True)) for row, (found, _) in zip(rows, scores, strict=True)]
 
-    def marks(self, pairs: Sequence[tuple[str, str]], target: str, degree: str) -> list[tuple[float, Tensor]]:
-        """For each source and rewrite: the rewrite's surprisal as a draft, and the probability of each of `MARKS`."""
+    def marks(self, pairs: Sequence[tuple[str, str]], target: str, degree: str) -> list[Marked]:
+        """Each rewrite, as a draft for its source."""
         requests = [self.lines.request(tidied(source), target, degree) for source, _ in pairs]
-        rows = [request + self.lines.rewrite(tidied(new)) for request, (_, new) in zip(requests, pairs, strict=True)]
-        return [
-            (sum(surprisals[len(request) :]), torch.tensor(answers[len(TONES) :], dtype=torch.float64).softmax(0))
-            for request, (surprisals, answers) in zip(requests, self.model.score(rows), strict=True)
-        ]
+        return self.model.marked(requests, [self.lines.rewrite(tidied(new)) for _, new in pairs], MARKS)

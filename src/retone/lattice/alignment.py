@@ -87,9 +87,7 @@ class Alignment:
 
     def hunks(self, draft: str) -> list[Hunk]:
         """Those that change a word, and touch nothing frozen."""
-        old, new = self.tokens, tokens_of(draft)
-        while new and old and old[-1].key not in ".!?" and new[-1].key in (".", "!") and old[-1].key != new[-1].key:
-            new = new[:-1]  # a model ends every sentence
+        old, new = self.tokens, self._drafts_tokens(draft)
         if not any(token.wordy for token in new):
             return []
         found = []
@@ -105,13 +103,23 @@ class Alignment:
             known = {token.key for token in old[first:last]}
             allowed = all(token.free for token in old[first:last]) and all(t.free for t in new[start:end])
             splits_a_phrase = first == last < len(old) and old[first].closed
-            if allowed and not splits_a_phrase and any(t.wordy for t in (*old[first:last], *new[start:end])):
+            if allowed and not splits_a_phrase and self._matters((*old[first:last], *new[start:end]), last):
                 if first == self._opening and (first == last or start == end) and self._capital_moves(last, new, end):
                     last, end = last + 1, end + 1
                 gained = {token.key for token in new[start:end]}
                 edit = self._edit(first, last, draft, new, start, end)
                 found.append(Hunk(first, last, edit, frozenset(known - gained), frozenset(gained - known)))
         return found
+
+    def _drafts_tokens(self, draft: str) -> list[Token]:
+        old, new = self.tokens, tokens_of(draft)
+        while new and old and old[-1].key not in ".!?" and new[-1].key in (".", "!") and old[-1].key != new[-1].key:
+            new = new[:-1]  # a model ends every sentence
+        return new
+
+    def _matters(self, changed: Sequence[Token], last: int) -> bool:
+        """Whether a change of these tokens, which ends before the source's `last`, is worth an edit."""
+        return any(token.wordy for token in changed)
 
     @property
     def _opening(self) -> int:
@@ -152,8 +160,13 @@ class Alignment:
         return "" if mark else " "
 
     def _written(self, word: str, first: int, last: int, leads: bool) -> str:
-        text, word = self.text, " ".join(word.split())
-        word = word.replace("’", "'").replace(" n't", "n't").replace(" '", "'")
+        word = " ".join(word.split()).replace("’", "'").replace(" n't", "n't").replace(" '", "'")
+        word = self._cased(word, first, last, leads)
+        word = _CLITIC.sub(" ", word) if self._tokenised else word
+        return word.replace("'", "’") if "’" in self.text else word
+
+    def _cased(self, word: str, first: int, last: int, leads: bool) -> str:
+        text = self.text
         olds = [text[token.start : token.end] for token in self.tokens[first:last] if token.wordy]
         if shouts(text) or (olds and all(old.isupper() and len(old) > 1 for old in olds)):
             word = word.upper()
@@ -165,8 +178,7 @@ class Alignment:
             len(olds) == 1 and first > self._opening and olds[0].istitle() and olds[0] != "I"
         ):
             word = capitalised(word)
-        word = _CLITIC.sub(" ", word) if self._tokenised else word
-        return word.replace("'", "’") if "’" in text else word
+        return word
 
 
 def _stays(token: Token) -> bool:

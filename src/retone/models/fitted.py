@@ -17,12 +17,12 @@ POLES = ("negative", "positive")
 TONES = (*POLES, "neutral", "mixed", "foreign")
 MARKS = ("good", "style", "language", "meaning")  # a rewrite is good, or fails in one of these
 
-_FOLDER = Path(__file__).parent.parent / "adapters" / "sentiment"
+_FOLDER = Path(__file__).parent.parent / "adapters"
 
 
-def adapter_file(model: str) -> Path:
+def adapter_file(model: str, kind: str = "sentiment") -> Path:
     """Where a hub model's adapter is, if it has one."""
-    return _FOLDER / f"{model.replace('/', '--')}.safetensors"
+    return _FOLDER / kind / f"{model.replace('/', '--')}.safetensors"
 
 
 class Lines:

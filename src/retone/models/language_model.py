@@ -29,6 +29,11 @@ class _Note(NamedTuple):
     answers: list[float]
 
 
+class Marked(NamedTuple):
+    surprisal: float  # of a line, after its prompt
+    marks: dict[str, float]  # the probability of each, after that line
+
+
 class LanguageModel:
     """Every row is read after `preamble`. What has been read is a tree of tokens, kept until it is `cleared`.
 
@@ -47,7 +52,7 @@ class LanguageModel:
         self._pass = engine.open(adapter)
         self._paths: dict[Row, list[int]] = {}  # each beginning's nodes, after the preamble's
         self._log_probabilities: list[Tensor] = []  # of the token after each node
-        self.answers = [self.encode(answer)[0] for answer in answers]
+        self.answers, self._answer_names = [self.encode(answer)[0] for answer in answers], [*answers]
         self._notes: dict[Row, _Note] = {}
 
     def encode(self, text: str) -> Row:
@@ -80,6 +85,15 @@ class LanguageModel:
             pass
         notes = ([self._notes[row[:size]] for size in range(1, len(row) + 1)] for row in rows)
         return [([note.surprisal for note in own], own[-1].answers) for own in notes]
+
+    def marked(self, prompts: Sequence[Row], lines: Sequence[Row], marks: Sequence[str]) -> list[Marked]:
+        """Each line after its prompt, where `marks` are among the answers."""
+        scores, found = self.score([prompt + line for prompt, line in zip(prompts, lines, strict=True)]), []
+        columns = [*map(self._answer_names.index, marks)]
+        for prompt, (surprisals, answers) in zip(prompts, scores, strict=True):
+            chances = torch.tensor(answers, dtype=torch.float64)[columns].softmax(0).tolist()
+            found.append(Marked(sum(surprisals[len(prompt) :]), dict(zip(marks, chances, strict=True))))
+        return found
 
     def _bound_notes(self) -> None:
         if len(self._notes) > _MOST_NOTES:

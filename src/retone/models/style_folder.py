@@ -12,6 +12,7 @@ from typing import Any
 
 from retone.errors import ModelError
 from retone.settings.presets import built_in_models
+from retone.settings.styles import Pairs, first_that_fit
 
 FORMAT_VERSION = 1
 MANIFEST = "retone.json"
@@ -27,6 +28,7 @@ class StyleFolder:
     cues: dict[str, str] = field(default_factory=dict)  # by label: a typical sentence for the masked LM to read first
     mucola_lm: str | None = None  # the causal LM whose tokenizer and input embeddings `mucola` reads
     training: dict[str, Any] = field(default_factory=dict)  # how the folder was made; for people to read
+    examples: dict[str, Pairs] = field(default_factory=dict)  # by label: texts, each with its rewrite toward it
 
     @property
     def mucola(self) -> Path | None:
@@ -38,6 +40,7 @@ class StyleFolder:
             "format_version": FORMAT_VERSION,
             "language": self.language,
             "cues": self.cues,
+            "examples": self.examples,
             "mucola_lm": self.mucola_lm,
             "training": self.training,
         }
@@ -55,7 +58,7 @@ def read_style_folder(name: str | Path, revision: str | None = None) -> StyleFol
     if file is None or not file.is_file():
         return None
     manifest = _read_manifest(file)
-    for name, kind in {"language": str, "cues": dict, "mucola_lm": str, "training": dict}.items():
+    for name, kind in {"language": str, "cues": dict, "mucola_lm": str, "training": dict, "examples": dict}.items():
         if not isinstance(manifest.get(name), kind | None):
             raise ModelError(f"{file}: '{name}' must be {'text' if kind is str else 'an object'}.")
     folder = StyleFolder(
@@ -64,10 +67,20 @@ def read_style_folder(name: str | Path, revision: str | None = None) -> StyleFol
         cues=manifest.get("cues") or {},
         mucola_lm=manifest.get("mucola_lm"),
         training=manifest.get("training") or {},
+        examples={label: _pairs(file, pairs) for label, pairs in (manifest.get("examples") or {}).items()},
     )
     if not all(isinstance(cue, str) for cue in folder.cues.values()):
         raise ModelError(f"{file}: every cue must be text.")
     return folder
+
+
+def _pairs(file: Path, stored: Any) -> Pairs:
+    def is_pair(pair: Any) -> bool:
+        return isinstance(pair, list) and [*map(type, pair)] == [str, str]
+
+    if not isinstance(stored, list) or not all(map(is_pair, stored)):
+        raise ModelError(f"{file}: every example must be a list of two texts.")
+    return first_that_fit([(text, rewrite) for text, rewrite in stored])
 
 
 def _read_manifest(file: Path) -> dict[str, Any]:

@@ -13,19 +13,23 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from retone.assembly.terms import Panel
+from retone.errors import UsageError
 from retone.experts.black_box import BlackBox
 from retone.experts.closeness import Closeness, WordEdits
 from retone.experts.critic import Critic
 from retone.experts.distance import Limits
+from retone.experts.idiom import Idiom
+from retone.experts.meaning import Entailment, SameFacts
 from retone.experts.similarity import Similarity
 from retone.experts.style import Clauses, Shortfall
-from retone.guides.tones import ToneReferee
+from retone.guides.polarity import PolarityReferee
 from retone.guides.verdicts import ClassifierReferee
 from retone.lattice.word_states import as_words
 from retone.models.memo import Memo
 from retone.sampling import Energy, Expert, Space, State, Term
 from retone.settings import Options
 from retone.settings.schema import CheckTerm
+from retone.settings.styles import TOXICITY
 
 _HARD, _READING = range(2)  # stages: no model reads a state that the first rules out
 _LEANING = 1.0  # a guide's energy above which some word may be to blame
@@ -72,10 +76,11 @@ class Checks:
         self._panel, self._options, self._settings = panel, options, panel.resources.settings
         self.max_edits: dict[Space, int] = {}
         self.critic: Critic | None = None
+        self.idiom: Idiom | None = None
         self._together: Sequence[str] = ()  # the terms whose sum foretells a reader's verdict better than any one
         users = [replace(term, expert=_on_words(term), stage=_READING) for term in panel.resources.user_terms]
         self.dear = [term for term in users if term.finalists]
-        checks = [*self._hard(), *self._style(), *self._reading(), *self._asked_for()]
+        checks = [*self._hard(), *self._style(), *self._reading(), *self._meaning(), *self._asked_for()]
         checks += [_Check(term, reason=f"{term.name} rules it out") for term in users if not term.finalists]
         self._checks = [check for check in checks if check.term.weight]
         self.energy = Energy([check.term for check in self._checks])
@@ -91,9 +96,9 @@ class Checks:
         if self.critic is None or self._panel.resources.user_terms:
             return None
         parts = self._parts(states, [t for t in self.energy.terms if t.stage == _HARD or t.name in _CRITICS])
-        if (idiom := self._settings.checks.idiom).weight:
-            for state, least in zip(states, self.critic.least_oddness(states, idiom.allowance).tolist(), strict=True):
-                parts[state]["idiom"] = idiom.weight * least
+        if self.idiom and (weight := self._settings.checks.idiom.weight):
+            for state, least in zip(states, self.idiom.least(states).tolist(), strict=True):
+                parts[state]["idiom"] = weight * least
         return [self._score(state, parts[state], given) for state in states]
 
     def energies(self, states: Sequence[State]) -> list[float]:
@@ -151,7 +156,9 @@ class Checks:
         settings, checks = self._settings.checks, []
         for number, referee in enumerate(self._panel.referees, start=1):
             suffix, aim = f" {number}" if number > 1 else "", referee.aim
-            goal = _GOAL + self._panel.push * isinstance(referee, ClassifierReferee)  # a tone's margin is not its force
+            goal = _GOAL + self._panel.push * (
+                not isinstance(referee, PolarityReferee)
+            )  # whose margin is not its force
             on_the_line = float(softplus(torch.tensor(goal - (settings.classifier.limit or 0), dtype=torch.float64)))
             table = settings.classifier.model_copy(update={"limit": on_the_line})
             reason = f"{aim.labelling.guide.name} does not read it as {aim.name}"
@@ -167,16 +174,19 @@ class Checks:
     def _reading(self) -> list[_Check]:
         """The critic where there is one. Otherwise, general models of fluency and likeness."""
         panel, settings, first = self._panel, self._settings.checks, self._panel.referees[0]
-        if panel.pole and (guide := panel.resources.critic):
-            own = isinstance(first, ToneReferee)
-            critic = self.critic = Critic(guide, panel.pole, panel.degree, panel.resources.language, judges_style=own)
-            likelihood = _OfStates(partial(critic.unlikelihood, allowance=settings.likelihood.allowance))
-            idiom = _OfStates(partial(critic.oddness, allowance=settings.idiom.allowance))
+        resources = panel.resources
+        if resources.is_tone:
+            model, keeps = panel.tone_model(self._settings.models.tone), panel.keeps_meaning(self._options)
+            self._together = ("classifier", "critic", "lost", "invented", "contradicted")
+            return self._criticised(Critic.of_tone(model, panel.described, judges_meaning=keeps))
+        if panel.pole and (guide := resources.critic):
+            own = isinstance(first, PolarityReferee)
+            critic = Critic.of_sentiment(guide, panel.pole, panel.degree, resources.language, judges_style=own)
+            self.idiom = Idiom(guide, resources.language, settings.idiom.allowance)
             self._together = ("edit_distance", "critic", "likelihood", "idiom", *["classifier"] * own)
             return [
-                _check("critic", critic, settings.critic, critic.fault),
-                _check("likelihood", likelihood, settings.likelihood, "it is no plain rewrite"),
-                _check("idiom", idiom, settings.idiom, "it does not read naturally"),
+                *self._criticised(critic),
+                _check("idiom", self.idiom, settings.idiom, "it does not read naturally"),
             ]
         checks = []
         if settings.fluency.weight:
@@ -184,6 +194,34 @@ class Checks:
         if settings.similarity.weight:
             similarity = Similarity(panel.resources.encoder)
             checks.append(_check("similarity", similarity, settings.similarity, "it says something else"))
+        return checks
+
+    def _criticised(self, critic: Critic) -> list[_Check]:
+        settings, self.critic = self._settings.checks, critic
+        likelihood = _OfStates(partial(critic.unlikelihood, allowance=settings.likelihood.allowance))
+        return [
+            _check("critic", critic, settings.critic, critic.fault),
+            _check("likelihood", likelihood, settings.likelihood, "it is no plain rewrite"),
+        ]
+
+    def _meaning(self) -> list[_Check]:
+        resources, settings = self._panel.resources, self._settings.checks
+        if not self._panel.keeps_meaning(self._options):
+            return []
+        if not resources.language.meaning:
+            raise UsageError("--keep-meaning reads English only.")
+        facts = SameFacts(resources.language)
+        checks = [_Check(Term("facts", facts, stage=_HARD), reason=facts.fault)]
+        if any(style.built_in == TOXICITY for style in resources.styles):
+            emptied = Term("substance", _OfStates(facts.emptied), stage=_HARD)
+            checks.append(_Check(emptied, 1, "nothing is left once the abuse is gone"))
+        if settings.lost.weight or settings.invented.weight or settings.contradicted.weight:
+            model = Entailment(resources.entailment)
+            checks += [
+                _check("contradicted", _OfStates(model.contradicted), settings.contradicted, "it says the opposite"),
+                _check("lost", _OfStates(model.lost), settings.lost, "it leaves something out"),
+                _check("invented", _OfStates(model.invented), settings.invented, "it adds something"),
+            ]
         return checks
 
     def _asked_for(self) -> list[_Check]:

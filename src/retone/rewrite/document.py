@@ -19,7 +19,7 @@ from retone.rewrite.checks import Fault
 from retone.rewrite.sentence import GIVEN, Rewrite
 from retone.settings import MAX_SAMPLES, Request
 from retone.settings.schema import COLUMN, WORDS
-from retone.text.prose import sentences_of
+from retone.text.prose import messages_of, sentences_of
 from retone.text.words import kept_spans
 
 
@@ -40,6 +40,8 @@ class Document:
         sentences = sentences_of(text, resources.language, [kind for kind, on in settings.protect if on], self._kept)
         if settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(resources, sentence) for sentence in sentences]
+        if resources.is_tone:
+            sentences = messages_of(text, sentences)
         self.sentences = [sentence for sentence in sentences if sentence.editable]
         self._given = self._given_drafts()
         self.waiting: list[int] = []  # sentences that may yet be rewritten, the most telling first

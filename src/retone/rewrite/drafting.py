@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from retone.assembly.ranking import dear_energies
 from retone.assembly.terms import Panel
 from retone.drafters.brief import Brief, Drafter, Given, Steerable
+from retone.lattice.alignment import Alignment
+from retone.lattice.literal import LiteralAlignment
 from retone.lattice.paths import explore
 from retone.pauses import pause
 from retone.results import Edit
@@ -15,6 +17,8 @@ from retone.rewrite.checks import Checks
 from retone.rewrite.trials import Trial, Trials
 from retone.sampling import State
 from retone.settings import Options
+from retone.text.signs import find_signs
+from retone.text.words import kept_spans
 
 _SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
 _OF_THE_MOST = 0.5  # and its least share of what the most blamed word gains
@@ -28,12 +32,12 @@ def spares(options: Options) -> int | None:
 class Drafting:
     def __init__(self, panel: Panel, options: Options) -> None:
         self.checks, self._options, self._settings = Checks(panel, options), options, panel.resources.settings
-        self._wanted = spares(options)
+        self._wanted, self._panel = spares(options), panel
         self._users_experts = any(not term.finalists for term in panel.resources.user_terms)
 
     def run(self, drafters: Sequence[Drafter], briefs: Sequence[Brief]) -> list[Trials]:
         """Each drafter gets the sentences for which those before it left too few rewrites that pass."""
-        sentences = [Trials(brief, self.checks, trace=self._options.trace) for brief in briefs]
+        sentences = [Trials(brief, self._alignment(brief), self.checks, trace=self._options.trace) for brief in briefs]
         for trials in sentences if self._options.trace else ():
             source = trials.each_edit([])
             trials.record(Trial(source, "", self.checks.scores([source])[0]), leads=False)
@@ -43,7 +47,7 @@ class Drafting:
             self._check(pending, drafter, drafter.draft([trials.brief for trials in pending]))
             if isinstance(drafter, Steerable):
                 self._steer([trials for trials in pending if not self._settled(trials)], drafter)
-            self._trim([trials for trials in pending if not self._is_least(trials)], drafter)
+            self._trim([trials for trials in pending if not self._is_least(trials, drafter)], drafter)
         return sentences
 
     def finalists(self, trials: Trials) -> list[Trial]:
@@ -57,6 +61,19 @@ class Drafting:
             t._replace(score=t.score._replace(energy=t.score.energy + e)) for t, e in zip(ranked, extra, strict=True)
         )
         return sorted((trial for trial in read if trial.score.energy < math.inf), key=lambda trial: trial.rank)
+
+    def _alignment(self, brief: Brief) -> Alignment:
+        sentence, resources = brief.sentence, self._panel.resources
+        if not (resources.is_tone or self._panel.keeps_meaning(self._options)):
+            return Alignment(sentence.text, sentence.words)
+        if not any(aim.wanted == ["formal"] for aim in self._panel.aims):
+            return LiteralAlignment(sentence.text, sentence.words, restyles=False)
+        kept = kept_spans(sentence.text, self._options.keep, self._options.keep_regex)
+        faces = [sign for sign in find_signs(sentence.text, resources.language) if sign.is_a_face]
+        loose = [
+            s.start for s in faces if not any(s.start < end and start < s.start + len(s.text) for start, end in kept)
+        ]
+        return LiteralAlignment(sentence.text, sentence.words, restyles=True, loose=loose)
 
     def _settled(self, trials: Trials) -> bool:
         """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""
@@ -97,8 +114,10 @@ class Drafting:
         for (trials, state), score in zip(pairs, scores, strict=True):
             trials.add(Trial(state, drafter.name, score))
 
-    def _is_least(self, trials: Trials) -> bool:
+    def _is_least(self, trials: Trials, drafter: Drafter) -> bool:
         """A smaller path that the critic's model finds as likely as its own draft would have been in its beam."""
+        if self._panel.resources.is_tone:  # and the edits of a rebuilt message seldom stand alone
+            return drafter.name == self._settings.models.tone
         best = trials.passing()[:1]
         return bool(best and self.checks.critic and best[0].drafter == self._settings.models.guide)
 
@@ -113,8 +132,8 @@ class Drafting:
             own = sorted(((next(gains), word) for word, *_ in words_of), reverse=True)
             least = max(_SOME_BLAME, _OF_THE_MOST * own[0][0]) if own else math.inf
             words = [word for gain, word in own if gain >= least]
-            if self.checks.critic and (ranked := trials.ranked()):
-                words[1:1] = self.checks.critic.misfits(ranked[0].state)
+            if self.checks.idiom and (ranked := trials.ranked()):
+                words[1:1] = self.checks.idiom.misfits(ranked[0].state)
             found.append([*dict.fromkeys(words)][: self._settings.drafts.blamed])
         return found
 

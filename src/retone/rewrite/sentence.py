@@ -20,7 +20,7 @@ from retone.text.passage import Editable, Passage
 
 GIVEN = "drafts"  # the drafter's name for a request's own drafts, where the settings name no column
 
-_RULES = ("limits", "closeness")  # they rule a state out or cost nothing, so they explain no edit
+_RULES = ("limits", "closeness", "facts", "substance")  # they rule a state out or cost nothing, so they explain no edit
 
 
 class Rewrite(NamedTuple):
@@ -40,7 +40,8 @@ def rewrite(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[lis
         found = dict(zip(own, _drafted(panel, (GIVEN, *names), own, options), strict=True))
         found.update(zip(others, rewrite(panel, others, options) if others else (), strict=True))
         return [found[brief] for brief in briefs]
-    return _searched(panel, briefs, options) if names == (WORDS,) else _drafted(panel, names, briefs, options)
+    unchecked = names == (WORDS,) and not options.keep_meaning
+    return _searched(panel, briefs, options) if unchecked else _drafted(panel, names, briefs, options)
 
 
 def _searched(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[list[Rewrite]]:

@@ -32,9 +32,8 @@ class Trial(NamedTuple):
 
 
 class Trials:
-    def __init__(self, brief: Brief, checks: Checks, *, trace: bool) -> None:
-        self.brief, self._checks, self._trace = brief, checks, trace
-        self.alignment = Alignment(brief.sentence.text, brief.sentence.words)
+    def __init__(self, brief: Brief, alignment: Alignment, checks: Checks, *, trace: bool) -> None:
+        self.brief, self.alignment, self._checks, self._trace = brief, alignment, checks, trace
         self.tried: dict[str, Trial] = {}  # by their text
         self._hunks: dict[str, list[Hunk]] = {}  # of those that are whole drafts
         self._calls_before = METER.calls

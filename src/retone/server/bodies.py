@@ -61,6 +61,8 @@ class TransferBody(Aimed):
     max_edits: int | None = Field(None, ge=0, le=MAX_TEXT_CHARACTERS)
     """The most words to edit in one text. At 0, the text is only scored."""
     min_similarity: Share | None = None
+    keep_meaning: bool | None = None
+    """By default, only for the tone styles."""
     on_fail: Literal["best", "original", "empty"] = "best"
     explain: bool = False
     """Give what each edit did to each expert's energy."""

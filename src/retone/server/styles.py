@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from retone.api import Retoner
+from retone.guides.aims import OneWay
 from retone.results import Result
 from retone.server.scheduler import Lane
 from retone.settings import Request, Style
@@ -34,17 +35,21 @@ class ServedStyle:
     @property
     def targets(self) -> list[str]:
         """The aims to offer a person. Where labels do not exclude each other, losing one is an aim too."""
-        labels = self.retoner.labels
+        labels = self.retoner.labels[isinstance(self._labelling, OneWay) :]
         return [*labels, *(f"not:{label}" for label in labels if self._labelling.sigmoid)]
 
     def check_aim(self, to: str) -> None:
         """`Retoner.check_aim` would wait for the models, and a wrong label should be refused at once."""
-        if not self._labelling.means_others(to):
-            self._labelling.aim(to)
+        labelling = self.retoner._resources_for(to, "transfer").labellings[0]
+        if not labelling.means_others(to):
+            labelling.aim(to)
 
     def warm_up(self) -> None:
         """Load the models, which a text does only when it needs an edit. One of these two aims is not yet met."""
         label = self.retoner.labels[0]
+        if self._labelling.style.is_tone:
+            self.retoner.transfer("shut up and fix it, you idiot", self.retoner.labels[1])
+            return
         for to in (label, f"not:{label}"):
             self.retoner.transfer("It was good.", to)
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError, UsageError
-from retone.settings.request import DEFAULT_STYLE, Task
+from retone.settings.request import Task
 from retone.settings.schema import WORDS, Models, Settings
+from retone.settings.styles import DEFAULT_STYLE
 
 PRESETS = Path(__file__).parent.parent / "presets"
 
@@ -55,6 +56,8 @@ def load_settings(
         logging.getLogger("retone").warning("These settings are retired, and do nothing: %s.", ", ".join(retired))
     if "drafters" not in chosen and _tunes_the_word_search(chosen):
         chosen["drafters"] = [WORDS]
+    if "drafters" in chosen:
+        chosen = merged({"tone": {"drafters": chosen["drafters"]}}, chosen)
     if (margin := _pop(chosen, "experts.classifier.margin")) is not None:  # only one form of the energy has it
         chosen = merged({"experts": {"classifier": {"energy": "margin", "margin": margin}}}, chosen)
     return Settings.of(**merged(values, chosen))

@@ -1,4 +1,4 @@
-"""What a caller asks for: which style, which text, and the options of one call."""
+"""What a caller asks for: which text, and the options of one call."""
 
 from __future__ import annotations
 
@@ -12,16 +12,14 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from retone.errors import UsageError
 from retone.settings.base import Table
 
-DEFAULT_STYLE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SAMPLES = 100
 MAX_TOKENS = 200
 
 Task = Literal["transfer", "generate"]
-Activation = Literal["auto", "softmax", "sigmoid"]
 
 _ONLY_FOR = {
-    "transfer": ("keep", "keep_regex", "max_edits", "verify", "min_similarity", "on_fail", "explain"),
+    "transfer": ("keep", "keep_regex", "max_edits", "verify", "min_similarity", "on_fail", "explain", "keep_meaning"),
     "generate": ("tokens", "full_sentence", "include"),
 }
 
@@ -31,17 +29,6 @@ def _one_or_many(value: Any) -> Any:
 
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
-
-
-@dataclass(frozen=True)
-class Style:
-    """A classifier, by hub name or folder, and how to read it. With no model, the default sentiment classifier."""
-
-    model: str | None = None
-    labels: Sequence[str] | None = None  # names for its outputs, in order
-    revision: str | None = None
-    threshold: float | None = None
-    activation: Activation = "auto"
 
 
 class Options(Table):
@@ -63,6 +50,7 @@ class Options(Table):
     full_sentence: bool = False
     include: Texts = ()
     exact_tokens: bool = False  # set by giving `tokens`. Without it, the drafter's model writes to a sentence's end
+    keep_meaning: bool | None = None  # by default, for the tone styles and described ones
 
     @model_validator(mode="before")
     @classmethod

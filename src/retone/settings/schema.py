@@ -18,6 +18,8 @@ class Models(Table):
     causal: str = "openai-community/gpt2"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # with its adapter, it reads sentiment and marks drafts
+    tone: str = "HuggingFaceTB/SmolLM2-360M-Instruct"  # the same for the tone styles and described ones
+    entailment: str = "facebook/bart-large-mnli"
 
 
 class Weighted(Table):
@@ -174,7 +176,22 @@ class Checks(Table):
     critic: CheckTerm = CheckTerm(weight=9, limit=2)
     likelihood: AllowingTerm = AllowingTerm(weight=3.5, allowance=1.2)
     idiom: AllowingTerm = AllowingTerm(weight=1.6, allowance=3)
+    lost: CheckTerm = CheckTerm(weight=1, limit=3)
+    invented: CheckTerm = CheckTerm(weight=1, limit=3)
+    contradicted: CheckTerm = CheckTerm(weight=5, limit=0.7)
     overall: Overall = Overall()
+
+
+Drafters = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_length=1)]
+
+
+class Tone(Table):
+    """What stands in for the tables of the same names, under a tone style or a described one."""
+
+    drafters: Drafters = (WORDS,)
+    edit: PositiveFloat = 0.1
+    drafts: Drafts = Drafts()
+    checks: Checks = Checks()
 
 
 class Protect(Table):
@@ -203,7 +220,7 @@ class Settings(Table):
     precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     batch_size: PositiveInt = 32
     shortcuts: bool = True
-    drafters: tuple[Annotated[str, Field(min_length=1)], ...] = Field(default=(WORDS,), min_length=1)
+    drafters: Drafters = (WORDS,)
     models: Models = Models()
     drafts: Drafts = Drafts()
     paths: Paths = Paths()
@@ -214,6 +231,13 @@ class Settings(Table):
     words: Words = Words()
     protect: Protect = Protect()
     sentences: Sentences = Sentences()
+    tone: Tone = Tone()
+
+    def for_tone(self) -> Self:
+        tone = self.tone
+        experts = self.experts.model_copy(update={"edit_distance": Weighted(weight=tone.edit)})
+        own = {"drafters": tone.drafters, "drafts": tone.drafts, "checks": tone.checks, "experts": experts}
+        return self.model_copy(update=own)
 
     @property
     def drafting_models(self) -> list[str]:

@@ -29,6 +29,7 @@ class Language:
         self.copulas = frozenset(rules["copulas"])
         self.rating_words = frozenset(rules["rating_words"])
         self.cues: dict[str, str] = rules["cues"]
+        self.meaning = {kind: frozenset(words.split()) for kind, words in rules.get("meaning", {}).items()}
         self._vowel_sound = regex.compile(rules.get("vowel_sound", "(?!)"))
         self._profanity = regex.compile("|".join(rules["profanity"].split()))
         self._script = regex.compile(rf"\p{{{rules['script']}}}")

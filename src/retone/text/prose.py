@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from retone.text.language import Language
-from retone.text.sentences import sentence_spans
+from retone.text.sentences import LONGEST, sentence_spans
 from retone.text.words import Word, find_words, plain_form
 
 
@@ -33,6 +33,20 @@ def sentences_of(
         sentence = Sentence(start, text[start:end], own)
         sentences.append(_with_names_frozen(sentence, language) if "names" in protect else sentence)
     return sentences
+
+
+def messages_of(text: str, sentences: Sequence[Sentence]) -> list[Sentence]:
+    """The editable sentences, with those that follow each other on a line joined as far as `LONGEST` allows."""
+    messages: list[Sentence] = []
+    for sentence in filter(lambda sentence: sentence.editable, sentences):
+        last, end = messages[-1] if messages else None, sentence.start + len(sentence.text)
+        if last and end - last.start <= LONGEST and not text[last.start + len(last.text) : sentence.start].strip(" "):
+            shift = sentence.start - last.start
+            words = [word._replace(start=word.start + shift, end=word.end + shift) for word in sentence.words]
+            messages[-1] = Sentence(last.start, text[last.start : end], [*last.words, *words])
+        else:
+            messages.append(sentence)
+    return messages
 
 
 def _with_names_frozen(sentence: Sentence, language: Language) -> Sentence:

@@ -34,6 +34,10 @@ class Sign(NamedTuple):
     share: float | None  # of a rating's scale; any other sign must be read by a guide
     turned: tuple[str, str]  # what it becomes toward negative, and toward positive
 
+    @property
+    def is_a_face(self) -> bool:
+        return self.turned in _FACES.values()
+
     def edit(self, *, positive: bool) -> Edit:
         return Edit(self.start, self.start + len(self.text), self.text, self.turned[positive])
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import torch
 
 from retone.models.runtime import Runtime
 from retone.models.style_folder import MUCOLA_FOLDER, StyleFolder
+from retone.settings.styles import Pairs, first_that_fit
 from retone.text.language import language, language_codes
 from retone.training.bases import embedding_reader, pretrained_classifier
 from retone.training.classifier import PAPER_RATE, FitReport, Learner
@@ -21,6 +22,7 @@ from retone.training.recipe import Recipe
 # MuCoLa's classifier starts from nothing but is tiny, so it gets many more tokens for a small part of the time.
 MUCOLA_BUDGET_FACTOR = 10
 MUCOLA_LEARNING_RATE = 5e-4
+_STORED_PAIRS = 8
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,22 @@ class TrainedStyle:
 
 
 def train_style(
-    pairs: Iterable[tuple[str, str]], output: str | Path, recipe: Recipe | None = None, *, overwrite: bool = False
+    pairs: Iterable[tuple[str, str]],
+    output: str | Path,
+    recipe: Recipe | None = None,
+    *,
+    overwrite: bool = False,
+    rewrites: Mapping[str, Sequence[tuple[str, str]]] | None = None,
 ) -> TrainedStyle:
-    """Fit a classifier on (text, label) pairs, and write it to `output` with everything that the presets want."""
+    """Fit a classifier on (text, label) pairs, and write it to `output` with everything that the presets want.
+
+    `rewrites` has texts, each with its rewrite, by the label that the rewrites have. The classifier learns from the
+    rewrites too, and a few of the pairs are stored for the drafter.
+    """
     recipe = recipe or Recipe()
     device = Runtime.choose(recipe.device, "fp32").device
-    pairs = list(pairs)
+    rewrites = rewrites or {}
+    pairs = [*pairs, *((new, label) for label, own in rewrites.items() for _, new in own)]
     examples = collect(pairs)
     training, held = hold_out(examples, recipe.seed)
     with whole_or_nothing(Path(output), overwrite=overwrite) as folder:
@@ -57,10 +69,17 @@ def train_style(
             folder,
             language=recipe.language,
             cues=cues,
+            examples={label: _typical(own) for label, own in rewrites.items()},
             mucola_lm=recipe.mucola_lm if mucola else None,
             training={**record, **asdict(report), "mucola": asdict(mucola) if mucola else None},
         ).write()
     return TrainedStyle(report, mucola, cues, len(pairs) - len(examples))
+
+
+def _typical(rewrites: Sequence[tuple[str, str]]) -> Pairs:
+    """As many as a drafter reads, from the first quartile of length upward."""
+    changed = sorted({pair for pair in rewrites if pair[0] != pair[1]}, key=lambda pair: (len("".join(pair)), pair))
+    return first_that_fit(changed[len(changed) // 4 :][:_STORED_PAIRS])
 
 
 def _fit_classifier(learner: Learner, training: Examples, held: Examples, recipe: Recipe, folder: Path) -> FitReport:

@@ -76,6 +76,8 @@ class BenchFlags:
         from retone.evaluation.bench.fitted import trained_style
         from retone.evaluation.bench.suites import SUITES
 
+        if name in (PAPER, TRAINED) and suite not in SUITES:
+            raise UsageError(f"--style {name} is for `bench yelp` and `bench detox`. Name a model or a folder.")
         if name == PAPER and not Path(name).is_dir():
             return trained_style(
                 SUITES[suite], self.data, Recipe(self.base, mucola=True, device=self.device, paper=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from retone.cli.lists import ListsCommand
-from retone.cli.options import FileFlags, ReadFlags, RunFlags, StyleFlags, To, ToColumn, expand_groups, flag
+from retone.cli.options import DescribingFlags, FileFlags, ReadFlags, RunFlags, To, ToColumn, expand_groups, flag
 
 if TYPE_CHECKING:
     from retone import Request, Result, Retoner
@@ -36,7 +36,7 @@ def generate(
     full_sentence: Annotated[bool, _writing("--full-sentence", None, "End at the end of a sentence.")] = False,
     include: Annotated[list[str] | None, _writing("--include", "WORD", "A word that it must hold. Repeats.")] = None,
     lm: Lm = None,
-    style: StyleFlags,
+    style: DescribingFlags,
     run: RunFlags,
     files: FileFlags,
     reading: ReadFlags,
@@ -49,7 +49,9 @@ def generate(
     options = options_of(
         run, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None, **length
     )
-    job = Job(write, prompts or (), to, to_column, options, style, run, files, reading, "generate", lm=lm)
+    job = Job(
+        write, prompts or (), to, to_column, options, style, run, files, reading, "generate", [style.examples], lm
+    )
     run_job(job)
 
 

@@ -1,4 +1,4 @@
-"""`retone train`: a labelled table in, a style folder out."""
+"""`retone train`: a table of labelled texts or of rewrites in, a style folder out."""
 
 from __future__ import annotations
 
@@ -9,13 +9,17 @@ import typer
 
 from retone.cli import options
 from retone.cli.console import harmless, say, warn
-from retone.files import open_table
+from retone.errors import UsageError
+from retone.files import Table, open_table
 from retone.training.recipe import Recipe
 
 if TYPE_CHECKING:
     from retone.training.classifier import FitReport
 
 WEAK_ACCURACY = 0.75
+REWRITE, ORIGINAL = "rewrite", "original"  # a column; the label of a text that has only a rewrite
+
+_Pairs = list[tuple[str, str]]
 
 
 def register(app: typer.Typer) -> None:
@@ -24,13 +28,16 @@ def register(app: typer.Typer) -> None:
 
 @options.expand_groups
 def train(
-    data: Annotated[str, typer.Argument(help="A table with a column of texts and one of labels.")],
+    data: Annotated[str, typer.Argument(help="A table with a column of texts, and one of labels or of rewrites.")],
     output: Annotated[Path, typer.Option(metavar="FOLDER", help="The style folder to make, for --style.")],
     base: Annotated[
         str | None, typer.Option(metavar="MODEL", help="The encoder to start from; by default a DistilBERT.")
     ] = None,
     column: options.Column = None,
     label_column: Annotated[str, typer.Option(metavar="NAME", help="The column of labels.")] = "label",
+    to: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="The style of the texts in the `rewrite` column.")
+    ] = None,
     language: options.Language = Recipe.language,
     budget: Annotated[
         int, typer.Option(metavar="TOKENS", help="Tokens to train on, over all epochs. Time grows in proportion.")
@@ -49,15 +56,14 @@ def train(
     *,
     reading: options.ReadFlags,
 ) -> None:
-    """Fit a style to your own labelled texts."""
+    """Fit a style to your own labelled texts, or to texts and their rewrites."""
     recipe = Recipe(base, language, budget, learning_rate, mucola, mucola_lm, seed, device, paper)
-    with open_table(data, reading, expect=[column, label_column]) as table:
-        columns = table.column(column), table.column(label_column, flag="--label-column")
-        pairs = [(text, label) for text, label in table.texts(*columns)]
+    with open_table(data, reading, expect=[column, label_column, REWRITE]) as table:
+        pairs, rewrites = _read(table, column, label_column, to)
 
     from retone.training.style import train_style
 
-    trained = train_style(pairs, output, recipe, overwrite=overwrite)
+    trained = train_style(pairs, output, recipe, overwrite=overwrite, rewrites=rewrites)
     if trained.unused_rows:
         say(f"Left out {trained.unused_rows} blank or repeated rows.")
     _print_report(trained.classifier)
@@ -65,7 +71,26 @@ def train(
         print(f"MuCoLa's classifier: {trained.mucola.balanced_accuracy:.1%}")
     if trained.classifier.balanced_accuracy < WEAK_ACCURACY:
         warn("The classifier often misreads held-out texts, so rewrites will be weak. Add rows, or raise --budget.")
-    say(f"Wrote {output}. Use it with: retone transfer TEXT --style {output} --to LABEL")
+    say(f"Wrote {output}. Use it with: retone transfer TEXT --style {output} --to {next(iter(rewrites), 'LABEL')}")
+
+
+def _read(table: Table, column: str | None, label_column: str, to: str | None) -> tuple[_Pairs, dict[str, _Pairs]]:
+    """Texts with their labels, and texts with their rewrites. Beside labels, rewrites are read only with `to`."""
+    has = {name.strip().casefold() for name in table.columns}
+    labelled = label_column.strip().casefold() in has
+    if to is None and (labelled or REWRITE not in has):
+        names = table.column(column), table.column(label_column, flag="--label-column")
+        return [(text, label) for text, label in table.texts(*names)], {}
+    if REWRITE not in has:
+        raise UsageError(f"--to names the style of a `{REWRITE}` column, and this table has none.")
+    if (style := "rewritten" if to is None else to.strip()) in ("", ORIGINAL):
+        raise UsageError("--to needs a name for the rewrites' style, as in --to friendly.")
+    rows = list(table.texts(*map(table.column, [column, REWRITE, *[label_column] * labelled])))
+    pairs = [(row[0], row[1]) for row in rows if row[0].strip() and row[1].strip() not in ("", row[0].strip())]
+    if not pairs:
+        raise UsageError(f"No row has a text and a different `{REWRITE}`.")
+    texts = [(row[0], row[2]) for row in rows] if labelled else [(text, ORIGINAL) for text, _ in pairs]
+    return texts, {style: pairs}
 
 
 def _print_report(report: FitReport) -> None:

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from retone.cli.lists import ListsCommand
-from retone.cli.options import Drafters, FileFlags, ReadFlags, RunFlags, StyleFlags, To, ToColumn, expand_groups, flag
+from retone.cli.options import (
+    DescribingFlags,
+    Drafters,
+    FileFlags,
+    ReadFlags,
+    RunFlags,
+    To,
+    ToColumn,
+    expand_groups,
+    flag,
+)
 
 if TYPE_CHECKING:
     from retone import Request, Result, Retoner
@@ -29,6 +39,10 @@ class EditFlags:
     verify: Annotated[str | None, _edit("--verify", "MODEL", "A second classifier that must agree.")] = None
     min_similarity: Annotated[
         float | None, _edit("--min-similarity", "0..1", "The least similarity in meaning to the original.")
+    ] = None
+    keep_meaning: Annotated[
+        bool | None,
+        _edit("--keep-meaning/--no-keep-meaning", None, "Hold a rewrite to the text's facts; by default, for a tone."),
     ] = None
     on_fail: Annotated[
         Literal["best", "original", "empty"],
@@ -49,7 +63,7 @@ def transfer(
     *,
     to: To = None,
     to_column: ToColumn = None,
-    style: StyleFlags,
+    style: DescribingFlags,
     edit: EditFlags,
     run: RunFlags,
     files: FileFlags,
@@ -66,6 +80,7 @@ def transfer(
         max_edits=edit.max_edits,
         verify=edit.verify,
         min_similarity=edit.min_similarity,
+        keep_meaning=edit.keep_meaning,
         on_fail=edit.on_fail,
         explain=edit.explain,
         trace=files.trace is not None,
@@ -79,7 +94,7 @@ def transfer(
             to_column,
             options,
             *flags,
-            also_reads=[edit.keep_file],
+            also_reads=[edit.keep_file, style.examples],
             drafters=edit.drafters or (),
         )
     )

@@ -26,6 +26,7 @@ from retone.progress import progress
 from retone.settings import DEFAULT_STYLE, Options, Request
 from retone.settings.presets import merged, read_toml
 from retone.settings.request import Task
+from retone.settings.styles import BUILT_IN
 
 log = logging.getLogger("retone")
 
@@ -93,7 +94,7 @@ class Runner:
         identity = {
             "settings": settings.model_dump(mode="json"),
             **contender.options,
-            "style_revision": revision_of(style),
+            "style_revision": "built-in" if style in BUILT_IN else revision_of(style),
             "data": checksum(self.sample.everything),
             "samples": contender.samples,
             "seed": contender.seed,

@@ -78,12 +78,15 @@ def _paradetox() -> Files:
         return _table(_LABELLED, [row for group in part for row in zip(group, ("toxic", "neutral"), strict=False)])
 
     pairs = [(text, rewrite) for text, *rewrites in train for rewrite in dict.fromkeys(rewrites) if rewrite]
+    published = upstream.PSEUDO_PARADETOX.text("datasets/llama3_8b_baseline_gen_t02_p09_10shot_en_detox_part.csv")
+    llama = {text: " ".join(output.split()) for _, _, text, _, output in reversed(_rows(published, ","))}
     return {
         "test.tsv": aimed(test),
         "dev.tsv": aimed(dev),
         "train.tsv": labelled(train),
         "judge.tsv": labelled(judge),
         "pairs.tsv": _table(("text", _NUMBERED[0]), pairs),
+        "outputs/llama-3-8b.txt": "".join(f"{llama.get(text) or text}\n" for text, *_ in test),
     }
 
 
@@ -191,7 +194,7 @@ def _shuffled(items: Iterable[T]) -> list[T]:
 
 SETS = {
     "yelp": DataSet(_yelp, (upstream.LI, upstream.LUO, upstream.MIX_AND_MATCH)),
-    "paradetox": DataSet(_paradetox, (upstream.PARADETOX,)),
+    "paradetox": DataSet(_paradetox, (upstream.PARADETOX, upstream.PSEUDO_PARADETOX)),
     "politeness": DataSet(_politeness, (upstream.TYDIP, upstream.MADAAN)),
     "formality": DataSet(_formality, (upstream.PAVLICK,)),
     "imdb": DataSet(_imdb, (upstream.KAUSHIK,)),

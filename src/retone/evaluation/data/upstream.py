@@ -61,6 +61,12 @@ PARADETOX = Repository(
     "ParaDetox (Logacheva et al. 2022), whose text is offensive",
     "CC0",
 )
+PSEUDO_PARADETOX = Repository(
+    "s-nlp/pseudoparadetox",
+    "3eae79e8c2ad193c0b6d8380f613eb66757772b7",
+    "Llama-3-8B's outputs, 10-shot (Moskovskiy et al. 2024)",
+    "Apache-2.0",
+)
 TYDIP = Repository(
     "Genius1237/TyDiP",
     "dfc63068215c270ac0f6702228fd80ea2ae170a5",

@@ -25,7 +25,7 @@ _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating take
 _FAR = 10.0  # logits
 
 
-class ToneReferee(Referee):
+class PolarityReferee(Referee):
     """A text meets its aim when some sentence has the wanted tone, and no sentence or sign has the other."""
 
     def __init__(self, aim: Aim, guide: SentimentGuide, settings: Settings, language: Language) -> None:

@@ -1,0 +1,113 @@
+"""Which style a caller means: a classifier, a built-in one, or one that they describe."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+from typing import Literal
+
+from retone.errors import UsageError
+
+DEFAULT_STYLE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+SENTIMENT, TOXICITY = "sentiment", "toxicity"
+BUILT_IN = {
+    SENTIMENT: ("negative", "positive"),
+    TOXICITY: ("toxic", "non-toxic"),
+    "politeness": ("impolite", "polite"),
+    "formality": ("informal", "formal"),
+}
+LIKE_THE_EXAMPLES = "like the examples"
+MAX_DESCRIPTION_CHARACTERS = 200
+MAX_EXAMPLE_CHARACTERS = 1500  # of all the pairs together, since a model reads them before each text
+
+Activation = Literal["auto", "softmax", "sigmoid"]
+Pairs = tuple[tuple[str, str], ...]  # texts, each with its rewrite
+
+
+@dataclass(frozen=True)
+class Style:
+    """A classifier, by hub name or folder, and how to read it. With no model, a built-in or a described style."""
+
+    model: str | None = None
+    labels: Sequence[str] | None = None  # names for its outputs, in order
+    revision: str | None = None
+    threshold: float | None = None
+    activation: Activation = "auto"
+    describe: str | None = None
+    examples: Pairs = ()
+    built_in: str | None = None  # a key of `BUILT_IN`, whatever folders there are
+
+    @property
+    def is_described(self) -> bool:
+        """Whether a description or examples are all that there is to it."""
+        return self.model is None and self.built_in is None and bool(self.describe or self.examples)
+
+    @property
+    def is_tone(self) -> bool:
+        """Whether it is a way of saying the same thing."""
+        return self.is_described or self.built_in not in (None, SENTIMENT)
+
+
+def settled(style: Style) -> Style:
+    """Checked, and with a built-in style's name read as such unless a folder has it."""
+    if style.model in BUILT_IN and not Path(style.model).is_dir():
+        style = replace(style, model=None, built_in=style.model)
+    if style.built_in not in (None, *BUILT_IN):
+        raise UsageError(f"Unknown built-in style {style.built_in!r}. Choose from {', '.join(BUILT_IN)}.")
+    style = replace(style, describe=_description(style.describe), examples=_examples(style.examples))
+    if style.is_tone and (style.labels is not None or style.revision or style.activation != "auto"):
+        raise UsageError("--labels, --revision and --activation are for a classifier. Name one with --style.")
+    return style
+
+
+def picked_by(to: str | Sequence[str], styles: tuple[Style, ...]) -> tuple[Style, ...]:
+    """Where no style is named, each aim that is a built-in label picks its style."""
+    first, names = styles[0], [to] if isinstance(to, str | int) else list(to or ())
+    owners = [_owner(str(name)) for name in names]
+    unnamed = len(styles) == 1 and replace(first, threshold=None, describe=None, examples=()) == Style()
+    if not unnamed or not any(owners) or (owners == [SENTIMENT] and not first.is_described):
+        return styles
+    picked = dict.fromkeys(owner or SENTIMENT for owner in owners)
+    return tuple(replace(first, built_in=owner) for owner in picked)
+
+
+def first_that_fit(pairs: Sequence[tuple[str, str]]) -> Pairs:
+    totals = accumulate(len(text) + len(rewrite) for text, rewrite in pairs)
+    return tuple(pair for pair, total in zip(pairs, totals, strict=True) if total <= MAX_EXAMPLE_CHARACTERS)
+
+
+def _owner(aim: str) -> str | None:
+    label = aim.strip().casefold().removeprefix("not:").strip()
+    return next((style for style, labels in BUILT_IN.items() if label in labels), None)
+
+
+def _description(given: str | None) -> str | None:
+    if given is None:
+        return None
+    if not isinstance(given, str) or not given.strip():
+        raise UsageError('The description is empty. Say what the style is, as in --describe "warm and encouraging".')
+    if len(given) > MAX_DESCRIPTION_CHARACTERS:
+        raise UsageError(
+            f"The description has {len(given):,} characters, and the limit is {MAX_DESCRIPTION_CHARACTERS}. Shorten it."
+        )
+    return " ".join(given.split())
+
+
+def _examples(given: Sequence[Sequence[str]]) -> Pairs:
+    pairs = []
+    for number, pair in enumerate(given, start=1):
+        whole = isinstance(pair, tuple | list) and len(pair) == 2
+        if not whole or not all(isinstance(side, str) and side.strip() for side in pair):
+            raise UsageError(f"Example {number} must be two texts: one as it is, and its rewrite.")
+        pairs.append((pair[0], pair[1]))
+    fitting = first_that_fit(pairs)
+    if pairs and not fitting:
+        raise UsageError(f"The first example is over {MAX_EXAMPLE_CHARACTERS:,} characters. Begin with short ones.")
+    if len(fitting) < len(pairs):
+        logging.getLogger("retone").warning(
+            "Only the first %d of %d examples are read. `retone train` learns from all.", len(fitting), len(pairs)
+        )
+    return fitting

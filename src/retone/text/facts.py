@@ -1,0 +1,116 @@
+"""What a change of tone must not change, found with no model: figures, dates, names, denials, persons and questions."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import regex
+
+from retone.text.language import Language
+from retone.text.prose import sentences_of
+from retone.text.tidy import joined
+from retone.text.words import KINDS
+
+_TOKEN = regex.compile(r"\d+(?:[.,:/]\d+)*|\p{L}+(?:'\p{L}+)?|[,;:.!?()—–]|\s-+\s")
+_ENDING = regex.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+
+
+class _Use(NamedTuple):
+    """One content word, where it stands."""
+
+    stem: str
+    denied: bool  # a denial leads up to it
+    near_denial: bool  # its sentence has one, if only a soft one such as "avoid"
+    person: int | None  # 1 or 2, if "I", "you" or the like leads up to it
+    asked: bool
+
+
+class Facts:
+    """A text's facts. `fault` says what a rewrite does to them."""
+
+    def __init__(self, text: str, language: Language) -> None:
+        self._language, self._rules = language, language.meaning
+        text = joined(text)
+        self.words = set(_TOKEN.findall(text.lower()))
+        self.figures = {word for word in self.words if word[0].isdigit()}
+        self.dates = self.words & self._rules["dates"]
+        self.names: set[str] = set()
+        self.refuses = False
+        self.uses: dict[str, list[_Use]] = defaultdict(list)
+        for sentence in sentences_of(text, language, {*KINDS, "names"}):
+            frozen = (sentence.text[word.start : word.end] for word in sentence.words if not word.editable)
+            self.names |= {word.lower().partition("'")[0] for word in frozen if word.istitle() and word[-1].isalpha()}
+            for use in self._uses(_TOKEN.findall(sentence.text.lower())):
+                self.uses[use.stem].append(use)
+        self.denies = self._has_denial(self.words)
+        self.asks = "?" in self.words or not self.words.isdisjoint(self._rules["requests"])
+
+    def fault(self, new: Facts) -> str | None:
+        if self.figures != new.figures or self._amounts(new) != new._amounts(self):
+            return "it changes a number"
+        if not self.dates <= new.words or not all(new._may_stand_for(date, self) for date in new.dates):
+            return "it changes a date"
+        if not all(map(new._mentions, self.names)) or not all(new._may_stand_for(n, self) for n in new.names):
+            return "it changes a name"
+        shared = [(uses, new.uses[stem]) for stem, uses in self.uses.items() if stem in new.uses]
+        if (self.refuses and not new.denies) or any(_reverses(a, b) or _reverses(b, a) for a, b in shared):
+            return "it reverses a denial or a refusal"
+        if any({_person(old), _person(now)} == {1, 2} for old, now in shared):
+            return 'it confuses "I" and "you"'
+        if shared and not new.asks and all(use.asked for old, _ in shared for use in old):
+            return "it turns a question into a statement"
+        return None
+
+    def keeps_a_word(self, new: Facts) -> bool:
+        return not self.uses.keys().isdisjoint(new.uses)
+
+    def _amounts(self, other: Facts) -> set[str]:
+        """The numbers in words. One may stand for the other text's "a couple"."""
+        own, others = (facts.words & self._rules["numbers"] for facts in (self, other))
+        return own if others or other.words.isdisjoint(self._rules["vague_amounts"]) else set()
+
+    def _mentions(self, name: str) -> bool:
+        return any(word.partition("'")[0] in name.split("-") for word in self.words)
+
+    def _may_stand_for(self, word: str, source: Facts) -> bool:
+        """Whether the source has it, or could be short for it or a slip: "tmrw", "fri", "calif"."""
+        return any(
+            old[0] == word[0] and len(old) > 1 and set(old.partition("'")[0]) <= set(word) for old in source.words
+        )
+
+    def _is_denial(self, word: str) -> bool:
+        return self._language.denies(word) or word in self._rules["denials"]
+
+    def _has_denial(self, words: Collection[str]) -> bool:
+        return any(map(self._is_denial, words)) or not self._rules["soft_denials"].isdisjoint(words)
+
+    def _uses(self, tokens: list[str]) -> Iterator[_Use]:
+        rules, asked, near = self._rules, "?" in tokens, self._has_denial(tokens)
+        denied, person, modal = False, None, False
+        self.refuses |= tokens[:1] in (["no"], ["nope"]) and tokens[1:2] in ([], [","], ["."], ["!"])
+        for token in tokens:
+            if self._is_denial(token):
+                denied, modal = not denied, modal or token in rules["refusals"]
+            elif not token[0].isalnum() or token in self._language.conjunctions:
+                denied, person, modal = False, None, False
+            elif token in rules["first_person"] or token in rules["second_person"]:
+                person = 1 if token in rules["first_person"] else 2
+            elif token in rules["refusals"] or token in rules["fillers"] or token in self._language.function_words:
+                modal = modal or token in rules["refusals"]
+            else:
+                self.refuses |= denied and modal and person == 1 and not asked
+                yield _Use(_ENDING.sub("", token), denied, near, person, asked)
+                denied, person, modal = False, None, False
+
+
+def _reverses(one: list[_Use], other: list[_Use]) -> bool:
+    """Always denied in one text, and far from any denial in the other. Only a request is reversed by a question."""
+    stated = any(not use.asked or use.person == 2 for use in other)
+    return all(use.denied and not use.asked for use in one) and stated and not any(use.near_denial for use in other)
+
+
+def _person(uses: list[_Use]) -> int | None:
+    persons = {use.person for use in uses}
+    return persons.pop() if len(persons) == 1 else None
