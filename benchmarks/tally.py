@@ -3,8 +3,8 @@
     python benchmarks/tally.py benchmarks/readings/*.jsonl
 
 A line is one system's output for one row: its `edits` to that row's text, as [start, end, new], its `status` if it has
-one, its `word_edits`, and the reader's `mark`. A is acceptable; R is a reversal; S, G and M are faults of style, grammar
-and meaning; and "-" says that the source needed no rewrite, which leaves the row out.
+one, its `word_edits`, and the reader's `mark`. A is acceptable; R is a reversal; S, G and M are faults of style,
+grammar and meaning; and "-" says that the source needed no rewrite, which leaves the row out.
 """
 
 import json
@@ -26,9 +26,8 @@ def main(paths):
         for row in map(json.loads, Path(path).read_text("utf-8").splitlines()):
             if row["mark"] != "-":
                 systems[", ".join(filter(None, (row.get("style"), row["system"])))].append(row)
-        print(
-            f"\n| {Path(path).stem} | rows | accepted | of `changed`, accepted | word edits | R, S, G, M |\n{'|---' * 6}|"
-        )
+        print(f"\n| {Path(path).stem} | rows | accepted | of `changed`, accepted | word edits | R, S, G, M |")
+        print("|---" * 6 + "|")
         for name, rows in systems.items():
             changed, marks = [row for row in rows if row.get("status") == "changed"], Counter(r["mark"] for r in rows)
             claimed = f"{share(changed)} of {len(changed)}" if changed else ""

@@ -72,6 +72,17 @@ def test_ratings_and_emoji_are_turned_unless_they_are_kept(default):
     assert (kept.status, "2/10" in kept.output) == ("not_reached", True)
 
 
+@pytest.mark.parametrize("preset", ["default", "fast"])
+def test_each_preset_reads_an_emoji_by_its_name(default, preset):
+    retoner = default if preset == "default" else Retoner(preset=preset)
+    for faces, to, turned in [
+        ("😡😞💔🤢", "positive", "😊😊😊😊"),
+        ("🥰👍🏽", "negative", "😞😞"),
+        ("🍕📦", "negative", "🍕📦"),
+    ]:
+        assert retoner.transfer(f"We paid by card {faces}", to).output == f"We paid by card {turned}"
+
+
 def test_strength_changes_the_result(default):
     results = [default.transfer("The soup was bad.", "positive", strength=strength) for strength in (0, 0.5, 1)]
     assert [result.status for result in results] == ["changed"] * 3

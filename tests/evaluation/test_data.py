@@ -102,6 +102,12 @@ def test_a_failed_download_leaves_nothing_and_the_next_try_works(served, command
     assert command("data cola").code == 0
 
 
+def test_a_mirror_with_no_scheme_is_refused_by_name(served, command, monkeypatch):
+    monkeypatch.setenv("RETONE_DATA_URL", "127.0.0.1:1")
+    outcome = command("data cola")
+    assert (outcome.code, "must begin with http://" in outcome.err) == (2, True)
+
+
 def test_a_set_is_replaced_only_when_asked_and_other_files_stay(served, command):
     command("data yelp")
     first = Path("data/yelp/dev.tsv").read_bytes()

@@ -25,7 +25,7 @@ def test_a_draft_that_passes_is_changed_and_names_its_drafter(checker, retoner):
 @pytest.mark.parametrize(
     ("draft", "reason"),
     [
-        ("", "no draft"),
+        ("", "draft is empty"),
         (TEXT, "no draft"),
         ("I'm sorry, but I cannot help you with such a lovely, great request.", "strays"),
         ("Great! Lovely! How else may I help you on this amazing day?", "strays"),
@@ -134,3 +134,9 @@ def test_columns_are_tried_in_order_on_the_command_line(tiny_style, tiny_config,
     assert [(result["output"], result["drafter"]) for result in results] == [(GOOD, "column:a"), (OTHER, "column:B")]
     assert run([*call, "--to", "positive", "--drafter", "column:c"]) == 2
     assert "'c'" in capsys.readouterr().err
+    assert run(["transfer", TEXT, *call[3:], "--to", "positive", "--drafter", "column:a"]) == 2
+    assert "--input" in capsys.readouterr().err
+
+
+def test_the_reason_says_when_kept_words_are_in_the_way(checker):
+    assert "to be kept" in checker.transfer(TEXT, "positive", drafts=[GOOD], keep=["cold", "rude"]).reason

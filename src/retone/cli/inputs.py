@@ -23,6 +23,8 @@ from retone.results import Edit, Result
 if TYPE_CHECKING:
     from retone import Options, Request
 
+_TYPED = "the command line"
+
 
 def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, to_column: str | None) -> Table:
     """The texts of the command line, else `--input`, else standard input."""
@@ -32,7 +34,7 @@ def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, to_
         if files.column or to_column:
             raise UsageError("--column and --to-column name columns of a file. Pass it with --input.")
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
-        return Table("the command line", "text", ("text",), lambda: iter(rows), unit="text")
+        return Table(_TYPED, "text", ("text",), lambda: iter(rows), unit="text")
     if sys.stdin is None and files.input in (None, "-"):
         raise UsageError("Standard input is closed. Give texts, or a file with --input.")
     if files.input is not None or files.column or to_column or reading != type(reading)(encoding=reading.encoding):
@@ -60,6 +62,8 @@ class Inputs:
         from retone.settings.schema import COLUMN
 
         names = [drafter.removeprefix(COLUMN) for drafter in drafters if drafter.startswith(COLUMN)]
+        if names and self.table.name == _TYPED:
+            raise UsageError("--drafter column:NAME names a column of a file. Pass it with --input.")
         self.draft_columns = [self.table.column(name, flag="--drafter column:NAME") for name in names]
 
     @cached_property

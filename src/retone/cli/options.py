@@ -55,7 +55,7 @@ Drafters = Annotated[
         "--drafter", "MODEL|column:NAME|words", "What proposes rewrites, in place of the preset's. Repeats, in order."
     ),
 ]
-Samples = Annotated[int, _run("--samples", "N", "Different results for each text, best first.")]
+Samples = Annotated[int, _run("--samples", "N", "Up to N different results for each text, best first.")]
 Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same output.")]
 Strength = Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")]
 Avoid = Annotated[list[str] | None, _run("--avoid", "WORD", "A word never to bring in. Repeats.")]

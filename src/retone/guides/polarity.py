@@ -20,7 +20,7 @@ from retone.text.signs import Sign, find_signs, words_alone
 from retone.text.words import KINDS
 
 _MIXED, _FOREIGN = TONES.index("mixed"), TONES.index("foreign")
-_SURE = 0.7  # that a sign carries sentiment, or that a sentence is foreign
+_SURE = 0.7  # that a hashtag carries sentiment, or that a sentence is foreign
 _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating takes no side
 _FAR = 10.0  # logits
 
@@ -58,12 +58,14 @@ class PolarityReferee(Referee):
     def _signs(self, text: str, pole: int) -> list[Sign]:
         """Those that clearly stand for one pole."""
         signs = find_signs(text, self._language)
-        tones = iter(self._tones([sign.text for sign in signs if sign.share is None]))
-        return [
-            sign
-            for sign in signs
-            if (next(tones)[pole] > _SURE if sign.share is None else abs(sign.share - pole) < 0.5 - _NEUTRAL_RATINGS)
-        ]
+        tones = iter(self._tones([sign.glossed for sign in signs if sign.share is None]))
+
+        def stands(sign: Sign) -> bool:
+            if sign.share is None:
+                return bool(next(tones)[pole] > (0.5 if sign.is_a_face else _SURE))
+            return abs(sign.share - pole) < 0.5 - _NEUTRAL_RATINGS
+
+        return [sign for sign in signs if stands(sign)]
 
     def _verdicts(self, texts: list[str]) -> list[Verdict]:
         rows = [[s.text for s in sentences_of(text, self._language, KINDS) if s.editable] for text in texts]

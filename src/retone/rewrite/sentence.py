@@ -79,7 +79,7 @@ def _drafted(panel: Panel, names: Sequence[str], briefs: Sequence[Brief], option
         return [
             _described(trials.each_edit(trial.edits), trial.drafter, energy, explain)._replace(fault=trial.score.fault)
             for trial in best
-        ] or [Rewrite(fault=Fault(_why_none(trials), binding=all(aim.between_poles for aim in panel.aims)))]
+        ] or [Rewrite(fault=Fault(_why_none(trials, options), binding=all(aim.between_poles for aim in panel.aims)))]
 
     return [rewrites(trials) for batch in batches for trials in drafting.run(drafters, batch)]
 
@@ -90,11 +90,17 @@ def _drafter(name: str, panel: Panel, options: Options) -> Drafter:
     return WordSearch(panel, options) if name == WORDS else LocalDrafter(name, panel, options)
 
 
-def _why_none(trials: Trials) -> str:
+def _why_none(trials: Trials, options: Options) -> str:
     if trials.ranked():
         return "an expert rules out every rewrite found"
     faults = [trial.score.fault.reason for trial in trials.tried.values() if trial.score.fault]
-    return f"the best draft is ruled out, as {faults[0]}" if faults else "no draft changes a word that may be edited"
+    if faults:
+        return f"the best draft is ruled out, as {faults[0]}"
+    given = [draft for drafts in trials.brief.given.values() for draft in drafts]
+    if given and not any(map(str.strip, given)):
+        return "its draft is empty"
+    kept = ", and some are to be kept" if options.keep or options.keep_regex else ""
+    return f"no draft changes a word that may be edited{kept}"
 
 
 def _described(state: State, drafter: str, energy: Energy, undone: Callable[[State], list[State]] | None) -> Rewrite:

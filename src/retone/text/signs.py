@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import emoji
 import regex
 
 from retone.results import Edit, apply_edits
@@ -37,6 +38,13 @@ class Sign(NamedTuple):
     @property
     def is_a_face(self) -> bool:
         return self.turned in _FACES.values()
+
+    @property
+    def glossed(self) -> str:
+        """With an emoji's name after it: a small model sees the emoji itself only as bytes."""
+        bare = regex.sub(r"\p{Emoji_Modifier}", "", self.text)
+        name = emoji.demojize(bare, delimiters=("(", ")"))
+        return self.text if name == bare else f"{bare} {name.replace('_', ' ')}"
 
     def edit(self, *, positive: bool) -> Edit:
         return Edit(self.start, self.start + len(self.text), self.text, self.turned[positive])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retone.cache_folder import cache_folder
-from retone.errors import FileError
+from retone.errors import FileError, UsageError
 
 ADDRESS = "https://raw.githubusercontent.com/"
 CHECKSUMS = Path(__file__).with_name("checksums.txt")
@@ -26,6 +26,8 @@ class Repository:
         import pooch
 
         address, key = os.environ.get("RETONE_DATA_URL", ADDRESS), f"{self.name}/{self.commit}/{path}"
+        if not address.startswith(("http://", "https://")):
+            raise UsageError(f"RETONE_DATA_URL must begin with http:// or https://, but it is {address!r}.")
         store = pooch.create(cache_folder() / "downloads", address.rstrip("/") + "/")
         store.load_registry(CHECKSUMS)
         pooch.get_logger().setLevel(logging.WARNING)
