@@ -28,12 +28,13 @@ def main():
     parser.add_argument("--rows", type=int)
     parser.add_argument("--preset", default="default")
     parser.add_argument("--config")
+    parser.add_argument("--describe", help="the style, which is then each row's target too")
     parser.add_argument("--drafts", type=Path, help="another system's output for each row of the table, to try first")
     given = parser.parse_args()
     sources = read_sources(given.data, to_column="target")[given.first :: given.every][: given.rows]
     drafts = given.drafts.read_text("utf-8").split("\n") if given.drafts else None
-    retoner = Retoner(preset=given.preset, config=given.config)
-    retoner.transfer("It was good.", "negative")  # loads the model
+    retoner = Retoner(preset=given.preset, config=given.config, describe=given.describe)
+    retoner.transfer("It was good, send it now.", sources[0].target)  # loads the models
     start = time.perf_counter()
     requests = (Request(s.text, s.target, s.row, drafts=[drafts[s.row]] if drafts else ()) for s in sources)
     results = list(retoner.run(requests))

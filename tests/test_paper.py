@@ -54,7 +54,7 @@ def test_mix_and_match_returns_the_best_final_state_and_not_the_best_seen(build)
 
 def test_a_source_that_the_guide_is_unsure_of_is_sampled_although_it_meets_the_aim(build):
     def steps(sure):
-        retoner = build("paper", sampler={"steps": 2}, sentences={"sure": sure})
+        retoner = build("paper", sampler={"steps": 2, "chains": 1}, sentences={"sure": sure})
         return len(retoner.transfer("the soup was great", "positive", trace=True).trace)
 
     assert (steps(0.1), steps(50)) == (0, 3)

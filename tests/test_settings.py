@@ -25,7 +25,7 @@ def test_a_config_overrides_single_keys_and_a_file_can_extend_a_preset(tmp_path)
 def test_a_language_switches_every_model_in_use():
     english, german = load_settings(), load_settings(language="de")
     same = [name for name, model in german.models if model == getattr(english.models, name)]
-    assert (same, german.drafters) == (["guide"], ("words",))
+    assert (same, german.drafters) == (["guide", "tone", "entailment"], ("words",))  # those read English only
 
 
 @pytest.mark.parametrize("name", preset_names())

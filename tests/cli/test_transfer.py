@@ -129,7 +129,7 @@ def test_a_bad_row_becomes_an_error_row_that_names_its_line(transfer):
     [
         ("cold", "--to positive"),
         ("cold --to warm", "negative, neutral, positive"),
-        ("cold --to positive --to neutral", "in pairs"),
+        ("cold --style sentiment --to positive --to neutral", "in pairs"),
         ("cold --to positive --sampels 2", "--samples"),
         ("cold --to positive --samples 0", "samples"),
         ("cold --to positive --on-fail never", "--on-fail"),

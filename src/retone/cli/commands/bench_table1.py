@@ -23,9 +23,13 @@ def table1(as_json: Json = False, *, flags: BenchFlags, judges: JudgeFlags) -> N
     """From nothing to the paper's Table 1: fetch Yelp, fit the guide, run the sampler and its baselines, and score."""
     from retone.evaluation.bench import table1, yardstick
     from retone.evaluation.bench.comparison import compare
+    from retone.models import int8
+    from retone.models.runtime import Runtime
 
     metrics = check_metrics(comma_list(judges.metrics) or table1.MEASURES)
     flags = replace(flags, presets=flags.presets or [*table1.PASSES_A_ROW], styles=flags.styles or [PAPER])
+    if not flags.precision and Runtime.choose(flags.device).device == "cpu" and int8.available():
+        flags = replace(flags, precision="int8")  # float32 would take several times as long
     sample = flags.sample("yelp")
     say(table1.forecast(len(sample.sources), flags.presets or (), yardstick.seconds_per_pass()))
     others = sample.baselines(published=not flags.input and flags.split == "test")

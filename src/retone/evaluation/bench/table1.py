@@ -8,7 +8,7 @@ from retone.evaluation import tables
 from retone.evaluation.metrics import METRICS
 
 MEASURES = ("bleu_paper", "bertscore", "hamming", "internal", "hit")
-PASSES_A_ROW = {"paper": 600, "mix-and-match": 2500, "mucola": 600}  # BERT passes, measured on Yelp in float32
+PASSES_A_ROW = {"paper": 600, "mix-and-match": 2500, "mucola": 600}  # BERT passes, measured on Yelp in int8
 _PASSES_TO_FIT, _PASSES_TO_SCORE_A_ROW = 70_000, 25  # the guide and the judge; every system's output
 
 _PRINTED = [
@@ -32,7 +32,7 @@ def forecast(rows: int, presets: Collection[str], seconds_per_pass: float) -> st
     each = ", ".join(f"{name} {_duration(passes * seconds_per_pass)}" for name, passes in parts.items())
     return (
         f"From nothing, {rows} rows take about {_duration(sum(parts.values()) * seconds_per_pass)} on this CPU "
-        f"in float32: {each}. Work is saved as it goes, and the same command resumes."
+        f"in int8: {each}. Work is saved as it goes, and the same command resumes."
     )
 
 
