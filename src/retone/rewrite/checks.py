@@ -177,7 +177,7 @@ class Checks:
         resources = panel.resources
         if resources.is_tone:
             model, keeps = panel.tone_model(self._settings.models.tone), panel.keeps_meaning(self._options)
-            self._together = ("classifier", "critic", "lost", "invented", "contradicted")
+            self._together = (*_OWN_DRAFTS, "classifier", "critic", "lost", "invented", "contradicted")
             return self._criticised(Critic.of_tone(model, panel.described, judges_meaning=keeps))
         if panel.pole and (guide := resources.critic):
             own = isinstance(first, PolarityReferee)
