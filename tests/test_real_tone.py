@@ -23,7 +23,7 @@ def default():
         ("Send me the 3 files by Friday.", "polite", r"(?i)please.*3 files by Friday"),
         ("gonna be late, sry", "formal", r"^I .*late"),
         ("I regret that I am unable to attend.", "informal", r"can't"),
-        ("Fix this stupid bug.", "non-toxic", r"^Fix this bug\.$"),
+        ("Fix this stupid bug.", "non-toxic", r"^(Please f|F)ix this bug\.$"),
     ],
 )
 def test_an_aim_alone_picks_its_style(default, text, aim, wanted):

@@ -168,7 +168,8 @@ def test_explain_gives_each_edits_effect_on_each_expert(retoner):
 
 def test_a_trace_has_every_step(tiny_style, tiny_config):
     trace = Retoner(tiny_style, preset="paper", config=tiny_config).transfer(TEXT, "positive", trace=True).trace
-    assert [step.step for step in trace] == list(range(151))
+    assert [(step.step, step.chain) for step in trace] == [(step, chain) for step in range(151) for chain in range(3)]
+    trace = trace[::3]
     assert (trace[0].text, trace[1].step_size, trace[-1].step_size) == (TEXT, 0.07, 0.03)
     assert all(sum(step.energies.values()) == pytest.approx(step.energy) for step in trace)
     assert all(new.accepted == (new.energy != old.energy) for old, new in zip(trace, trace[1:], strict=False))  # noqa: RUF007

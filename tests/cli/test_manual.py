@@ -1,6 +1,6 @@
 """The manual's commands and snippets, run as they are written, with tiny models in place of the real ones.
 
-`bench`, `serve` and `--ray` have tests of their own, as has the page on augmenting.
+`bench`, `serve`, `--ray` and the tones have tests of their own, as has the page on augmenting.
 """
 
 import random
@@ -17,8 +17,9 @@ PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "method", "r
 
 
 def blocks(page, language):
-    """Less the commands behind the measured figures, which need the real data."""
+    """Less the commands behind the measured figures, which need the real data, and the tones, the real model."""
     text = (ROOT / f"{page}.md").read_text("utf-8").split("## Scoring and benchmarks")[-1].split("## Augmenting")[0]
+    text = re.sub(r"\n## Tone\n.*?(?=\n## )", "", text, flags=re.DOTALL)
     return "".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
 
 

@@ -109,7 +109,7 @@ class Panel:
         if isinstance(guide := aim.labelling.guide, SentimentGuide):
             return PolarityReferee(aim, guide, resources.settings, resources.language)
         if isinstance(guide, ToneGuide):
-            return MessageReferee(aim, guide)
+            return MessageReferee(aim, guide, resources.settings.tone.sure)
         return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences, adviser)
 
     def _referee(self, index: int) -> Referee:

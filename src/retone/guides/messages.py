@@ -15,14 +15,15 @@ _FAR = 10.0  # logits
 
 
 class MessageReferee(Referee):
-    """A text meets its aim when each of its messages does."""
+    """A text meets its aim when each of its messages does, by `sure` logits: a doubtful one is better rewritten."""
 
-    def __init__(self, aim: Aim, guide: ToneGuide) -> None:
+    def __init__(self, aim: Aim, guide: ToneGuide, sure: float) -> None:
         super().__init__(aim)
+        self._sure = sure
         self._logits = Memo[str, Tensor](lambda messages: list(guide.read(messages)))
 
     def margins(self, sentences: Sequence[str]) -> list[float]:
-        return [float(self.aim.margin(logits)) for logits in self._logits(sentences)]
+        return [float(self.aim.margin(logits)) - self._sure for logits in self._logits(sentences)]
 
     def leanings(self, sentences: Sequence[str]) -> list[float]:
         return [0.0 if margin > 0 else -_FAR + margin / _FAR for margin in self.margins(sentences)]

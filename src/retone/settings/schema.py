@@ -190,6 +190,7 @@ class Tone(Table):
 
     drafters: Drafters = (WORDS,)
     edit: PositiveFloat = 0.1
+    sure: NonNegativeFloat = 0.7
     drafts: Drafts = Drafts()
     checks: Checks = Checks()
 
