@@ -6,34 +6,19 @@ retone evaluate paper.jsonl --source data/yelp/test.tsv
 """
 
 import json
-import re
 import sys
-from difflib import SequenceMatcher
-from itertools import accumulate
 from pathlib import Path
 
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.datasets import read_sources
-
-
-def edits_between(text, output):
-    """As [start, end, new]."""
-    old, new = (re.findall(r"\w+|\W", one) for one in (text, output))
-    starts = [0, *accumulate(map(len, old))]
-    changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [[starts[a], starts[b], "".join(new[c:d])] for kind, a, b, c, d in changes if kind != "equal"]
-
-
-def edited(text, edits):
-    for start, end, new in reversed(edits):
-        text = text[:start] + new + text[end:]
-    return text
+from retone.evaluation.words import word_edits
+from retone.results import Edit, apply_edits
 
 
 def keep(run):
     for row, saved in sorted(SavedRun.read(Path(run)).rows.items()):
         for output, status in zip(saved["outputs"], saved["statuses"], strict=True):
-            edits = edits_between(saved["text"], output)
+            edits = [[edit.start, edit.end, edit.new] for edit in word_edits(saved["text"], output)]
             yield {"row": row, "target": saved["target"], "edits": edits, "status": status}
 
 
@@ -41,7 +26,8 @@ def restore(kept, table):
     sources = read_sources(Path(table))
     for line in map(json.loads, Path(kept).read_text("utf-8").splitlines()):
         text = sources[line["row"]].text
-        yield {"row": line["row"], "text": text, "target": line["target"], "output": edited(text, line["edits"])}
+        output = apply_edits(text, [Edit(start, end, text[start:end], new) for start, end, new in line["edits"]])
+        yield {"row": line["row"], "text": text, "target": line["target"], "output": output}
 
 
 if __name__ == "__main__":
