@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,10 @@ from retone.training.fit import BATCH_ROWS, WARMING, fit, predict
 MAX_TOKENS = 256
 TOKENS_PER_BATCH = 768  # long texts go in smaller batches, or the budget would buy too few steps
 USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 3, 20, 100
-# Mix and Match guides with the 100th step of a run whose rate rises to 1e-3 over 1,000.
-PAPER_STEPS, PAPER_BATCH_ROWS, PAPER_RATE = 100, 64, 1e-4
+# Mix and Match guides with the 100th step of a run whose rate rises to 1e-3 over 1,000. Its batch is 64 rows for each
+# GPU; four are assumed.
+PAPER_STEPS, PAPER_BATCH_ROWS, PAPER_RATE = 100, 256, 1e-4
+PAPER_TOKENS = 40  # of each text: any Yelp sentence fits, and so large a batch fits in memory
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,11 @@ class Learner:
 
     model: Any
     tokenizer: Any
+    most_tokens: int = MAX_TOKENS
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         positions = getattr(self.model.config, "max_position_embeddings", MAX_TOKENS + 2) - 2  # RoBERTa reserves two
-        limit = min(MAX_TOKENS, self.tokenizer.model_max_length, positions)
+        limit = min(self.most_tokens, self.tokenizer.model_max_length, positions)
         tokens: list[list[int]] = self.tokenizer(list(texts), truncation=True, max_length=limit).input_ids
         return tokens
 
@@ -109,7 +112,8 @@ class Learner:
         """Stop while the rate is still rising, and do not calibrate: the paper's weights suit these logits."""
         training = training.take(range(min(len(training), PAPER_STEPS * PAPER_BATCH_ROWS)))
         epochs = PAPER_STEPS // math.ceil(len(training) / PAPER_BATCH_ROWS)
-        self.fit(
+        learner = replace(self, most_tokens=PAPER_TOKENS)
+        learner.fit(
             training,
             "Training",
             epochs=epochs,
@@ -118,7 +122,7 @@ class Learner:
             seed=seed,
             warming=1,
         )
-        accuracy, tokens = _accuracy(self.logits(held.texts), held), epochs * sum(self._lengths(training.texts))
+        accuracy, tokens = _accuracy(self.logits(held.texts), held), epochs * sum(learner._lengths(training.texts))
         return FitReport(_counts(training), _counts(held), accuracy, epochs, tokens, temperature=1.0)
 
     def _affordable(self, examples: Examples, budget: int) -> tuple[Examples, int]:
