@@ -3,6 +3,8 @@
 python benchmarks/kept_runs.py keep ~/.cache/retone/runs/paper-KEY.jsonl > benchmarks/runs/paper.jsonl
 python benchmarks/kept_runs.py restore benchmarks/runs/paper.jsonl data/yelp/test.tsv > paper.jsonl
 retone evaluate paper.jsonl --source data/yelp/test.tsv
+
+A run of generation has a row for each prompt and label, and one insertion at the prompt's end.
 """
 
 import json
