@@ -8,8 +8,8 @@ from retone.evaluation import tables
 from retone.evaluation.metrics import METRICS
 
 MEASURES = ("bleu_paper", "bertscore", "hamming", "internal", "hit")
-PASSES_A_ROW = {"paper": 600, "mix-and-match": 2500, "mucola": 600}  # BERT passes, measured on Yelp in int8
-_PASSES_TO_FIT, _PASSES_TO_SCORE_A_ROW = 70_000, 25  # the guide and the judge; every system's output
+PASSES_A_ROW = {"paper": 560, "mix-and-match": 3300, "mucola": 640}  # BERT passes, measured on Yelp in int8
+_PASSES_TO_FIT, _PASSES_TO_SCORE_A_ROW = 170_000, 25  # the guide and the judge; every system's output
 
 _PRINTED = [
     ["the paper's sampler", "21.19", "0.97", "1.23", "0.931", "0.852"],
