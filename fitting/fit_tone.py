@@ -1,6 +1,7 @@
 """Fit a model's tone adapter on the tables in `tone/`, and on the rows of public data that they name.
 
     retone data paradetox politeness --output data
+    python fitting/fit_tone.py HuggingFaceTB/SmolLM2-1.7B-Instruct
     python fitting/fit_tone.py HuggingFaceTB/SmolLM2-360M-Instruct --learning-rate 1.5e-3
 
 The `.tsv` tables are model-written. A line of `public.jsonl` is a row of one of `retone data`'s training tables, with a
@@ -10,6 +11,7 @@ also have a `bad` rewrite, with its model-labelled `fault`.
 
 import functools
 import json
+import random
 from collections import defaultdict
 from pathlib import Path
 
@@ -23,7 +25,7 @@ from retone.text.tidy import joined
 
 FOLDER = Path(__file__).parent / "tone"
 LABELS = {label for labels in BUILT_IN.values() for label in labels}
-SHOWN = 3  # of a described style's pairs, where they serve as examples for the rest
+SHOWN = 3  # the most of a described style's pairs, where they serve as examples for the rest
 
 
 def public_rows(data):
@@ -66,13 +68,20 @@ class Lessons:
             )
         return lesson
 
-    def described(self, rows, number):
-        """Every third style is learnt from examples, and every other one of those has no description."""
-        if number % 3:
-            return [self.pair(row, row["style"], read_again=True) for row in rows]
-        style = LIKE_THE_EXAMPLES if number % 2 else rows[0]["style"]
-        before = tone_lines.shown([(row["text"], row["rewrite"]) for row in rows[:SHOWN]], style)
-        lessons = [self.pair(row, style, read_again=True, before=before) for row in rows[SHOWN:]]
+    def described(self, rows, number, strangers):
+        """Every other style is learnt from examples, and every other one of those has no description.
+
+        A rewrite is also asked about one of the `strangers`, or any styled text would pass for any style.
+        """
+        if number % 2:
+            return [
+                self.pair(row, row["style"], read_again=True) | self.verdict(row["rewrite"], stranger, False)
+                for row, stranger in zip(rows, strangers, strict=True)
+            ]
+        style = LIKE_THE_EXAMPLES if number % 4 else rows[0]["style"]
+        shown = SHOWN - number // 4 % 2
+        before = tone_lines.shown([(row["text"], row["rewrite"]) for row in rows[:shown]], style)
+        lessons = [self.pair(row, style, read_again=True, before=before) for row in rows[shown:]]
         return [{key: weight for lesson in lessons for key, weight in lesson.items()}]
 
 
@@ -86,7 +95,10 @@ def course_of(data, lessons):
             course.append(lessons.pair(row, row["style"], read_again=number % 3 == 0))
         else:
             course.append(lessons.verdict(row["text"], row["style"], True))
-    return course + [one for number, rows in enumerate(described.values()) for one in lessons.described(rows, number)]
+    rng = random.Random(0)
+    for number, (style, rows) in enumerate(described.items()):
+        course += lessons.described(rows, number, rng.sample(sorted(described.keys() - {style}), len(rows)))
+    return course
 
 
 def main():
