@@ -49,7 +49,7 @@ def test_plain_transformers_loads_a_classifier_that_learnt_the_rare_label_too(tr
 
 
 def test_the_papers_guide_reads_only_the_start_of_a_text_and_is_not_calibrated(tmp_path, tiny_models):
-    pairs = [(" ".join([text] * 8), label) for text, label in reviews(negative=15, positive=15)]
+    pairs = [(" ".join([text] * 40), label) for text, label in reviews(negative=15, positive=15)]
     report = train_style(pairs, tmp_path / "guide", Recipe(tiny_models["masked"], paper=True)).classifier
     assert (report.epochs, report.temperature) == (100, 1)
     assert report.tokens == 100 * sum(report.rows.values()) * 40
