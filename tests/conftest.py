@@ -1,10 +1,38 @@
+import io
 import json
+import shlex
+import sys
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+from retone.cli import run
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def objects(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path):
+    """Run one command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
+        return Outcome(run(shlex.split(line)), *capsys.readouterr())
+
+    return command
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ from retone.assembly.resources import Resources, UserExpert
 from retone.assembly.terms import Panel
 from retone.errors import ModelError, UsageError
 from retone.generate.batch import generate_batch
+from retone.guides.objects import is_model_pair, name_of
 from retone.models.runtime import Runtime
 from retone.results import Result
 from retone.rewrite.batch import transfer_batch
@@ -27,7 +28,7 @@ from retone.settings.schema import WORDS
 from retone.settings.styles import picked_by, settled
 from retone.text.language import language as language_rules
 
-StyleLike = str | Path | Style
+StyleLike = str | Path | Style | object
 Aims = str | Sequence[str]
 
 _MODELS_IN_USE = threading.RLock()  # models are shared in the process, and calls hook into them
@@ -37,12 +38,13 @@ class Retoner:
     """Rewrites text toward a style, or continues a prompt in it.
 
     Args:
-        style: A classifier's hub name or folder, a built-in style's name, a `Style`, or several of these. By default,
-            each aim picks the built-in style that has it as a label.
+        style: A classifier's hub name or folder, a built-in style's name, a `Style`, or several of these. Or a function
+            from texts to rows of probabilities, a scikit-learn or transformers pipeline, or a loaded model, alone or as
+            (model, tokenizer). By default, each aim picks the built-in style that has it as a label.
         preset: A preset's name, or a TOML file.
         config: A TOML file or a mapping that overrides the preset.
         drafters: What proposes rewrites, tried in order, in place of the preset's: a causal language model's hub name
-            or folder, or "words" for the word search.
+            or folder, the URL of an OpenAI-style chat API, or "words" for the word search.
         experts: More terms for the energy: `Term`s, `Expert`s, or functions from texts to scores (lower is better).
         lm: The language model that `generate` writes with, in place of the first drafter or the preset's.
         language: Switches the models, the sentence splitter and the word rules.
@@ -51,6 +53,8 @@ class Retoner:
         trust_remote_code: Let the style's repository run its own code.
         describe: The style, in words. With a `style`, it only informs the drafter.
         examples: Texts, each with its rewrite in the style. Likewise.
+        labels: Names for the first style's outputs, in order. A function needs them.
+        drafter_model: The model to ask for at a drafter's URL.
     """
 
     def __init__(
@@ -68,16 +72,22 @@ class Retoner:
         drafters: str | Path | Sequence[str | Path] | None = None,
         describe: str | None = None,
         examples: Sequence[tuple[str, str]] = (),
+        labels: Sequence[str] | None = None,
+        drafter_model: str | None = None,
     ) -> None:
-        self.styles = _as_styles(style, describe, examples)
+        self.styles = _as_styles(style, describe, examples, labels)
         rules, first = language_rules(language), self.styles[0]
         if first.model is None and language != "en":
             raise UsageError(
                 f"The built-in styles read English only. For {language!r}, name a classifier with --style."
             )
-        is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None
+        is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None and first.guide is None
         case: dict[str, Any] = {"language": language, "default_style": is_default}
         self.settings: Settings = _with_drafters(load_settings(preset, config, **case), drafters)
+        if drafter_model is not None:
+            remote = self.settings.remote.model_copy(update={"model": drafter_model})
+            self.settings = self.settings.model_copy(update={"remote": remote})
+        self.settings.check_urls()
         writing = _with_drafters(load_settings(preset, config, **case, task="generate"), drafters)
         self.generation_settings = _with_lm(writing, lm)
         self._shared = (experts, rules, Runtime.choose(device, precision or self.settings.precision))
@@ -115,12 +125,15 @@ class Retoner:
                 if verify:
                     Panel(resources, aims).verifier(verify)
 
-    def transfer(self, text: str, to: Aims = (), *, drafts: Sequence[str] = (), **options: Any) -> Result:
+    def transfer(
+        self, text: str, to: Aims = (), *, drafts: Sequence[str] = (), context: str | None = None, **options: Any
+    ) -> Result:
         """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`.
 
-        `drafts` are your own attempts, which are checked and trimmed before any drafter is asked.
+        `drafts` are your own attempts, which are checked and trimmed before any drafter is asked. `context` is the
+        fixed first text, for a classifier of pairs.
         """
-        return self._one(text, to, options, "transfer", drafts)
+        return self._one(text, to, options, "transfer", drafts=drafts, context=context)
 
     def transfer_many(self, texts: Iterable[str], to: Aims = (), **options: Any) -> Iterator[Result]:
         """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on."""
@@ -146,8 +159,8 @@ class Retoner:
         aims = str(to) if isinstance(to, str | int) else tuple(to)
         return (Request(text, aims, row, options) for row, text in enumerate(texts))
 
-    def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task, drafts: Sequence[str] = ()) -> Result:
-        (result,) = self._batch([replace(one, drafts=drafts) for one in self._requests([text], to, options)], task)
+    def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task, **fields: Any) -> Result:
+        (result,) = self._batch([replace(one, **fields) for one in self._requests([text], to, options)], task)
         if result.error:
             raise UsageError(result.error)
         return result
@@ -173,7 +186,7 @@ class Retoner:
         except Exception as error:  # a user's expert can raise anything, on one text
             if len(batch) == 1:
                 logging.getLogger("retone").debug("Row %d failed.", batch[0].row, exc_info=True)
-                return [failed(batch[0], f"{type(error).__name__}: {error}")]
+                return [failed(batch[0], f"{type(error).__name__}: {error}", retryable=True)]
         return [result for request in batch for result in self._row_by_row_if_need_be([request], task)]
 
 
@@ -212,12 +225,23 @@ def _with_models(settings: Settings, **names: str) -> Settings:
 
 
 def _as_styles(
-    style: StyleLike | Sequence[StyleLike] | None, describe: str | None, examples: Sequence[tuple[str, str]]
+    style: StyleLike, describe: str | None, examples: Sequence[tuple[str, str]], labels: Sequence[str] | None
 ) -> tuple[Style, ...]:
-    given = [style] if style is None or isinstance(style, str | Path | Style) else list(style)
+    one = isinstance(style, str) or callable(style) or hasattr(style, "predict") or is_model_pair(style)
+    given = [*style] if isinstance(style, Iterable) and not one else [style]
     if not given:
         raise UsageError("Name at least one style.")
-    first, *others = (one if isinstance(one, Style) else Style(None if one is None else str(one)) for one in given)
+    first, *others = map(_as_style, given)
     if describe is not None or examples:
         first = replace(first, describe=describe, examples=tuple(examples))
-    return tuple(map(settled, (first, *others)))
+    return tuple(map(settled, (first if labels is None else replace(first, labels=labels), *others)))
+
+
+def _as_style(given: StyleLike) -> Style:
+    style = given if isinstance(given, Style) else Style(given)  # type: ignore[arg-type]
+    model: object = style.model
+    if not isinstance(model, str | Path | None):
+        style = replace(style, model=None, guide=model)
+    if style.model is None:
+        return style if style.guide is None else replace(style, model=name_of(style.guide))
+    return replace(style, model=str(style.model))

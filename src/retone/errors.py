@@ -13,5 +13,9 @@ class ModelError(RetoneError):
     """A model or style folder that cannot be loaded or used."""
 
 
+class GuideError(ModelError):
+    """A user's function or pipeline that failed as the guide. What it raised is the `__cause__`."""
+
+
 class FileError(RetoneError):
     """A file that cannot be read or written."""

@@ -13,6 +13,8 @@ _EXTRAS = {
     "fastapi": "serve",
     "uvicorn": "serve",
     "ray": "ray",
+    "peft": "lora",
+    "openai": "remote",
 }
 
 

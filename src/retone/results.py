@@ -22,6 +22,9 @@ class Edit:
     old: str
     new: str
 
+    def shifted(self, offset: int) -> Edit:
+        return Edit(self.start + offset, self.end + offset, self.old, self.new)
+
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that are in order and do not overlap."""
@@ -117,6 +120,7 @@ class Result:
     alternatives: tuple[Result, ...] = field(default=(), repr=False)
     trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # any tuple is held as a `Trace`
     drafter: str | None = None  # where the edits came from
+    retryable: bool = False  # the error came from a service or a user's expert, so another try may succeed
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trace", Trace(self.trace))

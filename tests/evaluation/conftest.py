@@ -1,29 +1,11 @@
-import shlex
-from typing import NamedTuple
-
 import pytest
 import tiny
 import transformers
-
-from retone.cli import run
-
-
-class Outcome(NamedTuple):
-    code: int
-    out: str
-    err: str
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("RETONE_CACHE", str(tmp_path / "cache"))
-
-
-@pytest.fixture
-def command(capsys, monkeypatch, tmp_path):
-    """Run one command line in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-    return lambda line: Outcome(run(shlex.split(line)), *capsys.readouterr())
 
 
 @pytest.fixture(scope="session")

@@ -192,3 +192,23 @@ def test_tone_sets_published_outputs_beside_ours(bench):
     assert outcome.code == 0
     assert all(part in outcome.out for part in ("## non-toxic", "| default", "llm (published)", "BLEU"))
     assert "Choose from non-toxic, polite, formal" in bench("tone", "--to rude").err
+
+
+def test_counterfactuals_are_scored_under_each_goal_beside_people(command, tiny_style, tiny_config):
+    rows = [
+        (f"the {t} was bad . the room was dirty .", "positive", f"the {t} was good . the room was clean .")
+        for t in tiny.THINGS[:4]
+    ]
+    Path("data/imdb").mkdir()
+    Path("data/imdb/test.tsv").write_text("\n".join(map("\t".join, [("text", "target", "reference0"), *rows])))
+    models = f"--style {tiny_style} --judge {tiny_style} --config {tiny_config} --precision fp32"
+    outcome = command(f"bench counterfactual --data data {models} --metrics internal,word_edits --no-cost --json")
+    found = {
+        name: [system["metrics"][key]["value"] for key in ("internal", "word_edits")]
+        for name, system in json.loads(outcome.out)["systems"].items()
+    }
+    assert (found.pop("copy the input"), found.pop("people")) == ([0, 0], [1, 2])
+    assert [name.split(", ")[1] for name in found] == ["boundary", "verdict"]
+    (crossed, few), (turned, more) = found.values()
+    assert crossed == turned == 1
+    assert 0 < few <= more

@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 import tiny
 
-from retone import Edit, Style
-from retone.evaluation.probe import Prober
 from retone.training.recipe import Recipe
 from retone.training.style import train_style
 
@@ -45,14 +43,6 @@ def test_the_planted_cue_comes_first(command, planted, tiny_config):
     table = command(f"probe texts.txt --style {planted} --config {tiny_config} --limit 2").out
     assert "of 2 texts" in table
     assert "| near " in table
-
-
-def test_edits_that_the_turn_does_not_need_are_dropped(planted, tiny_config):
-    prober = Prober(Style(str(planted)), config=Path(tiny_config))
-    idle, needed = Edit(4, 8, "soup", "book"), Edit(18, 22, "near", "at")
-    source = "the soup was good near the bed."
-    assert prober.smallest_turn(0, source, "spam", [idle, needed]).edits == (needed,)
-    assert prober.smallest_turn(0, source, "spam", [idle]) is None
 
 
 @pytest.mark.parametrize(("flags", "cause"), [("", "--style MODEL"), ("--style any", "has no texts")])

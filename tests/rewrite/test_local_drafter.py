@@ -13,7 +13,7 @@ TEXT = "The soup was cold."
 
 @pytest.fixture(autouse=True)
 def _short_preamble(monkeypatch):
-    monkeypatch.setattr(prompts, "PREAMBLE", "")
+    monkeypatch.setattr(prompts, "preamble", lambda *_: "")
 
 
 @pytest.fixture(scope="module")

@@ -64,7 +64,7 @@ def check_mucola(resources: Resources) -> tuple[str, list[Path]]:
         if folder is None or folder.mucola is None or folder.mucola_lm is None:
             raise ModelError(
                 f"The mucola preset needs a style folder from `retone train --mucola`, and "
-                f"{labelling.classifier.name} is not one."
+                f"{labelling.guide.name} is not one."
             )
         names.add(folder.mucola_lm)
         folders.append(folder.mucola)

@@ -23,19 +23,25 @@ def check_text(text: object, what: str = "text") -> None:
         )
 
 
-def resolve_aims(resources: Resources, to: str | Sequence[str], text: str | None) -> list[tuple[Aim, ...]]:
+def resolve_aims(
+    resources: Resources, to: str | Sequence[str], text: str | None, context: str | None = None
+) -> list[tuple[Aim, ...]]:
     """The sets of aims, one aim a style, that `to` asks for. Only `others` makes more than one set.
 
-    With no text, `others` is every label.
+    With no text, `others` is every label. A `context` is the first style's.
     """
     names = [to] if isinstance(to, str | int) else list(to or [""] * resources.styles[0].is_described)
     if len(names) != len(resources.labellings):
         raise UsageError(
             f"Give one aim for each style: there are {len(resources.labellings)} styles and {len(names)} aims."
         )
+    first, *others = resources.labellings
+    if context is not None:
+        check_text(context, "context")
+        first = first.given(context)
     choices = [
         labelling.others(text) if labelling.means_others(name) else [labelling.aim(name)]
-        for labelling, name in zip(resources.labellings, map(str, names), strict=True)
+        for labelling, name in zip((first, *others), map(str, names), strict=True)
     ]
     return list(product(*choices))
 
@@ -44,12 +50,12 @@ def emptying(text: str) -> tuple[Edit, ...]:
     return (Edit(0, len(text), text, ""),) if text else ()
 
 
-def failed(request: Request, cause: str) -> Result:
+def failed(request: Request, cause: str, *, retryable: bool = False) -> Result:
     """The result for a row that could not be run."""
     text = request.text if isinstance(request.text, str) else ""
     output, edits = ("", emptying(text)) if request.options.on_fail == "empty" else (text, ())
     target = request.to if isinstance(request.to, str) else ", ".join(map(str, request.to or ()))
-    return Result(text, target, output, "error", row=request.row, edits=edits, error=cause)
+    return Result(text, target, output, "error", row=request.row, edits=edits, error=cause, retryable=retryable)
 
 
 def bundled(results: Sequence[Result]) -> Result:

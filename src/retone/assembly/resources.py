@@ -14,6 +14,7 @@ from torch import Tensor
 from retone.errors import ModelError, UsageError
 from retone.experts.black_box import BlackBox, Scorer
 from retone.guides.aims import Aim, Labelling, OneWay
+from retone.guides.objects import guide_of
 from retone.guides.sentiment import SentimentGuide
 from retone.guides.tone import ToneGuide, ToneModel
 from retone.models import tone_lines
@@ -61,7 +62,10 @@ class Resources:
         self._tone_models: dict[tuple[str, str], ToneModel] = {}
         self.styles, self.is_tone = styles, all(style.is_tone for style in styles)
         self.labellings = [self._labelling(style) for style in styles]
-        self.folders = [read_style_folder(style.model or DEFAULT_STYLE, style.revision) for style in styles]
+        self.folders = [
+            read_style_folder(style.model or DEFAULT_STYLE, style.revision) if style.guide is None else None
+            for style in styles
+        ]
         self._verifier: Labelling | None = None
         self._prose: dict[Speller, Tensor] = {}
 
@@ -183,6 +187,8 @@ class Resources:
         """The word search needs a classifier's gradients. Without it, sentiment has a better guide."""
         if style.is_tone:
             return self._tone_labelling(style)
+        if style.guide is not None:
+            return Labelling(guide_of(style, self.runtime), style)
         plain = style.model is None and style.labels is None and style.revision is None and style.activation == "auto"
         if plain and WORDS not in self.settings.drafters:
             return Labelling(shared(SentimentGuide, self.settings.models.guide, self.runtime), style)

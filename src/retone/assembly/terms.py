@@ -12,7 +12,7 @@ from retone.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
 from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
 from retone.experts.similarity import Similarity
 from retone.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
-from retone.guides.aims import Aim
+from retone.guides.aims import Aim, Labelling, Plain
 from retone.guides.margins import Margins, Reader, adviser_margins
 from retone.guides.messages import MessageReferee
 from retone.guides.polarity import PolarityReferee
@@ -22,7 +22,7 @@ from retone.guides.verdicts import ClassifierReferee, Referee
 from retone.models.classifier import Classifier
 from retone.models.fitted import POLES
 from retone.sampling import Expert, Term
-from retone.settings import Options
+from retone.settings import Options, Style
 from retone.settings.schema import WORDS
 from retone.settings.styles import Pairs
 
@@ -49,11 +49,15 @@ class Panel:
         return panel
 
     @property
+    def context(self) -> str | None:
+        return self.aims[0].labelling.context
+
+    @property
     def pole(self) -> str | None:
         """The sentiment, if that is all that is asked for."""
         wanted = [label.casefold() for aim in self.aims for label in aim.wanted]
         alone = len(wanted) == 1 and self.resources.language.code == "en" and not self.resources.is_tone
-        return wanted[0] if alone and wanted[0] in POLES else None
+        return wanted[0] if alone and wanted[0] in POLES and self.context is None else None
 
     @property
     def described(self) -> str:
@@ -73,6 +77,17 @@ class Panel:
         stored = folder.examples.get(wanted[0], ()) if folder and len(wanted) == 1 else ()
         return self.resources.styles[0].examples or stored
 
+    def just_crosses(self, options: Options) -> bool:
+        """A built-in guide reads each sentence, so its boundary is its verdict."""
+        return options.goal == "boundary" and len(self.readers) == len(self.aims)
+
+    @cached_property
+    def reviewer(self) -> Panel | None:
+        """The built-in sentiment, beside a classifier of it that may be content with a review that is half turned."""
+        if not (self.pole and self.readers and (guide := self.resources.critic)):
+            return None
+        return Panel(self.resources, [Labelling(guide, Style()).aim(self.pole)], self._strength)
+
     def keeps_meaning(self, options: Options) -> bool:
         return self.resources.is_tone if options.keep_meaning is None else options.keep_meaning
 
@@ -83,7 +98,7 @@ class Panel:
     def readers(self) -> list[Reader]:
         """One for each aim that has a classifier."""
         remember = self.resources.settings.shortcuts
-        return [Reader(aim, remember=remember) for aim in self.aims if isinstance(aim.labelling.guide, Classifier)]
+        return [Reader(aim, remember=remember) for aim in self.aims if isinstance(aim.labelling.guide, Plain)]
 
     @cached_property
     def margins(self) -> list[Margins]:

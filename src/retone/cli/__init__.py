@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import os
 import pkgutil
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -13,10 +15,11 @@ import typer
 
 from retone.cli import commands
 from retone.cli.console import complain, notices
-from retone.errors import RetoneError
+from retone.errors import GuideError, RetoneError
 
 _HELP_ORDER = ("transfer", "generate", "probe", "train", "evaluate", "data", "bench", "serve")
 _WRONG_CALL, _INTERRUPTED = 2, 130
+_TRACEBACK = "RETONE_TRACEBACK"
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -32,7 +35,7 @@ def run(arguments: Sequence[str]) -> int:
         with notices():
             code = build_app()(list(arguments) or ["--help"], prog_name="retone", standalone_mode=False)
     except RetoneError as error:
-        complain(str(error))
+        _explain(error)
         return _WRONG_CALL
     except typer.TyperException as error:
         complain(error.format_message())
@@ -43,6 +46,15 @@ def run(arguments: Sequence[str]) -> int:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return _WRONG_CALL
     return code if isinstance(code, int) else 0
+
+
+def _explain(error: RetoneError) -> None:
+    hint = ""
+    if error.__cause__ and os.environ.get(_TRACEBACK):
+        traceback.print_exception(error.__cause__)
+    elif error.__cause__ and isinstance(error, GuideError):
+        hint = f" ({_TRACEBACK}=1 shows where)"
+    complain(f"{error}{hint}")
 
 
 def build_app() -> typer.Typer:

@@ -39,9 +39,12 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
         "config": read_toml(run.config) if run.config else {},
         "options": job.options.model_dump(mode="json", exclude_defaults=True, exclude={"exact_tokens"}),
         **({"drafters": list(job.drafters)} if job.drafters else {}),
+        **({"drafter_model": job.drafter_model} if job.drafter_model else {}),
+        **({"context_column": inputs.context_column} if inputs.context_column else {}),
     }
 
 
 def _chosen(values: Any) -> dict[str, Any]:
-    """A dataclass's fields that differ from their defaults."""
-    return {field.name: value for field in fields(values) if (value := getattr(values, field.name)) != field.default}
+    """A dataclass's fields that differ from their defaults. A guide counts by its name, so that it can be mended."""
+    named = (field for field in fields(values) if field.name != "guide")
+    return {field.name: value for field in named if (value := getattr(values, field.name)) != field.default}

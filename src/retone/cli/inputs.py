@@ -26,19 +26,19 @@ if TYPE_CHECKING:
 _TYPED = "the command line"
 
 
-def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, to_column: str | None) -> Table:
-    """The texts of the command line, else `--input`, else standard input."""
+def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, columns: Sequence[str]) -> Table:
+    """The texts of the command line, else `--input`, else standard input. `columns` are named beside the texts'."""
     if texts:
         if files.input is not None:
             raise UsageError(f"Give texts or --input, not both; {texts[0][:40]!r} was taken as a text.")
-        if files.column or to_column:
-            raise UsageError("--column and --to-column name columns of a file. Pass it with --input.")
+        if files.column or columns:
+            raise UsageError("--column, --to-column and --context-column name columns of a file. Pass it with --input.")
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
         return Table(_TYPED, "text", ("text",), lambda: iter(rows), unit="text")
     if sys.stdin is None and files.input in (None, "-"):
         raise UsageError("Standard input is closed. Give texts, or a file with --input.")
-    if files.input is not None or files.column or to_column or reading != type(reading)(encoding=reading.encoding):
-        return open_table(files.input or "-", reading, expect=[files.column, *filter(None, [to_column])])
+    if files.input is not None or files.column or columns or reading != type(reading)(encoding=reading.encoding):
+        return open_table(files.input or "-", reading, expect=[files.column, *columns])
     if sys.stdin.isatty():
         say("Type one text a line. Ctrl-D ends.")
     # Resuming and sampling must read the input twice. A plain filter need not, and so can answer as lines arrive.
@@ -55,6 +55,7 @@ class Inputs:
     to: str | tuple[str, ...] | None
     options: Options
     limit: int | None = None
+    context_column: str | None = None
     draft_columns: Sequence[str] = ()
 
     def take_drafts(self, drafters: Sequence[str]) -> None:
@@ -94,11 +95,12 @@ class Inputs:
             text = self.table.text(row, self.column)
             to = self.table.text(row, self.to_column).strip() if self.to_column else self.to
             drafts = tuple(as_cell(row.values.get(column)) for column in self.draft_columns)
-            if not to:
-                raise FileError(f"{self.table.where(row)}: {self.to_column!r} is empty")
+            context = self.table.text(row, self.context_column) if self.context_column else None
+            if not to or (context is not None and not context.strip()):
+                raise FileError(f"{self.table.where(row)}: {self.context_column if to else self.to_column!r} is empty")
         except FileError as error:
             return self._failure(number, row, str(error))
-        return retone.Request(text, to, number, self.options, drafts)
+        return retone.Request(text, to, number, self.options, drafts, context)
 
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))

@@ -32,3 +32,5 @@ class Job:
     also_reads: Sequence[Path | None] = ()  # the command's own files, which no output may replace
     lm: str | None = None
     drafters: Sequence[str] = ()
+    drafter_model: str | None = None
+    context_column: str | None = None

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
+import sys
+from functools import reduce
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import retone
 from retone.cli.options import DescribingFlags, RunFlags, StyleFlags
-from retone.errors import FileError, UsageError
+from retone.errors import FileError, GuideError, UsageError
 from retone.files import ReadOptions, open_table
+from retone.settings.schema import IMPORT_PATH
 from retone.settings.styles import LIKE_THE_EXAMPLES
 
 if TYPE_CHECKING:
@@ -21,9 +26,25 @@ def styles_of(flags: StyleFlags) -> tuple[Style, ...]:
     first, others = (flags.styles[0], flags.styles[1:]) if flags.styles else (None, [])
     told = (flags.describe, pairs_in(flags.examples)) if isinstance(flags, DescribingFlags) else (None, ())
     return (
-        retone.Style(first, labels, flags.revision, flags.threshold, flags.activation, *told),
-        *(retone.Style(model, threshold=flags.threshold) for model in others),
+        retone.Style(first, labels, flags.revision, flags.threshold, flags.activation, *told, guide=_imported(first)),
+        *(retone.Style(model, threshold=flags.threshold, guide=_imported(model)) for model in others),
     )
+
+
+def _imported(style: str | None) -> Any:
+    """The object that `module:object` names, from the working folder or any installed package. A path wins."""
+    if style is None or not re.fullmatch(IMPORT_PATH, style) or Path(style).exists():
+        return None
+    module, name = style.split(":")
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)  # last, so that a file there cannot stand in for a library
+    try:
+        found = reduce(getattr, name.split("."), import_module(module))
+    except Exception as error:  # the user's module can raise anything
+        raise GuideError(f"Cannot import the guide {style}: {type(error).__name__}: {error}") from error
+    if found is None:
+        raise UsageError(f"The guide {style} is None.")
+    return found
 
 
 def retoner_arguments(style: StyleFlags, run: RunFlags) -> dict[str, Any]:

@@ -58,13 +58,14 @@ def run_job(job: Job) -> None:
     destination.check_paths(files, [Path(path).expanduser() for path in read if path])
     with (
         open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
-        open_input(job.texts, files, job.reading, job.to_column) as table,
+        open_input(job.texts, files, job.reading, [*filter(None, [job.to_column, job.context_column])]) as table,
         reserved_standard_output() if job.run.ray else nullcontext(sys.stdout) as out,  # Ray prints its news there
     ):
         if not (journal and journal.resumed):
             destination.check_trace_is_free(files)
         to_column = None if job.to_column is None else table.column(job.to_column, flag="--to-column")
-        inputs = Inputs(table, table.column(files.column), to_column, to, job.options, files.limit)
+        context = None if job.context_column is None else table.column(job.context_column, flag="--context-column")
+        inputs = Inputs(table, table.column(files.column), to_column, to, job.options, files.limit, context)
         run = _Run(job, inputs, format, wanted)
         if journal:
             run.to_file(journal)
@@ -86,6 +87,8 @@ class _Run:
         self.arguments: dict[str, Any] = retoner_arguments(job.style, job.run) | {"lm": job.lm}
         if job.drafters:
             self.arguments["drafters"] = job.drafters
+        if job.drafter_model:
+            self.arguments["drafter_model"] = job.drafter_model
         # Ray's driver only checks labels and settings, and may lack the workers' GPUs.
         here: dict[str, Any] = {"device": "cpu", "precision": "fp32"} if job.run.ray else {}
         self.retoner = retone.Retoner(**self.arguments | here)
@@ -94,7 +97,7 @@ class _Run:
         if job.task == "transfer":
             inputs.take_drafts(self.retoner.settings.drafters)
         self.summary = Summary()
-        self._remarks = 0
+        self._remarks = self._retryable = 0
 
     def to_stream(self, out: TextIO) -> None:
         if self.job.files.trace:
@@ -114,23 +117,49 @@ class _Run:
         journal.begin(identity_of(self.job, self.inputs, watch.checksum, self._recipe().folders))
         if journal.rows:
             say(f"Resuming after {journal.rows:,} of {self.inputs.count:,} rows.")
-        for earlier in journal.results():
-            self.summary.count(earlier)
         if self.job.files.trace:
             start_trace(self.job.files.trace, journal.trace_bytes)
         kept = f"Finished rows are kept in {journal.folder}; the same command goes on from there."
         try:
+            self._try_again(journal, watch)
+            for earlier in journal.results():
+                self.summary.count(earlier)
             for batch in self._batches(skip=journal.rows):
                 watch.check()  # first, so that the journal holds only results of the input that it names
                 journal.add([[result.to_dict() for result in results] for _, results in batch], self._trace(batch))
                 for row, results in batch:
                     self._remark(row, results)
-            journal.publish(lambda file: self._write(file, journal, watch))
+            journal.publish(lambda file: self._write(file, journal, watch), keep=bool(self._retryable))
+            if self._retryable:
+                say(f"The same command tries the failed rows again. If that is not wanted, delete {journal.folder}.")
         except OSError as error:
             raise FileError(f"Cannot write {error.filename or journal.output}: {error.strerror}. {kept}") from error
         except KeyboardInterrupt:
             say(f"Stopped. {kept}")
             raise
+
+    def _try_again(self, journal: Journal, watch: Watch) -> None:
+        """The rows that an earlier run left as errors, whose cause may have passed."""
+        failed = {at for at, results in enumerate(journal.results()) if results[0]["status"] == "error"}
+        rows = (
+            [(at, *row) for at, row in enumerate(islice(self.inputs.rows(), journal.rows)) if at in failed]
+            if failed
+            else []
+        )
+        size = self.retoner.settings.batch_size
+        groups = [rows[start : start + size] for start in range(0, len(rows), size)]
+        if not groups:
+            return
+        journal.check_output_is_free()
+        requests = ([self.inputs.request(number, row) for _, number, row in group] for group in groups)
+        with closing(self._answers(requests)) as answers:
+            for group, results in zip(groups, answers, strict=True):
+                watch.check()
+                batch = [(row, self._placed(result, row)) for (*_, row), result in zip(group, results, strict=True)]
+                mended = {at: [one.to_dict() for one in own] for (at, *_), (_, own) in zip(group, batch, strict=True)}
+                journal.replace(mended, self._trace(batch))
+                for row, own in batch:
+                    self._remark(row, own)
 
     def _batches(self, skip: int = 0, show_progress: bool = True) -> Iterator[list[tuple[Row, list[Result]]]]:
         """Each batch of rows with their results. Batches start at the same rows whether or not a run was resumed."""
@@ -189,6 +218,7 @@ class _Run:
         for result in results:
             if result.error:
                 self._remarks += 1
+                self._retryable += result.retryable
                 if plain or self._remarks <= _REMARKS_SHOWN:
                     complain(result.error)
             elif plain and result.status in self.wanted:

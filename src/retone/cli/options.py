@@ -31,7 +31,9 @@ To = Annotated[
 ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]
 Styles = Annotated[
     list[str] | None,
-    _style("--style", "MODEL", "A classifier's hub name or folder, or a built-in style. Repeats in pairs with --to."),
+    _style(
+        "--style", "MODEL", "A classifier's hub name, folder or module:object, or a built-in style. Repeats with --to."
+    ),
 ]
 Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
 Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
@@ -52,8 +54,13 @@ Config = Annotated[Path | None, _run("--config", "FILE.toml", "Settings that ove
 Drafters = Annotated[
     list[str] | None,
     _run(
-        "--drafter", "MODEL|column:NAME|words", "What proposes rewrites, in place of the preset's. Repeats, in order."
+        "--drafter",
+        "MODEL|URL|column:NAME|words",
+        "What proposes rewrites, in place of the preset's. Repeats, in order.",
     ),
+]
+DrafterModel = Annotated[
+    str | None, _run("--drafter-model", "NAME", "The model at a drafter's URL. Its key goes in RETONE_DRAFTER_KEY.")
 ]
 Samples = Annotated[int, _run("--samples", "N", "Up to N different results for each text, best first.")]
 Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same output.")]

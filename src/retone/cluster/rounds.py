@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import logging
 import pickle
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from retone.cluster.connection import connected
@@ -18,6 +20,7 @@ from retone.results import Result
 # Ray Data takes a finite list, so a huge file goes in rounds, and each round starts its workers afresh.
 _ROUND_BATCHES_A_WORKER = 2000
 _ROUND_BYTES = 2**30
+_RETRIES = 3  # Ray's own default is no limit, under which a batch that always kills its worker never ends
 
 log = logging.getLogger("retone")
 
@@ -27,6 +30,8 @@ def answer_on_ray(
 ) -> Generator[list[Result]]:
     """`answer` for each batch, in order. `address` is a running cluster's, or "local" to start one."""
     with connected(address) as ray:
+        for module in _users_modules():
+            ray.cloudpickle.register_pickle_by_value(module)
         parcels = {name: Parcel.of(folder, ray) for name, folder in recipe.folders.items()}
 
         def fit() -> Pool:
@@ -35,6 +40,12 @@ def answer_on_ray(
         numbered = enumerate(batches)
         while waiting := _next_round(numbered, fit().size):
             yield from _in_order(_answered(ray, waiting, fit, (recipe, parcels)), first=min(waiting))
+
+
+def _users_modules() -> list[Any]:
+    """Those imported from files in the working folder, as `--style module:object` is. A worker may not have them."""
+    files = {module: vars(module).get("__file__") for name, module in [*sys.modules.items()] if name != "__main__"}
+    return [module for module, file in files.items() if isinstance(file, str) and Path(file).parent == Path.cwd()]
 
 
 def _next_round(numbered: Iterator[tuple[int, Batch]], workers: int) -> dict[int, bytes]:
@@ -76,6 +87,8 @@ def _map(
         batch_format="pyarrow",
         num_cpus=pool.cpus,
         num_gpus=pool.gpus,
+        max_restarts=_RETRIES,
+        max_task_retries=_RETRIES,
     )
     for block in answered.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from ((item["index"], item["batch"]) for item in block.to_pylist())

@@ -41,7 +41,9 @@ class Recipe:
         """From a `Retoner` and the keyword arguments that made it."""
         settings = retoner.settings.model_dump(mode="json")
         settings["generate"] = retoner.generation_settings.model_dump(mode="json")
-        names = model_folders([[style.model for style in retoner.styles], settings, options.verify])
+        names = model_folders(
+            [[style.model for style in retoner.styles if style.guide is None], settings, options.verify]
+        )
         # The config sets every key, the language model's and the drafters included.
         arguments = {name: value for name, value in arguments.items() if name != "drafters"}
         resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings, "lm": None}

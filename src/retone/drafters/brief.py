@@ -19,11 +19,14 @@ class Brief:
     number: int  # among the text's sentences
     max_edits: int | None = None
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the user's own drafts, by their drafter's name
+    before: str = ""  # the sentence that it follows
     trace: list[TraceStep] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)  # by the name of each service that gave no answer, why
 
 
 class Drafter(Protocol):
     name: str
+    foreign: bool  # its drafts may be wordy, and unlike what the critic's model would write
 
     def draft(self, briefs: Sequence[Brief]) -> Sequence[Sequence[str]]:
         """Whole sentences for each brief, the most promising first."""
@@ -42,6 +45,7 @@ class Given:
     """The user's own drafts: a column's, or those of `drafts=`."""
 
     name: str
+    foreign: bool = True
 
     def draft(self, briefs: Sequence[Brief]) -> list[Sequence[str]]:
         return [brief.given.get(self.name, ()) for brief in briefs]

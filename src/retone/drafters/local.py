@@ -25,6 +25,8 @@ _SPARE_TOKENS = 10  # by which a draft may be longer than its source; where the 
 class LocalDrafter:
     """It writes with an adapter if it has one for the aim, and otherwise after a few examples."""
 
+    foreign = False
+
     def __init__(self, name: str, panel: Panel, options: Options) -> None:
         self.name, self._panel, self._options = name, panel, options
         self._settings = panel.resources.settings.drafts
@@ -65,8 +67,8 @@ class LocalDrafter:
     def _model(self) -> LanguageModel:
         if fitted := self._fitted or self._tone:
             return fitted.model
-        own = prompts.shown(self._panel.examples, self._panel.described)
-        return self._panel.resources.prompted(self.name, prompts.PREAMBLE + own)
+        panel = self._panel
+        return panel.resources.prompted(self.name, prompts.preamble(panel.examples, panel.described, panel.context))
 
     def _order(self, brief: Brief, width: int, gap: float) -> Order:
         text, panel, model = tidied(brief.sentence.text), self._panel, self._model
@@ -75,8 +77,8 @@ class LocalDrafter:
         elif self._tone:
             prompt = self._tone.request(brief.sentence.text, panel.described)
         else:
-            sample = "" if panel.examples else panel.resources.cue(panel.aims)
-            prompt = model.encode(prompts.request(panel.described, text, sample))
+            sample = "" if panel.examples or panel.context is not None else panel.resources.cue(panel.aims)
+            prompt = model.encode(prompts.request(panel.described, text, sample, panel.context))
         length = len(model.encode(text))
         length += length // 2 * panel.keeps_meaning(self._options)
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))

@@ -24,6 +24,13 @@ class Source:
     numbered_references: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Pair(Source):
+    """A text that follows a fixed one."""
+
+    context: str = ""
+
+
 def checksum(sources: Sequence[Source]) -> str:
     return digest([astuple(source) for source in sources])[:12]
 
@@ -37,6 +44,7 @@ def paired(sources: Sequence[Source], outputs: Sequence[str]) -> Outputs:
         [source.reference for source in sources],
         [source.numbered_references for source in sources],
         [source.row for source in sources],
+        [source.context for source in sources if isinstance(source, Pair)],
     )
 
 
@@ -45,6 +53,13 @@ def read_sources(
 ) -> list[Source]:
     with open_table(path, reading, expect=[column]) as table:
         return _sources(table, table.column(column), to_column)
+
+
+def read_pairs(path: Path) -> list[Source]:
+    """From the columns `premise`, `hypothesis` and `target`, with any `reference`."""
+    with open_table(path, expect=["hypothesis"]) as table:
+        sources, premises = _sources(table, table.column("hypothesis"), "target"), table.texts(table.column("premise"))
+        return [Pair(**vars(source), context=premise) for source, (premise,) in zip(sources, premises, strict=True)]
 
 
 def read_system(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from retone.errors import ModelError
 from retone.evaluation.cache import digest
+from retone.models.locating import locate
 
 
 def revision_of(name: str) -> str:
@@ -15,8 +16,7 @@ def revision_of(name: str) -> str:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         return _commit(name)
-    if not (folder / "config.json").is_file():
-        raise ModelError(f"The folder {name} holds no model: it has no config.json.")
+    locate(name)  # refuses a folder that holds no model
     files = sorted(file for file in folder.iterdir() if file.is_file())
     return digest([(file.name, _checksum(file.resolve(), file.stat().st_mtime_ns)) for file in files])[:12]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -50,18 +51,30 @@ class Judge:
             raise UsageError(f"{self.name} has {len(own)} labels, but {len(self._given_labels)} names were given.")
         return self._given_labels or own
 
-    def probabilities(self, texts: Sequence[str]) -> Floats:
-        """[texts, labels]"""
-        found = cached(self._scope, texts, lambda new: self._classifier.logits(new).tolist(), "Judging")
+    def probabilities(self, texts: Sequence[str], contexts: Sequence[str] = ()) -> Floats:
+        """[texts, labels]. With `contexts`, each text is the second of a pair."""
+
+        def read_pairs(keys: list[str]) -> list[object]:
+            return [
+                self._classifier.given(first).logits([second])[0].tolist() for first, second in map(json.loads, keys)
+            ]
+
+        if contexts:
+            keys = [json.dumps(pair) for pair in zip(contexts, texts, strict=True)]
+            found = cached(f"pairs' {self._scope}", keys, read_pairs, "Judging")
+        else:
+            found = cached(self._scope, texts, lambda new: self._classifier.logits(new).tolist(), "Judging")
         logits = np.array(found, dtype=np.float64).reshape(len(texts), len(self.labels))
         normaliser = np.logaddexp(logits, 0) if self._head[1] else np.logaddexp.reduce(logits, 1, keepdims=True)
         return np.asarray(np.exp(logits - normaliser))
 
-    def verdicts(self, texts: Sequence[str], aims: Sequence[str]) -> tuple[Floats, Floats]:
+    def verdicts(
+        self, texts: Sequence[str], aims: Sequence[str], contexts: Sequence[str] = ()
+    ) -> tuple[Floats, Floats]:
         """For each text: 1 if it meets its aim, else 0; and the probability of the aim."""
         parsed = {aim: self._parse(aim) for aim in aims}  # before the slow part
         hits, chances = np.zeros(len(texts)), np.zeros(len(texts))
-        for row, (aim, probabilities) in enumerate(zip(aims, self.probabilities(texts), strict=True)):
+        for row, (aim, probabilities) in enumerate(zip(aims, self.probabilities(texts, contexts), strict=True)):
             away, labels = parsed[aim]
             largest = probabilities[labels].max()
             chosen = largest >= 0.5 if self._head[1] else probabilities.argmax() in labels

@@ -4,18 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
-from itertools import combinations, islice
 from pathlib import Path
 
 from retone.api import Retoner
 from retone.evaluation.probe_findings import Findings, Turn
-from retone.guides.aims import Labelling
-from retone.models.classifier import Classifier
-from retone.models.runtime import Runtime
-from retone.models.shared import shared
 from retone.progress import progress
-from retone.results import Edit, apply_edits
-from retone.settings import DEFAULT_STYLE, Options, Request, Style
+from retone.settings import Options, Request, Style
 from retone.settings.presets import merged, read_toml
 from retone.settings.schema import Protect
 
@@ -24,9 +18,9 @@ PROBING = {
     "drafters": ["words"],
     "protect": dict.fromkeys(Protect.model_fields, False),
     "experts": {name: {"weight": 0} for name in ("clauses", "adviser", "fit")},
+    "checks": {name: {"weight": 0} for name in ("fluency", "similarity")},
 }
 NO_LABEL = "(none)"
-MOST_SUBSETS = 64  # of each size; enough for every subset of seven edits
 log = logging.getLogger("retone")
 
 
@@ -53,40 +47,29 @@ class Prober:
             precision=precision,
             trust_remote_code=trust_remote_code,
         )
-        runtime = Runtime.choose(device, precision or self._retoner.settings.precision)
-        classifier = shared(Classifier, style.model or DEFAULT_STYLE, runtime, style.revision, trust_remote_code)
-        self._labelling = Labelling(classifier, style)
+        self._labelling = self._retoner._resources.labellings[0]
 
     def probe(self, texts: Mapping[int, str], options: Options) -> Findings:
         """Rewrite each text, given by its row number, away from the classifier's answer."""
         readings = dict(zip(texts, self._read(list(texts.values())), strict=True))
         answers = {row: answer for row, (answer, _) in readings.items()}
+        options = options.model_copy(update={"goal": "boundary"})
         requests = (Request(texts[row], aim, row, options) for row, (_, aim) in readings.items())
         turns = []
         with progress("Probing", len(texts)) as advance:
             for result in self._retoner.run(requests):
                 if result.error:
                     log.warning("Row %d: %s", result.row, result.error)
-                elif turn := self.smallest_turn(result.row, result.text, answers[result.row], result.edits):
-                    turns.append(turn)
+                elif (after := self._read([result.output])[0][0]) != answers[result.row]:
+                    turns.append(Turn(result.row, result.text, answers[result.row], after, result.edits))
                 advance()
         return Findings.of(texts, answers, turns)
-
-    def smallest_turn(self, row: int, text: str, before: str, edits: Sequence[Edit]) -> Turn | None:
-        """The fewest of these edits that still change the answer. A rewrite also edits for fluency and a margin."""
-        for size in range(1, len(edits) + 1):
-            subsets = list(islice(combinations(edits, size), MOST_SUBSETS))
-            readings = self._read([apply_edits(text, subset) for subset in subsets])
-            for subset, (after, _) in zip(subsets, readings, strict=True):
-                if after != before:
-                    return Turn(row, text, before, after, subset)
-        return None
 
     def _read(self, texts: Sequence[str]) -> list[tuple[str, str]]:
         """The classifier's answer for each text, and the nearest aim that would change it."""
         labelling, readings = self._labelling, []
-        one_of_several = not labelling.sigmoid or len(labelling.classifier.labels) < len(labelling.labels)
-        for scores in labelling.scores(labelling.classifier.logits(texts, exact=True)):
+        one_of_several = not labelling.sigmoid or len(labelling.guide.labels) < len(labelling.labels)
+        for scores in labelling.scores(labelling.guide.logits(texts, exact=True)):
             ranked = [labelling.labels[index] for index in scores.argsort(descending=True)]
             if one_of_several:
                 readings.append((ranked[0], ranked[1]))

@@ -37,6 +37,7 @@ class Outputs:
     reference: Sequence[str] = ()  # the one that the paper's BLEU is against
     numbered_references: Sequence[Sequence[str]] = ()
     groups: Sequence[int] | None = None  # rows with one number are samples of one source
+    contexts: Sequence[str] = ()  # the first texts, where the classifiers read pairs
 
     def __post_init__(self) -> None:
         if not self.outputs:
@@ -88,21 +89,23 @@ class Scorer:
         return signature | {"intervals": f"95%, {intervals.RESAMPLES} resamples, seed {intervals.SEED}"}
 
     def score(self, outputs: Outputs) -> Scores:
-        rows = self.score_rows(outputs.sources, outputs.outputs, outputs.targets)
+        rows = self.score_rows(outputs.sources, outputs.outputs, outputs.targets, outputs.contexts)
         figures = {name: _figure(name, outputs, rows) for name in self.metrics}
         defined = {name: found for name, found in figures.items() if found and not math.isnan(found.value)}
         return Scores(outputs, rows, defined)
 
-    def score_rows(self, sources: Sequence[str], outputs: Sequence[str], targets: Sequence[str]) -> dict[str, Floats]:
+    def score_rows(
+        self, sources: Sequence[str], outputs: Sequence[str], targets: Sequence[str], contexts: Sequence[str] = ()
+    ) -> dict[str, Floats]:
         """Each measure that a single row has, as an array [rows]."""
         if (self._judge or self._style) and not targets:
             raise UsageError("Accuracy needs each row's target. Give a `target` column, --to or --to-column.")
         texts = [respell(output) for output in outputs]
         rows = _distances(sources, outputs)
         if self._style:  # as written, so that it agrees with the run's own status
-            rows["internal"] = self._style.verdicts(outputs, targets)[0]
+            rows["internal"] = self._style.verdicts(outputs, targets, contexts)[0]
         if self._judge:
-            rows["hit"], rows["judge_probability"] = self._judge.verdicts(texts, targets)
+            rows["hit"], rows["judge_probability"] = self._judge.verdicts(texts, targets, contexts)
             if "mixed" in self.metrics:
                 rows["mixed"] = _mixed(self._judge, texts, targets, rows["hit"])
         if self._grammar:

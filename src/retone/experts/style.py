@@ -35,6 +35,7 @@ class ClassifierExpert(Expert):
         mode = self.settings.slope
         if mode == "none":
             return None
+        mode = mode if self.reader.has_gradients else "words"
         words = [[*map(place.state.space.spell, listed.tolist())] for place, listed in zip(places, units, strict=True)]
         found = [torch.zeros(len(row)) for row in words]
         if mode in ("words", "both"):
@@ -54,8 +55,7 @@ class ClassifierExpert(Expert):
         if mode in ("words", "both"):
             shares.append(self.reader.blame(states))
         if mode in ("gradient", "both"):
-            norms = [gradient.by_slot.norm(dim=1) for gradient in self.reader.gradients(states)]
-            shares.append([norm / (norm.sum() + 1e-30) for norm in norms])
+            shares.append([pull / (pull.sum() + 1e-30) for pull in self.reader.pulls(states)])
         needs = softplus(self.goal - self._margins(states))
         return [need * sum(parts) / len(parts) for need, *parts in zip(needs, *shares, strict=True)]
 
@@ -71,13 +71,13 @@ class ClassifierExpert(Expert):
 
     def _embed(self, words: Sequence[str]) -> Tensor:
         """[words, width]: the mean of each word's pieces, in the classifier's own embeddings."""
-        rows, table = self._pieces(words), self.reader.classifier.embeddings
+        rows, table = self._pieces(words), self.reader.aim.labelling.classifier.embeddings
         ids = torch.tensor([token for row in rows for token in row], dtype=torch.long, device=table.device)
         offsets = torch.tensor([0, *map(len, rows[:-1])], device=table.device).cumsum(0)
         return embedding_bag(ids, table, offsets).cpu()
 
     def _tokenise(self, words: list[str]) -> list[list[int]]:
-        tokens = self.reader.classifier.tokens
+        tokens = self.reader.aim.labelling.classifier.tokens
         rows = tokens.encode([word and f" {word.removeprefix(CONTINUES)}" for word in words], special=False)
         for index, word in enumerate(words):
             own = tokens.tokenizer.convert_tokens_to_ids(word) if word.startswith(CONTINUES) else None

@@ -59,6 +59,7 @@ def model_folders(settings: Any) -> Iterator[str]:
 
 def _is_model_folder(name: str) -> bool:
     try:
-        return bool(name) and (Path(name).expanduser() / "config.json").is_file()
+        folder = Path(name).expanduser()
+        return bool(name) and any((folder / file).is_file() for file in ("config.json", "adapter_config.json"))
     except (OSError, RuntimeError):  # not every string can be a path
         return False

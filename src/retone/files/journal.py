@@ -20,6 +20,7 @@ from typing import IO, Any
 from filelock import FileLock, Timeout
 
 from retone.errors import FileError, ModelError, UsageError
+from retone.files.fingerprint import checksum
 from retone.files.layout import Fields
 
 VERSION = 1  # of the journal's format
@@ -43,6 +44,7 @@ class Journal:
         self._release: str | None = None
         self._sound_bytes = 0
         self._staged_whole = False
+        self._written: str | None = None  # the checksum of an output that this run published with rows to try again
         self._synced_at = time.monotonic()
 
     @property
@@ -67,13 +69,17 @@ class Journal:
             self.rows += len(entry.get("rows", ()))
             self.trace_bytes = entry.get("trace_bytes", self.trace_bytes)
             self._staged_whole = "staged" in entry
+            self._written = entry.get("written", self._written)
             self._sound_bytes = end
         if not self._published:
-            self._check_output_is_free()
+            self.check_output_is_free()
 
     def begin(self, identity: Mapping[str, Any]) -> None:
         """Start, or go on. `identity` is all that the user chose, and must be what the earlier run had."""
         identity = json.loads(json.dumps(identity, default=str))  # TOML has dates
+        if self._identity != identity and self._written and self._published:  # that run is over, and this is another
+            self.rows, self.trace_bytes, self._staged_whole, self._written = 0, 0, False, None
+            self.check_output_is_free()
         if self._identity is not None and self._identity != identity and self.rows:
             raise FileError(
                 f"{self.folder} holds {self.rows:,} rows of an unfinished run, and these have changed since: "
@@ -94,22 +100,29 @@ class Journal:
         )
         self.rows += len(rows)
 
+    def replace(self, rows: Mapping[int, list[Fields]], trace_bytes: int = 0) -> None:
+        """New results for finished rows, by their places among them."""
+        self._append({"again": rows, "trace_bytes": trace_bytes})
+        self._staged_whole = False
+
     def results(self) -> Iterator[list[Fields]]:
         """Each finished row's results, in order."""
-        for entry, _ in self._entries():
-            yield from entry.get("rows", ())
+        again = {int(at): row for entry, _ in self._entries() for at, row in entry.get("again", {}).items()}
+        rows = (row for entry, _ in self._entries() for row in entry.get("rows", ()))
+        return (again.get(at, row) for at, row in enumerate(rows))
 
-    def publish(self, write: Callable[[IO[bytes]], None]) -> None:
-        """Have `write` make the output, and put it in place in one step."""
+    def publish(self, write: Callable[[IO[bytes]], None], *, keep: bool = False) -> None:
+        """Have `write` make the output, and put it in place in one step. With `keep`, the run can still be resumed."""
         if not self._published:
             if self._staged_whole:  # an earlier run got this far, but what it staged is about to be rewritten
                 self._append({})
             self._stage(write)
-            self._append({"staged": True})
-            self._check_output_is_free()
+            self.check_output_is_free()
+            self._append({"staged": True, **({"written": checksum([self._staged])} if keep else {})})
             self._staged.replace(self.output)
             _sync_folder(self.output.parent)
-        self.path.unlink()
+        if not keep:
+            self.path.unlink()
 
     def _stage(self, write: Callable[[IO[bytes]], None]) -> None:
         try:
@@ -128,8 +141,11 @@ class Journal:
         """Whether an earlier run was stopped between renaming the output and tidying up."""
         return self._staged_whole and not self._staged.exists() and self.output.exists()
 
-    def _check_output_is_free(self) -> None:
-        if self.output.exists() and not self._overwrite:
+    def check_output_is_free(self) -> None:
+        """An output that is still as this run left it may be replaced."""
+        if self.output.exists() and not (
+            self._overwrite or (self._written and checksum([self.output]) == self._written)
+        ):
             raise FileError(f"{self.output} exists. Pass --overwrite to replace it.")
 
     def _append(self, entry: Mapping[str, Any], *, sync: bool = True) -> None:

@@ -45,7 +45,7 @@ def generate_batch(resources: Resources, requests: Sequence[Request]) -> list[Re
     for index, request in enumerate(requests):
         try:
             check_text(request.text)
-            for aims in resolve_aims(resources, request.to, request.text):
+            for aims in resolve_aims(resources, request.to, request.text, request.context):
                 groups[aims, request.options].append(index)
         except UsageError as error:
             results[index] = [failed(request, str(error))]

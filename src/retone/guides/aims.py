@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import torch
 from torch import Tensor
 
 from retone.errors import UsageError
+from retone.guides.called import CalledGuide
 from retone.models.classifier import Classifier
 from retone.settings import DEFAULT_STYLE, Style
 from retone.settings.styles import TOXICITY
@@ -31,12 +33,16 @@ class Guide(Protocol):
     def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor: ...
 
 
+Plain = Classifier | CalledGuide  # a guide that knows its labels and nothing more, as a user's does
+
+
 class Labelling:
     """How one classifier's logits become named probabilities."""
 
     def __init__(self, guide: Guide, style: Style) -> None:
         self.guide, self.threshold, self.style = guide, style.threshold, style
         self.labels = _label_names(guide, style.labels)
+        self.context: str | None = None
         if style.threshold is not None and not 0 < style.threshold < 1:
             raise UsageError(f"The threshold is a probability between 0 and 1, not {style.threshold}.")
         if style.activation not in ("auto", "softmax", "sigmoid"):
@@ -54,6 +60,14 @@ class Labelling:
         """The guide, for work that needs its tokens or gradients."""
         assert isinstance(self.guide, Classifier)
         return self.guide
+
+    def given(self, context: str) -> Self:
+        """For texts that each follow this one in a pair."""
+        if not isinstance(self.guide, Plain):
+            raise UsageError(f"A context is for a classifier of pairs, which {self.guide.name} is not. Use --style.")
+        paired = copy.copy(self)
+        paired.guide, paired.context = self.guide.given(context), context
+        return paired
 
     def scores(self, logits: Tensor) -> Tensor:
         """One logit for each label. A single logit with two names is the odds of the second."""
@@ -129,8 +143,8 @@ class Aim:
 
     @property
     def between_poles(self) -> bool:
-        """Whether a part of a text that misses the aim contradicts the rest. Among many labels it need not."""
-        return self.away or len(self.labelling.labels) <= 2
+        """Whether a part that misses the aim contradicts the rest. Among many labels, or in a pair, it need not."""
+        return (self.away or len(self.labelling.labels) <= 2) and self.labelling.context is None
 
     def log_odds(self, logits: Tensor) -> Tensor:
         """Of the label, or against the likeliest of the labels to stay away from."""

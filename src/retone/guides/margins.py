@@ -8,7 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from retone.guides.aims import Aim
+from retone.guides.aims import Aim, Plain
+from retone.models.classifier import Classifier
 from retone.models.memo import Memo
 from retone.models.prompted import PromptedClassifier
 from retone.sampling import State
@@ -27,11 +28,13 @@ class Reader:
     """The style's own classifier. With `raw`, it measures the aim's raw logit in place of the margin."""
 
     def __init__(self, aim: Aim, *, remember: bool = True, raw: bool = False) -> None:
-        self.aim, self.classifier = aim, aim.labelling.classifier
+        assert isinstance(aim.labelling.guide, Plain)
+        self.aim, self.guide = aim, aim.labelling.guide
+        self.has_gradients = isinstance(self.guide, Classifier)
         self._measure = aim.raw_logit if raw else aim.margin
         self.margins = Memo[str, float](self._margins, remember=remember)
         self.gradients = Memo[State, Gradient](self._gradients, remember=remember)
-        self._word_margins = Memo[str, float](lambda words: self._measure(self.classifier.word_logits(words)).tolist())
+        self._word_margins = Memo[str, float](lambda words: self._measure(self.guide.word_logits(words)).tolist())
 
     def word_margins(self, words: Sequence[str]) -> Tensor:
         """The margin of each word on its own, and 0 for no word."""
@@ -47,12 +50,26 @@ class Reader:
             for state, margins in zip(states, by_slot, strict=True)
         ]
 
+    def pulls(self, states: Sequence[State]) -> list[Tensor]:
+        """For each state, [slots]: the size of the margin's gradient, or else what it gains with the slot left out."""
+        if self.has_gradients:
+            return [gradient.by_slot.norm(dim=1) for gradient in self.gradients(states)]
+        rows = [
+            [state.text[:start] + state.text[end:] for start, end in state.space.spans(state.units)] for state in states
+        ]
+        without = torch.tensor(self.margins([text for row in rows for text in row])).split([len(row) for row in rows])
+        return [
+            (row - whole).clamp(min=0)
+            for row, whole in zip(without, self.margins([s.text for s in states]), strict=True)
+        ]
+
     def _margins(self, texts: list[str]) -> list[float]:
-        return self._measure(self.classifier.logits(texts)).tolist()
+        return self._measure(self.guide.logits(texts)).tolist()
 
     def _gradients(self, states: list[State]) -> list[Gradient]:
-        encoded = [self.classifier.tokens.encode_with_spans(state.text) for state in states]
-        found = self.classifier.gradients([ids for ids, _ in encoded], self._measure)
+        classifier = self.aim.labelling.classifier
+        encoded = [classifier.tokens.encode_with_spans(state.text) for state in states]
+        found = classifier.gradients([ids for ids, _ in encoded], self._measure)
         gradients = []
         for state, (_, token_spans), (margin, by_token) in zip(states, encoded, found, strict=True):
             slots = torch.tensor(state.space.spans(state.units))[:, None]  # [slots, 1, 2]

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
+from torch import Tensor
 
 from retone.guides.aims import Aim
 from retone.guides.margins import Margins, Reader
+from retone.models.classifier import Classifier
 from retone.models.memo import Memo
 from retone.results import Edit
 from retone.settings.schema import Sentences
@@ -71,22 +73,25 @@ class ClassifierReferee(Referee):
         super().__init__(reader.aim)
         self.reader, self.adviser, self._language = reader, adviser, language
         self._floor, self._sure = settings.floor, settings.sure
+        self._logits = Memo[str, Tensor](lambda windows: list(reader.guide.logits(windows, exact=True)))
 
     def margins(self, sentences: Sequence[str]) -> list[float]:
         return self.reader.margins(sentences)
 
     def _verdicts(self, texts: list[str]) -> list[Verdict]:
-        aim, classifier = self.reader.aim, self.reader.classifier
-        too_long = [len(ids) > classifier.tokens.window for ids in classifier.tokens.encode(texts)]
-        windows = [self._windows(text) if long else [text] for text, long in zip(texts, too_long, strict=True)]
-        logits = classifier.logits([window for row in windows for window in row], exact=True)
+        rows = [[text[start:end] for start, end in self.windows(text)] for text in texts]
+        self._logits([window for row in rows for window in row])  # in one batch
         found = []
-        for part, windowed in zip(logits.split([len(row) for row in windows]), too_long, strict=True):
-            margin, worst = aim.margin(part).min(0)
-            probability = float(aim.probability(part[worst]))
-            fault = None if margin > 0 else f"{classifier.name} gives {aim.name} {probability:.2f}"
-            found.append(Verdict(probability, fault, windowed))
+        for text, row in zip(texts, rows, strict=True):
+            worst = min(self._logits(row), key=lambda logits: float(self.aim.margin(logits)))
+            probability = float(self.aim.probability(worst))
+            fault = f"{self.reader.guide.name} gives {self.aim.name} {probability:.2f}"
+            found.append(Verdict(probability, None if self.aim.margin(worst) > 0 else fault, not self._fits(text)))
         return found
+
+    def _fits(self, text: str) -> bool:
+        guide = self.reader.guide
+        return not isinstance(guide, Classifier) or len(guide.tokens.encode([text])[0]) <= guide.tokens.window
 
     def leanings(self, sentences: Sequence[str]) -> list[float]:
         """A classifier must give neutral text some label too, so a margin counts only as far as a word backs it."""
@@ -105,9 +110,11 @@ class ClassifierReferee(Referee):
             return True
         return self.adviser is not None and sum(self.adviser(sentences)) <= -self._floor / 2
 
-    def _windows(self, text: str) -> list[str]:
+    def windows(self, text: str) -> list[tuple[int, int]]:
         """Runs of whole sentences that fit the classifier: those that carry style, or all if none does."""
-        tokens = self.reader.classifier.tokens
+        if self._fits(text):
+            return [(0, len(text))]
+        tokens = self.aim.labelling.classifier.tokens
         spans = sentence_spans(text, self._language)
         sentences = [text[start:end] for start, end in spans]
         room = tokens.window - sum(map(len, tokens.markers))
@@ -124,4 +131,4 @@ class ClassifierReferee(Referee):
         if not self.reader.aim.away:  # a label to stay away from is sought in every window
             carries = [abs(leaning) >= self._floor for leaning in self.leanings(sentences)]
             groups = [group for group in groups if any(carries[index] for index in group)] or groups
-        return [text[spans[group[0]][0] : spans[group[-1]][1]] for group in groups] or [text]
+        return [(spans[group[0]][0], spans[group[-1]][1]) for group in groups] or [(0, len(text))]

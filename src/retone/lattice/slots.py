@@ -56,6 +56,11 @@ class Lattice(Editable):
         return len(self._options[unit]) if set(self._options[unit]) <= set(edits) else -1
 
 
+def each_edit(original: str, edits: Sequence[Edit]) -> State:
+    """The path that makes all these edits, each in a slot of its own."""
+    return Lattice(original, [[(edit,)] for edit in edits]).path(edits)
+
+
 def lattice_of(original: str, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
     """Hunks that touch share a slot. So do two that move a word, since either alone would lose it or repeat it."""
     ranges = [(hunk.first, hunk.last) for hunks in drafts for hunk in hunks]

@@ -38,8 +38,8 @@ def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T]
             batch = [row for row, total in zip(batch, padding, strict=True) if total <= _CPU_CALL_TOKENS]
         try:
             answers.update(zip(batch, run(batch), strict=True))
-        except torch.OutOfMemoryError:
-            if len(batch) == 1:
+        except RuntimeError as error:  # on MPS, running out of memory has no class of its own
+            if len(batch) == 1 or not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
                 raise
             budget = len(batch) // 2 * longest
     return [answers[row] for row in range(len(order))]

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from retone.models.agreement import PROBES, agrees
 from retone.models.batching import map_by_length, pad
 from retone.models.loading import load_pretrained
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
-# Architectures that take their positions and attention mask wholly from the caller.
-_READS_TREES = {"gpt2", "gpt_neox", "llama", "mistral", "qwen2", "qwen3"}
 _TREE_NODES = 128
 
 
@@ -54,16 +54,38 @@ class CausalLM:
         self.name, self.runtime = name, runtime
         self.tokens = Tokens(tokenizer, model.config)
         self.start_id: int = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
-        self.reads_trees = model.config.model_type in _READS_TREES
         self.output_weight: Tensor = model.get_output_embeddings().weight.data.to(runtime.device)
-        self.body = runtime.fast_twin(model.base_model)
+        self.body: Any = model.to(runtime.device)
+        self.bare_head, self.reads_trees = False, False
+        self._try_shortcuts(model)
+        self.body = runtime.fast_twin(self.body)
+
+    @METER.paused()
+    def _try_shortcuts(self, model: Any) -> None:
+        """A head may have a bias, a scale or a cap. An architecture may not take its positions from the caller."""
+        rows = [[self.start_id, *ids] for ids in self.tokens.encode(PROBES, special=False)]
+
+        def read() -> Tensor:
+            return torch.tensor([value for values in self.surprisals(rows) for value in values])
+
+        plain = read()
+        self.body, self.bare_head = model.base_model, True
+        if not agrees(read, plain):
+            self.body, self.bare_head = model, False
+        self.reads_trees = not getattr(model.config, "sliding_window", None)  # a short probe cannot show a window
+        self.reads_trees = self.reads_trees and agrees(read, plain)
+
+    def states(self, output: Any) -> Tensor:
+        """What `logits` takes, from the body's output: hidden states under a `bare_head`, and otherwise logits."""
+        found: Tensor = output.last_hidden_state if self.bare_head else output.logits
+        return found
 
     def logits(self, hidden: Tensor, common: int | None = None) -> Tensor:
         """Logits [..., tokens] from the body's hidden states: of all tokens, or of the first `common`.
 
         Always float32: a few of GPT-2's final features are so large that int8 would round the rest away.
         """
-        return hidden.float() @ self.output_weight[:common].T
+        return hidden.float() @ self.output_weight[:common].T if self.bare_head else hidden[..., :common].float()
 
     def surprisals(
         self, rows: Sequence[Sequence[int]], *, common: int | None = None, share_prefixes: bool = True
@@ -99,8 +121,7 @@ class CausalLM:
             visible = torch.stack([tree.visible(ids.shape[1]) for tree in trees])[:, None].to(device)
             mask = torch.where(visible, 0.0, torch.finfo(dtype).min).to(dtype)
             extra["position_ids"] = pad([tree.depths for tree in trees], 0, device)[0]
-        hidden: Tensor = self.body(input_ids=ids, attention_mask=mask, use_cache=False, **extra).last_hidden_state
-        return hidden
+        return self.states(self.body(input_ids=ids, attention_mask=mask, use_cache=False, **extra))
 
     def _read(
         self, tree: _Tree, hidden: Tensor, rows: Sequence[Sequence[int]], common: int | None
@@ -110,7 +131,10 @@ class CausalLM:
         logits = self.logits(hidden[: len(tree.tokens)], common)  # [nodes, common]
         inside = tokens < logits.shape[1]
         own = logits[nodes, tokens * inside]
-        own[~inside] = (hidden[nodes[~inside]].float() * self.output_weight[tokens[~inside]]).sum(1)
+        at, rare = nodes[~inside], tokens[~inside]
+        own[~inside] = (
+            (hidden[at].float() * self.output_weight[rare]).sum(1) if self.bare_head else hidden[at, rare].float()
+        )
         normaliser = logits.logsumexp(1)[nodes]
         values = iter((torch.where(inside, normaliser, normaliser.logaddexp(own)) - own).tolist())
         return {row: [next(values) for _ in rows[row][1:]] for row in tree.paths}

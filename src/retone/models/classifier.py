@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import copy
+import logging
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
+from retone.models.agreement import PROBES, agrees
 from retone.models.batching import map_by_length, pad
 from retone.models.last_layer import only_at
 from retone.models.loading import load_pretrained
@@ -21,35 +25,76 @@ Loss = Callable[[Tensor], Tensor]  # logits [..., labels] to losses [...]
 
 class Classifier:
     def __init__(
-        self, name: str, runtime: Runtime, revision: str | None = None, trust_remote_code: bool = False
+        self,
+        name: str,
+        runtime: Runtime,
+        revision: str | None = None,
+        trust_remote_code: bool = False,
+        loaded: tuple[Any, Any] | None = None,
     ) -> None:
-        model, tokenizer = load_pretrained("classifier", name, revision=revision, trust_remote_code=trust_remote_code)
+        """`loaded` is a model and its tokenizer, which become this object's."""
+        hub: dict[str, Any] = {"revision": revision, "trust_remote_code": trust_remote_code}
+        model, tokenizer = loaded or load_pretrained("classifier", name, **hub)
         self.name, self.runtime = name, runtime
         self.model = model.to(runtime.device)
         self.tokens = Tokens(tokenizer, model.config, literal=False)  # as the user's own call would read the text
-        if getattr(model.config, "pad_token_id", None) is None:  # decoders find a text's end by the padding
-            model.config.pad_token_id = self.tokens.pad_id = tokenizer.eos_token_id or self.tokens.pad_id
         self.labels = tuple(str(model.config.id2label[index]) for index in range(model.config.num_labels))
         self.multi_label: bool = model.config.problem_type == "multi_label_classification"
         self.embeddings: Tensor = model.get_input_embeddings().weight  # [vocabulary, width]
         self._word_logits: dict[str, list[float]] = {}
+        self._probes = [self._fit(ids) for ids in self.tokens.encode(PROBES)]
+        self._batches = False  # whether padding, and a last layer cut short, leave its logits as they are
+        with METER.paused():
+            self._plain = self._read(self.model, self._probes)
+        self._try_batches(tokenizer.eos_token_id)
+
+    def given(self, context: str) -> Self:
+        """The same model, reading each text as the second of a pair."""
+        paired = copy.copy(self)
+        paired.tokens, paired._word_logits, paired._fast = self.tokens.after(context), {}, self._fast
+        return paired
+
+    def _try_batches(self, end_id: int | None) -> None:
+        config = self.model.config
+        stated = getattr(config, "pad_token_id", None)
+        if stated is None:  # decoders find a text's end by the padding
+            config.pad_token_id = self.tokens.pad_id = end_id or self.tokens.pad_id
+        self._batches = True
+        if not agrees(lambda: self._read(self.model, self._probes), self._plain):
+            config.pad_token_id, self._batches = stated, False
+            logging.getLogger("retone").info("%s reads a padded text differently, so it gets one at a time.", self.name)
 
     @cached_property
     def _fast(self) -> Any:
-        return self.runtime.fast_twin(self.model)
+        twin = self.runtime.fast_twin(self.model)
+        return twin if agrees(lambda: self._read(twin, self._probes), self._plain, roughly=True) else self.model
 
     def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor:
         """[texts, labels]. `exact` runs in float32 whatever the precision. Text past the window is not read."""
-        rows = [self._fit(ids) for ids in self.tokens.encode(texts)]
-        model = self.model if exact else self._fast
+        return self._read(self.model if exact else self._fast, [self._fit(ids) for ids in self.tokens.encode(texts)])
 
+    def _read(self, model: Any, rows: Sequence[Sequence[int]]) -> Tensor:
         def run(batch: list[int]) -> list[list[float]]:
-            ids, mask = pad([rows[row] for row in batch], self.tokens.pad_id, self.runtime.device)
-            with METER.count(len(batch)), torch.inference_mode(), only_at(model, 0):
-                return list(model(input_ids=ids, attention_mask=mask).logits.tolist())
+            with METER.count(len(batch)), torch.inference_mode(), self._cut_short(model):
+                return list(model(**self._inputs([rows[row] for row in batch])).logits.tolist())
 
-        found = map_by_length([len(row) for row in rows], run, self.runtime.device)
-        return torch.tensor(found).view(len(rows), len(self.labels))
+        return torch.tensor(self._map(rows, run)).view(len(rows), len(self.labels))
+
+    def _map(self, rows: Sequence[Sequence[int]], run: Callable[[list[int]], list[Any]]) -> list[Any]:
+        if self._batches:
+            return map_by_length([len(row) for row in rows], run, self.runtime.device)
+        return [answer for row in range(len(rows)) for answer in run([row])]
+
+    def _cut_short(self, model: Any) -> AbstractContextManager[Any]:
+        return only_at(model, 0) if self._batches else nullcontext()
+
+    def _inputs(self, rows: Sequence[Sequence[int]]) -> dict[str, Tensor]:
+        ids, mask = pad(rows, self.tokens.pad_id, self.runtime.device)
+        inputs = {"input_ids": ids, "attention_mask": mask}
+        if self.tokens.segments(0) is not None:
+            types = [(self.tokens.segments(len(row)) or [])[: len(row)] for row in rows]
+            inputs["token_type_ids"] = pad(types, 0, self.runtime.device)[0]
+        return inputs
 
     def word_logits(self, words: Sequence[str]) -> Tensor:
         """[words, labels]: what the classifier makes of each word alone. Each word is run once."""
@@ -64,7 +109,6 @@ class Classifier:
         """Each row's loss, and its float32 gradient [tokens, width] at the row's input embeddings."""
 
         def run(batch: list[int]) -> list[tuple[float, Tensor]]:
-            ids, mask = pad([self._fit(rows[row]) for row in batch], self.tokens.pad_id, self.runtime.device)
             leaves: list[Tensor] = []
 
             # A hook, not `inputs_embeds`: several architectures need the ids to place positions or find the end.
@@ -80,16 +124,17 @@ class Classifier:
                     METER.count(2 * len(batch)),
                     torch.inference_mode(False),
                     torch.enable_grad(),
-                    only_at(self.model, 0),
+                    self._cut_short(self.model),
                 ):
-                    losses = loss(self.model(input_ids=ids.clone(), attention_mask=mask.clone()).logits)
+                    losses = loss(self.model(**self._inputs([self._fit(rows[row]) for row in batch])).logits)
                     gradient = torch.autograd.grad(losses.sum(), leaves[0])[0].cpu()
+                    gradient = gradient.reshape(len(batch), -1, gradient.shape[-1])  # XLNet puts the tokens first
             finally:
                 for hook in hooks:
                     hook.remove()
             return [(value, gradient[i, : len(rows[batch[i]])]) for i, value in enumerate(losses.tolist())]
 
-        return map_by_length([len(row) for row in rows], run, self.runtime.device)
+        return self._map(rows, run)
 
     def _fit(self, ids: Sequence[int]) -> Sequence[int]:
         if len(ids) <= self.tokens.window:

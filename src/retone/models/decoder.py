@@ -97,8 +97,7 @@ class Reading:
             inputs = {"input_ids": ids, "attention_mask": self._mask, "position_ids": positions}
             found = lm.body(**inputs, **{self._cache_name: self._cache}, use_cache=True)
             self._cache, self._rows = found[self._cache_name], {row: index for index, row in enumerate(rows)}
-            hidden: Tensor = found.last_hidden_state[:, -1]
-            return hidden
+            return lm.states(found)[:, -1]
 
 
 def cache_name(model: Any) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import json
-import logging
+import copy
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +11,9 @@ from typing import Any, Literal
 
 import torch
 
-from retone.errors import ModelError
-from retone.settings.presets import built_in_models
+from retone.errors import ModelError, RetoneError
+from retone.models.locating import cache_first, is_adapter, locate, model_file, safetensors_of
+from retone.models.peft_adapters import PeftAdapter
 
 Kind = Literal["classifier", "masked", "causal", "encoder"]
 
@@ -22,7 +23,6 @@ _AUTO_CLASSES = {
     "causal": ("AutoModelForCausalLM", "a causal language model"),
     "encoder": ("AutoModel", "a text encoder"),
 }
-log = logging.getLogger("retone")
 
 
 def load_pretrained(
@@ -37,54 +37,69 @@ def load_pretrained(
     """A frozen model and its tokenizer. `overrides` change the model's configuration."""
     import transformers
 
-    name = _locate(str(name), revision)
     class_name, description = _AUTO_CLASSES[kind]
-    hub = {"revision": revision, "trust_remote_code": trust_remote_code}
+    name = locate(str(name), revision)
     with _loading(name, description):
-        model, report = getattr(transformers, class_name).from_pretrained(
-            name, dtype=dtype, output_loading_info=True, **hub, **overrides
+        adapter = PeftAdapter.find(name, revision) if is_adapter(name, revision) else None
+        if adapter and kind == "classifier":
+            overrides = {**adapter.labels(), "ignore_mismatched_sizes": True, **overrides}
+        model, report = cache_first(
+            getattr(transformers, class_name).from_pretrained,
+            adapter.base if adapter else name,
+            revision=adapter.base_revision if adapter else revision,
+            trust_remote_code=trust_remote_code,
+            dtype=dtype,
+            output_loading_info=True,
+            **overrides,
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **hub)
-    missing = sorted(key for key in report["missing_keys"] if kind != "encoder" or "pooler" not in key)
-    if missing:
+        model = adapter.merged_into(model) if adapter else model
+    absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"] if adapter)}
+    absent -= adapter.whole_layers.keys() if adapter else set()
+    if missing := sorted(key for key in absent if kind != "encoder" or "pooler" not in key):
         remedy = " Fit one with `retone train --base`." if kind == "classifier" else ""
         raise ModelError(f"{name} is not {description}: it has no weights for {missing[0]}.{remedy}")
-    return model.eval().requires_grad_(False), _checked(name, tokenizer)
+    return model.eval().requires_grad_(False), load_tokenizer(name, revision, trust_remote_code)
+
+
+def own_copy(model: Any, tokenizer: Any) -> tuple[Any, Any]:
+    """A frozen float32 copy of what the user has loaded, so that theirs stays as it is."""
+    model = copy.deepcopy(model)
+    model = model.merge_and_unload() if hasattr(model, "merge_and_unload") else model
+    if tokenizer is None and not model.name_or_path:
+        raise ModelError("The model does not say where its tokenizer is. Pass the pair (model, tokenizer).")
+    tokenizer = load_tokenizer(model.name_or_path) if tokenizer is None else copy.deepcopy(tokenizer)
+    return model.float().eval().requires_grad_(False), tokenizer
 
 
 def load_config(name: str) -> Any:
     """A causal language model's configuration. This downloads no weights."""
     import transformers
 
-    name = _locate(name, None)
+    name = locate(name)
     with _loading(name, _AUTO_CLASSES["causal"][1]):
-        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        source = PeftAdapter.find(name, None).base if is_adapter(name) else name
+        return cache_first(transformers.AutoConfig.from_pretrained, source, trust_remote_code=False)
 
 
-def load_tokenizer(name: str) -> Any:
+def load_tokenizer(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:
     import transformers
 
-    name = _locate(name, None)
-    with _loading(name, _AUTO_CLASSES["causal"][1]):
-        return _checked(name, transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False))
+    def load(name: str, **options: Any) -> Any:
+        return _checked(name, transformers.AutoTokenizer.from_pretrained(name, **options))
+
+    name = locate(name, revision)
+    with _loading(name, "a model with a tokenizer"):
+        if is_adapter(name, revision) and not model_file(name, "tokenizer_config.json", revision):
+            adapter = PeftAdapter.find(name, revision)
+            name, revision = adapter.base, adapter.base_revision
+        return cache_first(load, name, revision=revision, trust_remote_code=trust_remote_code)
 
 
 def weight_files(name: str) -> list[Path]:
     """A causal language model's safetensors, if it has them. The hub's bar shows the size of any download."""
-    name = _locate(name, None)
+    name = locate(name)
     with _loading(name, _AUTO_CLASSES["causal"][1]):
-        index = model_file(name, "model.safetensors.index.json")
-        parts = set(json.loads(index.read_bytes())["weight_map"].values()) if index else {"model.safetensors"}
-        return [file for part in sorted(parts) if (file := model_file(name, part))]
-
-
-def model_file(name: str, file: str, revision: str | None = None) -> Path | None:
-    """One file of a model, from its folder or the hub."""
-    from transformers.utils import cached_file
-
-    lenient = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
-    found = cached_file(_locate(name, revision), file, revision=revision, **lenient)
-    return Path(found) if found else None
+        return [] if is_adapter(name) else safetensors_of(name)
 
 
 def _checked(name: str, tokenizer: Any) -> Any:
@@ -95,33 +110,14 @@ def _checked(name: str, tokenizer: Any) -> Any:
 
 @contextmanager
 def _loading(name: str, description: str) -> Iterator[None]:
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or a hosted service is asked to convert .bin files
     try:
         with _quietly():
             yield
+    except RetoneError:
+        raise
     except Exception as error:  # transformers, the hub client and safetensors each raise their own kinds
         raise ModelError(f"Cannot load {name} as {description}: {_explain(name, error)}") from error
-
-
-def _locate(name: str, revision: str | None) -> str:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    path = Path(name).expanduser()
-    if path.exists() and name in built_in_models():  # transformers would take whatever lies at that path
-        with _loading(name, "a model"):
-            return str(snapshot_download(name, revision=revision, allow_patterns=["*.json", "*.txt", "*.safetensors"]))
-    if path.is_dir():
-        if not (path / "config.json").is_file():
-            raise ModelError(f"The folder {name} holds no model: it has no config.json.")
-        return str(path)
-    if path.exists() or path.is_absolute() or name.startswith((".", "~")) or name.count("/") > 1 or not name.strip():
-        raise ModelError(f"There is no model folder {name!r}.")
-    try:
-        cached = try_to_load_from_cache(name, "config.json", revision=revision)
-    except ValueError as error:
-        raise ModelError(f"{name!r} is neither a folder nor a model's name on the Hugging Face hub.") from error
-    if not cached:
-        log.info("Downloading %s (first use only)", name)
-    return name
 
 
 @contextmanager

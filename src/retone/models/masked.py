@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from retone.errors import ModelError
+from retone.models.agreement import PROBES, agrees
 from retone.models.batching import map_by_length, pad
 from retone.models.last_layer import only_at
 from retone.models.loading import load_pretrained
@@ -27,14 +28,29 @@ class MaskedLM:
         self.mask_id: int = tokenizer.mask_token_id
         self.embeddings: Tensor = model.get_input_embeddings().weight.data  # [vocabulary, width], on the CPU
         output = model.get_output_embeddings()
-        if not isinstance(output, nn.Linear) or self.mask_id is None:
-            raise ModelError(f"{name} cannot propose words: it has no mask token or no linear output layer.")
-        self._weight: Tensor = output.weight.data
-        self._bias: Tensor = torch.zeros(len(self._weight)) if output.bias is None else output.bias.data
-        # With the output layer taken out, the model's "logits" are the features that the layer would read.
-        model.set_submodule(next(path for path, layer in model.named_modules() if layer is output), nn.Identity())
-        self._output = runtime.fast_twin(output)
+        if self.mask_id is None:
+            raise ModelError(f"{name} cannot propose words: it has no mask token.")
+        self._model = model.to(runtime.device)
+        self._output: Any = None  # the output layer, if the model runs without it. Otherwise features are logits
+        if isinstance(output, nn.Linear):
+            self._try_without(output)
         self._model = runtime.fast_twin(model)
+
+    @METER.paused()
+    def _try_without(self, output: nn.Linear) -> None:
+        """With the output layer taken out, the model's "logits" are the features that the layer would read."""
+        rows = self.around([(text, ".") for text in PROBES])
+        plain = self.logits(self.features(rows))
+        path = next(path for path, layer in self._model.named_modules() if layer is output)
+        self._model.set_submodule(path, nn.Identity())
+        self._output = output
+        if not agrees(lambda: self.logits(self.features(rows)), plain):
+            self._model.set_submodule(path, output)
+            self._output = None
+            return
+        self._weight: Tensor = output.weight.data.cpu()
+        self._bias: Tensor = torch.zeros(len(self._weight)) if output.bias is None else output.bias.data.cpu()
+        self._output = self.runtime.fast_twin(output)
 
     def around(self, contexts: Sequence[tuple[str, str]]) -> list[list[int]]:
         """Token ids for a mask between each pair of texts."""
@@ -49,6 +65,12 @@ class MaskedLM:
 
     def features(self, rows: Sequence[Sequence[int]]) -> list[Tensor]:
         """For each row, the float32 vector [width] that the output layer reads at its first mask."""
+
+        def alone(row: Sequence[int]) -> Tensor:
+            ids, mask = pad([row], self.tokens.pad_id, self.runtime.device)
+            with METER.count(1), torch.no_grad():
+                found: Tensor = self._model(input_ids=ids, attention_mask=mask).logits[0, row.index(self.mask_id)]
+                return found.to("cpu", torch.float32, copy=True)
 
         def run(batch: list[int]) -> Tensor:
             ids, mask = pad([rows[row] for row in batch], self.tokens.pad_id, self.runtime.device)
@@ -67,10 +89,14 @@ class MaskedLM:
                 found: Tensor = self._model(input_ids=ids, attention_mask=mask).logits
                 return found[:, 0].float().cpu()
 
+        if self._output is None:
+            return [alone(row) for row in rows]
         return map_by_length([len(row) for row in rows], run, self.runtime.device)
 
     def logits(self, features: Sequence[Tensor]) -> Tensor:
         """[rows, vocabulary]"""
+        if self._output is None:
+            return torch.stack(list(features))
         with METER.count(0), torch.no_grad():
             stacked = torch.stack(list(features)).to(self.runtime.device, self._output.weight.dtype)
             found: Tensor = self._output(stacked)
@@ -78,4 +104,6 @@ class MaskedLM:
 
     def logits_of(self, features: Tensor, tokens: Tensor) -> Tensor:
         """The logits of `tokens` [n] alone, from features [n, width] or [width]."""
+        if self._output is None:
+            return features.expand(len(tokens), -1)[torch.arange(len(tokens)), tokens]
         return (features * self._weight[tokens]).sum(-1) + self._bias[tokens]

@@ -20,5 +20,14 @@ class Meter:
         self.calls += calls
         self.seconds += time.perf_counter() - start
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For the checks of a model that is loading, which are no part of any run's cost."""
+        before = self.calls, self.seconds
+        try:
+            yield
+        finally:
+            self.calls, self.seconds = before
+
 
 METER = Meter()

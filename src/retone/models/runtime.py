@@ -45,7 +45,7 @@ def _choose_device(device: str) -> str:
         raise UsageError(f"Unknown device {device!r}. Choose from {', '.join(DEVICES)}.")
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
-        return next(name for name, found in present.items() if found)
+        return "cuda" if present["cuda"] else "cpu"  # MPS has never been run, so it must be asked for
     if not present[device]:
         raise UsageError(f"This build of torch finds no {device} device here. Use --device cpu or auto.")
     return device

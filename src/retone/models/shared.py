@@ -14,8 +14,7 @@ _loaded: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
 def shared(load: Callable[..., T], name: str, *arguments: Hashable) -> T:
     """`load(name, *arguments)`, or the live object that the same call made. A folder written since is read again."""
-    config = Path(name, "config.json")
-    key = (load, name, arguments, config.stat().st_mtime_ns if config.is_file() else None)
+    key = (load, name, arguments, *(config.stat().st_mtime_ns for config in sorted(Path(name).glob("*config.json"))))
     model: T | None = _loaded.get(key)
     if model is None:
         model = _loaded[key] = load(name, *arguments)

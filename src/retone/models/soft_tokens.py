@@ -19,6 +19,8 @@ def tied_embeddings(lm: CausalLM) -> Tensor:
     table: Tensor = lm.body.get_input_embeddings().weight.data
     if not torch.equal(table, lm.output_weight):
         raise ModelError(f"MuCoLa needs a language model with tied input and output embeddings, and {lm.name} has two.")
+    if not lm.bare_head:
+        raise ModelError(f"MuCoLa needs logits that are plain products with the embeddings, and {lm.name}'s are not.")
     return table
 
 

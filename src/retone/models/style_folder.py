@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import ModelError
+from retone.models.locating import locate, model_file
 from retone.settings.presets import built_in_models
 from retone.settings.styles import Pairs, first_that_fit
 
@@ -49,12 +50,10 @@ class StyleFolder:
 
 def read_style_folder(name: str | Path, revision: str | None = None) -> StyleFolder | None:
     """The extras of a style from `retone train`, in a folder or on the hub. None for any other model."""
-    from retone.models.loading import model_file
-
     if str(name) in built_in_models():
         return None
     path = Path(name).expanduser()
-    file = path / MANIFEST if path.is_dir() else model_file(str(name), MANIFEST, revision)
+    file = path / MANIFEST if path.is_dir() else model_file(locate(str(name), revision), MANIFEST, revision)
     if file is None or not file.is_file():
         return None
     manifest = _read_manifest(file)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
+
+from retone.errors import UsageError
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _UNLIMITED = 100_000  # tokenizers with no stated limit report a huge one
@@ -25,13 +28,26 @@ class Tokens:
         self.pad_id: int = next(
             i for i in (getattr(config, "pad_token_id", None), tokenizer.pad_token_id, 0) if i is not None
         )
-        positions = getattr(config, "max_position_embeddings", None) or _UNLIMITED
+        positions = max(getattr(config, "max_position_embeddings", None) or 0, 0) or _UNLIMITED  # XLNet's is -1
         stated = tokenizer.model_max_length
         # RoBERTa's kind reserves two of its positions, which only its tokenizer's limit tells.
         self.window: int = min(stated, positions) if stated < _UNLIMITED else min(positions - 2, 8192)
+        self._context: str | None = None
+
+    def after(self, context: str) -> Self:
+        """The same, but each text is the second of a pair, and the first counts among the markers."""
+        paired = copy.copy(self)
+        paired._context = _clean(context)
+        vars(paired).pop("_frame", None)
+        if (used := sum(map(len, paired.markers))) > self.window * 3 // 4:
+            raise UsageError(f"The context takes {used:,} of the classifier's {self.window:,} tokens. Shorten it.")
+        return paired
 
     def encode(self, texts: Sequence[str], *, special: bool = True) -> list[list[int]]:
         """Token ids, never cut short."""
+        if special and self._context is not None:
+            before, after = self.markers
+            return [[*before, *ids, *after] for ids in self.encode(texts, special=False)]
         clean = [_clean(text) for text in texts]
         if self._backend is not None:
             return [found.ids for found in self._backend.encode_batch_fast(clean, add_special_tokens=special)]
@@ -46,21 +62,37 @@ class Tokens:
     def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """Token ids with the model's markers, and the characters of each. A marker's span is empty."""
         if self._backend is not None:
-            found = self._backend.encode(_clean(text))
-            return found.ids, found.offsets
+            found = self._backend.encode(_clean(text), add_special_tokens=False)
+            ids, spans = found.ids, found.offsets
+        else:
+            chunks = list(re.finditer(r"\S+", text))
+            pieces = self.encode([chunk[0] for chunk in chunks], special=False)
+            spans = [chunk.span() for chunk, ids in zip(chunks, pieces, strict=True) for _ in ids]
+            ids = [token for row in pieces for token in row]
         before, after = self.markers
-        chunks = list(re.finditer(r"\S+", text))
-        pieces = self.encode([chunk[0] for chunk in chunks], special=False)
-        spans = [chunk.span() for chunk, ids in zip(chunks, pieces, strict=True) for _ in ids]
-        ids = [token for row in pieces for token in row]
         return [*before, *ids, *after], [(0, 0)] * len(before) + spans + [(0, 0)] * len(after)
 
-    @cached_property
+    @property
     def markers(self) -> tuple[list[int], list[int]]:
         """The ids that the tokenizer puts before and after a text."""
-        (marked,), (bare,) = self.encode(["a"]), self.encode(["a"], special=False)
-        start = next(i for i in range(len(marked)) if marked[i : i + len(bare)] == bare)
-        return marked[:start], marked[start + len(bare) :]
+        before, _, after = self._frame["input_ids"]
+        return before, after
+
+    def segments(self, length: int) -> list[int] | None:
+        """The token types of a marked text of this length, where the tokenizer gives any but 0."""
+        before, (own, *_), after = self._frame.get("token_type_ids", ([], [0], []))
+        return [*before, *[own] * (length - len(before) - len(after)), *after] if any([*before, own, *after]) else None
+
+    @cached_property
+    def _frame(self) -> dict[str, tuple[list[int], list[int], list[int]]]:
+        """Each of the tokenizer's outputs for a short text: before it, at it, and after it."""
+        texts = ["a"] if self._context is None else [self._context, "a"]
+        found = self.tokenizer(*texts, split_special_tokens=self._literal, verbose=False)
+        marked, (bare,) = found["input_ids"], self.encode(["a"], special=False)
+        start = max(at for at in range(len(marked)) if marked[at : at + len(bare)] == bare)
+        return {
+            key: (row[:start], row[start : start + len(bare)], row[start + len(bare) :]) for key, row in found.items()
+        }
 
     def unknown(self, words: Sequence[str]) -> list[bool]:
         """Whether each word holds something that the tokenizer cannot spell."""

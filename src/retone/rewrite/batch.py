@@ -12,7 +12,7 @@ from retone.assembly.terms import Panel
 from retone.drafters.brief import Brief
 from retone.errors import UsageError
 from retone.guides.aims import Aim
-from retone.guides.verdicts import Referee
+from retone.guides.verdicts import Referee, quoted
 from retone.pauses import pause
 from retone.progress import progress
 from retone.results import Result
@@ -30,7 +30,8 @@ def transfer_batch(resources: Resources, requests: Sequence[Request]) -> list[Re
         pause()
         try:
             check_text(request.text)
-            own = {aims: Document(resources, request) for aims in resolve_aims(resources, request.to, request.text)}
+            wanted = resolve_aims(resources, request.to, request.text, request.context)
+            own = {aims: Document(resources, request) for aims in wanted}
         except UsageError as error:
             documents.append(failed(request, str(error)))
             continue
@@ -54,24 +55,47 @@ def _transfer_group(panel: Panel, options: Options, documents: Sequence[Document
         verdicts = zip(*(referee.verdicts(outputs) for referee in referees), strict=True)
         return [d for d, row in zip(candidates, verdicts, strict=True) if d.mid_wave or not all(v.met for v in row)]
 
-    short = set(unmet(documents))
-    active = [d for d in documents if d.sentences and (d in short or referees[0].doubts([s.text for s in d.sentences]))]
+    short, crosses = set(unmet(documents)), panel.just_crosses(options)
+    doubted = (d for d in documents if d.sentences and d not in short and not crosses)
+    short.update(d for d in doubted if referees[0].doubts([sentence.text for sentence in d.sentences]))
+    active = [document for document in documents if document.sentences and document in short]
+    reviewed = _review(panel.reviewer, options, active) if active and not crosses and panel.reviewer else []
+    active = [*(document for document in active if document not in reviewed), *unmet(reviewed)]
     for document in active:
         pause()
-        _queue_sentences(referees, document)
+        if crosses or document in reviewed:
+            document.queue_optional(_against(referees, document))
+        else:
+            document.queue(_against(referees, document), all_that_carry=all(aim.between_poles for aim in panel.aims))
+            document.turn_signs((panel.reviewer or panel).referees[0].turned_signs(document.request.text))
     while active:
         _rewrite_all(panel, options, [(document, brief) for document in active for brief in document.next_wave()])
         active = [document for document in unmet(active) if document.waiting]
+    for document in unmet([d for d in documents if d.optional and options.max_edits is None]):
+        document.desperate = True
     return [conclude(panel, document) for document in documents]
 
 
-def _queue_sentences(referees: Sequence[Referee], document: Document) -> None:
+def _review(reviewer: Panel, options: Options, documents: Sequence[Document]) -> list[Document]:
+    """In texts of several sentences, turn each sentence and sign that the reviewer reads as against the aim."""
+    reviewed, (referee,) = [document for document in documents if len(document.sentences) > 1], reviewer.referees
+    for document in reviewed:
+        pause()
+        against = _against([referee], document)
+        document.queue(against, all_that_carry=True)
+        document.turn_signs(referee.turned_signs(document.request.text))
+        document.owed = {i: f"{quoted(document.sentences[i].text)} is not yet {referee.aim.name}" for i in against}
+    while jobs := [(document, brief) for document in reviewed for brief in document.next_wave()]:
+        _rewrite_all(reviewer, options, jobs)
+    return reviewed
+
+
+def _against(referees: Sequence[Referee], document: Document) -> dict[int, float]:
+    """How far each sentence that may be rewritten leans against the aims."""
     texts = [sentence.text for sentence in document.sentences]
     leanings = zip(*(referee.leanings(texts) for referee in referees), strict=True) if len(texts) > 1 else [(0.0,)]
     needs = zip(*(referee.needs(texts) for referee in referees), strict=True)
-    against = {index: -min(row) for index, (row, needed) in enumerate(zip(leanings, needs, strict=True)) if any(needed)}
-    document.queue(against, all_that_carry=all(referee.aim.between_poles for referee in referees))
-    document.turn_signs(referees[0].turned_signs(document.request.text))
+    return {index: -min(row) for index, (row, needed) in enumerate(zip(leanings, needs, strict=True)) if any(needed)}
 
 
 def _rewrite_all(panel: Panel, options: Options, jobs: Sequence[tuple[Document, Brief]]) -> None:

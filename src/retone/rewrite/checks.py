@@ -162,10 +162,9 @@ class Checks:
             on_the_line = float(softplus(torch.tensor(goal - (settings.classifier.limit or 0), dtype=torch.float64)))
             table = settings.classifier.model_copy(update={"limit": on_the_line})
             reason = f"{aim.labelling.guide.name} does not read it as {aim.name}"
-            checks.append(
-                _check(f"classifier{suffix}", Shortfall(referee.margins, goal), table, reason, aim.between_poles)
-            )
-            if isinstance(referee, ClassifierReferee) and aim.between_poles:
+            throughout = aim.between_poles and not self._panel.just_crosses(self._options)
+            checks.append(_check(f"classifier{suffix}", Shortfall(referee.margins, goal), table, reason, throughout))
+            if isinstance(referee, ClassifierReferee) and throughout:
                 tolerance = self._settings.experts.clauses.tolerance
                 clauses = Clauses(referee.margins, referee.reader, self._panel.resources.language, tolerance)
                 checks.append(_check(f"clauses{suffix}", clauses, settings.clauses, f"part of it is not {aim.name}"))

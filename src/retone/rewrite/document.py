@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -48,6 +47,9 @@ class Document:
         self.rewrites: dict[Brief, list[Rewrite]] = {}  # all different, best first
         self._signs: list[Edit] = []
         self._wave = 1
+        self.owed: dict[int, str] = {}  # sentences that must be rewritten, whatever the classifier says, and why
+        self.optional: set[int] = set()  # those that are rewritten only to move the classifier
+        self.desperate = False  # whether an optional sentence's rewrite is used although it fails a check
 
     def turn_signs(self, edits: Sequence[Edit]) -> None:
         """Ratings, emoji and the like are turned by rule, unless they are kept."""
@@ -66,43 +68,78 @@ class Document:
         clear = sum(value >= max(settings.floor, settings.share * most) for value in against.values())
         self._wave = max(clear, 1) if all_that_carry else 1
 
+    def queue_optional(self, against: Mapping[int, float]) -> None:
+        """One at a time, all the sentences that have no rewrite yet, by how far each leans against the aims."""
+        done = {brief.number for brief in self.rewrites}
+        self.waiting, self._wave = sorted(against.keys() - done, key=lambda index: (-against[index], index)), 1
+        self.optional = set(self.waiting)
+
     def next_wave(self) -> list[Brief]:
         """Briefs for the next sentences. A limit on edits is spent one sentence at a time."""
         left = self.request.options.max_edits
+        self.waiting = [] if self.failure else self.waiting
         if left is not None:
-            left -= len(self._signs) + sum(max(one.edit_count for one in found) for found in self.rewrites.values())
+            left -= len(self._signs) + sum(max(one.edit_count for one in found) for found in self._used().values())
             self.waiting = self.waiting if left > 0 else []
         count = 1 if left is not None else max(self._wave, len(self.rewrites) // 4, 1)
         wave, self.waiting = self.waiting[:count], self.waiting[count:]
         self._wave -= len(wave)
-        return [Brief(self.sentences[index], self.request.row, index, left, self._given[index]) for index in wave]
+        before = ["", *(sentence.text for sentence in self.sentences)]
+        return [Brief(self.sentences[i], self.request.row, i, left, self._given[i], before[i]) for i in wave]
+
+    @property
+    def failure(self) -> str | None:
+        """Why a service gave no drafts for a sentence that no other drafter could rewrite either."""
+        unmended = (brief for brief, (best, *_) in self.rewrites.items() if best.fault or not best.edits)
+        return next((why for brief in unmended for why in brief.failures.values()), None)
 
     @property
     def mid_wave(self) -> bool:
         return self._wave > 0 and bool(self.waiting)
 
-    def edited(self, rank: int = 0) -> Edited:
+    def optional_edits(self, rank: int) -> dict[Brief, list[Edit]]:
+        """Those of each optional sentence's rewrite of this rank, as edits to the whole text."""
+        chosen = self._chosen(rank).items()
+        return {brief: _placed(brief, one) for brief, one in chosen if brief.number in self.optional and one.edits}
+
+    def edited(self, rank: int = 0, without: Collection[Edit] = ()) -> Edited:
         """The text with each sentence's rewrite of this rank, or its best where it has no such."""
         explained: dict[Edit, Mapping[str, float]] = {}
         drafters, faults = [], []
-        for brief, found in sorted(self.rewrites.items(), key=lambda item: item[0].number):
-            rewrite, offset = found[rank if rank < len(found) else 0], brief.sentence.start
-            for edit, changes in zip(rewrite.edits, chain(rewrite.explanation, repeat({})), strict=False):
-                explained[replace(edit, start=edit.start + offset, end=edit.end + offset)] = changes
-            drafters += [rewrite.drafter] if rewrite.edits and rewrite.drafter else []
+        for brief, rewrite in self._chosen(rank).items():
+            own = zip(_placed(brief, rewrite), chain(rewrite.explanation, repeat({})), strict=False)
+            kept = {edit: changes for edit, changes in own if edit not in without}
+            explained |= kept
+            drafters += [rewrite.drafter] if kept and rewrite.drafter else []
             if fault := rewrite.fault:
                 where = f"in {quoted(brief.sentence.text)}, " if len(self.sentences) > 1 else ""
-                faults.append(fault._replace(reason=where + fault.reason))
+                faults.append(
+                    Fault(where + fault.reason, fault.binding and (bool(kept) or brief.number not in self.optional))
+                )
+        done = {brief.number for brief in self.rewrites}
+        faults += [Fault(why, binding=True) for index, why in self.owed.items() if index not in done]
         signs = [s for s in self._signs if not any(s.start < e.end and e.start < s.end for e in explained)]
         edits = tuple(sorted([*explained, *signs], key=lambda edit: (edit.start, edit.end)))
         explanation = tuple(explained.get(edit, {}) for edit in edits if self.request.options.explain)
         drafter = ", ".join(dict.fromkeys(drafters)) or ("signs" if signs else None)
         return Edited(apply_edits(self.request.text, edits), edits, explanation, drafter, tuple(faults))
 
-    def versions(self) -> list[Edited]:
-        """Different versions, best first."""
-        ranks = range(max([1, *map(len, self.rewrites.values())]))
-        return list({version.output: version for version in map(self.edited, ranks)}.values())
+    @property
+    def ranks(self) -> range:
+        return range(max([1, *map(len, self.rewrites.values())]))
+
+    def _used(self) -> dict[Brief, list[Rewrite]]:
+        """An optional sentence is better left than spoilt, while another may yet move the classifier."""
+
+        def usable(brief: Brief, rewrite: Rewrite) -> bool:
+            spoilt = rewrite.edits and rewrite.fault and rewrite.fault.binding
+            return self.desperate or brief.number not in self.optional or not spoilt
+
+        in_order = sorted(self.rewrites.items(), key=lambda item: item[0].number)
+        return {brief: own for brief, found in in_order if (own := [one for one in found if usable(brief, one)])}
+
+    def _chosen(self, rank: int) -> dict[Brief, Rewrite]:
+        return {brief: found[rank if rank < len(found) else 0] for brief, found in self._used().items()}
 
     def _given_drafts(self) -> list[dict[str, list[str]]]:
         """For each sentence, its part of the user's drafts: one from each column named, or else all as one."""
@@ -118,3 +155,7 @@ class Document:
             for own, part in zip(given, parts_of(self.request.text, spans, draft), strict=True):
                 own.setdefault(name, []).append(part)
         return given
+
+
+def _placed(brief: Brief, rewrite: Rewrite) -> list[Edit]:
+    return [edit.shifted(brief.sentence.start) for edit in rewrite.edits]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from retone.assembly.ranking import dear_energies
 from retone.assembly.terms import Panel
-from retone.drafters.brief import Brief, Drafter, Given, Steerable
+from retone.drafters.brief import Brief, Drafter, Steerable
 from retone.lattice.alignment import Alignment
 from retone.lattice.literal import LiteralAlignment
 from retone.lattice.paths import explore
@@ -94,12 +94,11 @@ class Drafting:
 
     def _check(self, sentences: Sequence[Trials], drafter: Drafter, drafts: Sequence[Sequence[str]]) -> None:
         """Each sentence's most hopeful draft is read in full, and then those that could still beat the best."""
-        given = isinstance(drafter, Given)
         pairs = [
             (trials, state) for trials, own in zip(sentences, drafts, strict=True) for state in trials.aligned(own)
         ]
         pause()
-        hopes = self._wanted and self.checks.hopes([state for _, state in pairs], given=given)
+        hopes = self._wanted and self.checks.hopes([state for _, state in pairs], given=drafter.foreign)
         if not (hopes and self._wanted):
             self._add(pairs, drafter)
             return
@@ -110,7 +109,7 @@ class Drafting:
 
     def _add(self, pairs: Sequence[tuple[Trials, State]], drafter: Drafter) -> None:
         pause()
-        scores = self.checks.scores([state for _, state in pairs], given=isinstance(drafter, Given))
+        scores = self.checks.scores([state for _, state in pairs], given=drafter.foreign)
         for (trials, state), score in zip(pairs, scores, strict=True):
             trials.add(Trial(state, drafter.name, score))
 
@@ -169,7 +168,7 @@ class Drafting:
         pairs = [(trials, path) for trials, path in pairs if path not in worse]
         for mended in (False, True):  # a path through a draft that failed is not what the user gave
             own = [(trials, path) for trials, path in pairs if bool(drafts[trials].fault) == mended]
-            scores = self.checks.scores([path for _, path in own], given=isinstance(drafter, Given) and not mended)
+            scores = self.checks.scores([path for _, path in own], given=drafter.foreign and not mended)
             for (trials, path), score in zip(own, scores, strict=True):
                 if mended or not score.fault:
                     trials.add(Trial(path, name, score))

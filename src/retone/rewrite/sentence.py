@@ -8,6 +8,7 @@ from typing import NamedTuple
 from retone.assembly.terms import Panel
 from retone.drafters.brief import Brief, Drafter, Given
 from retone.drafters.local import LocalDrafter
+from retone.drafters.remote import RemoteDrafter
 from retone.drafters.words.search import WordSearch
 from retone.results import Edit
 from retone.rewrite.checks import Fault
@@ -15,7 +16,7 @@ from retone.rewrite.drafting import Drafting, spares
 from retone.rewrite.trials import Trials
 from retone.sampling import Energy, State
 from retone.settings import Options
-from retone.settings.schema import COLUMN, WORDS
+from retone.settings.schema import COLUMN, WORDS, is_url
 from retone.text.passage import Editable, Passage
 
 GIVEN = "drafts"  # the drafter's name for a request's own drafts, where the settings name no column
@@ -33,7 +34,7 @@ class Rewrite(NamedTuple):
 
 def rewrite(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[list[Rewrite]]:
     """For each sentence, different rewrites, best first: at least one, and spares if the text may refuse some."""
-    names = panel.resources.settings.drafters
+    names = tuple(name for name in panel.resources.settings.drafters if name != WORDS or panel.readers)
     if any(GIVEN in brief.given for brief in briefs):
         own = [brief for brief in briefs if GIVEN in brief.given]
         others = [brief for brief in briefs if GIVEN not in brief.given]
@@ -87,6 +88,8 @@ def _drafted(panel: Panel, names: Sequence[str], briefs: Sequence[Brief], option
 def _drafter(name: str, panel: Panel, options: Options) -> Drafter:
     if name == GIVEN or name.startswith(COLUMN):
         return Given(name)
+    if is_url(name):
+        return RemoteDrafter(name, panel, options)
     return WordSearch(panel, options) if name == WORDS else LocalDrafter(name, panel, options)
 
 

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from retone.assembly.requests import aim_results, emptying, unmet_aim
+from retone.assembly.requests import aim_results, emptying, failed, unmet_aim
 from retone.assembly.terms import Panel
 from retone.guides.verdicts import Verdict
 from retone.results import Result, Status
 from retone.rewrite.document import Document, Edited
+from retone.rewrite.needless import needless_edits
 
 
 def conclude(panel: Panel, document: Document) -> list[Result]:
     """A result for each sample asked for, those that succeed first."""
-    results = [_result(panel, document, version) for version in document.versions()]
+    request = document.request
+    if document.failure:
+        return [failed(request, document.failure, retryable=True)]
+    trimmed = document.ranks[: request.options.samples] if document.optional else ()
+    versions = [document.edited(rank, needless_edits(panel, document, rank)) for rank in trimmed]
+    different: dict[str, Edited] = {}
+    for version in (*versions, *map(document.edited, document.ranks)):
+        different.setdefault(version.output, version)
+    results = [_result(panel, document, version) for version in different.values()]
     results.sort(key=lambda result: result.status == "not_reached")
-    results = [results[0], *(result for result in results[1:] if result.edits)][: document.request.options.samples]
+    results = [results[0], *(result for result in results[1:] if result.edits)][: request.options.samples]
     trace = tuple(step for brief in document.rewrites for step in brief.trace)
     return [replace(result, sample=rank, trace=() if rank else trace) for rank, result in enumerate(results)]
 

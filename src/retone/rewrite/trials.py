@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from retone.drafters.brief import Brief
 from retone.lattice.alignment import Alignment, Hunk
-from retone.lattice.slots import Lattice, lattice_of
+from retone.lattice.slots import Lattice, each_edit, lattice_of
 from retone.models.meter import METER
 from retone.results import Edit, TraceStep
 from retone.rewrite.checks import Checks, Score
@@ -69,8 +69,7 @@ class Trials:
         return self._lattice([self._hunks[t.state.text] for t in best]).path(best[0].edits) if best else None
 
     def each_edit(self, edits: Sequence[Edit]) -> State:
-        """The path that makes all these edits, each in a slot of its own."""
-        return Lattice(self.brief.sentence.text, [[(edit,)] for edit in edits]).path(edits)
+        return each_edit(self.brief.sentence.text, edits)
 
     def add(self, trial: Trial) -> None:
         if trial.state.text in self.tried or not trial.edits:

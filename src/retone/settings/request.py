@@ -19,7 +19,10 @@ MAX_TOKENS = 200
 Task = Literal["transfer", "generate"]
 
 _ONLY_FOR = {
-    "transfer": ("keep", "keep_regex", "max_edits", "verify", "min_similarity", "on_fail", "explain", "keep_meaning"),
+    "transfer": (
+        *("keep", "keep_regex", "max_edits", "verify", "min_similarity"),
+        *("on_fail", "explain", "keep_meaning", "goal"),
+    ),
     "generate": ("tokens", "full_sentence", "include"),
 }
 
@@ -51,6 +54,7 @@ class Options(Table):
     include: Texts = ()
     exact_tokens: bool = False  # set by giving `tokens`. Without it, the drafter's model writes to a sentence's end
     keep_meaning: bool | None = None  # by default, for the tone styles and described ones
+    goal: Literal["verdict", "boundary"] = "verdict"
 
     @model_validator(mode="before")
     @classmethod
@@ -83,3 +87,4 @@ class Request:
     row: int = 0
     options: Options = field(default_factory=Options.of)
     drafts: Sequence[str] = ()  # the caller's own rewrites of the whole text, to be checked and trimmed
+    context: str | None = None  # the fixed first text, for a classifier of pairs

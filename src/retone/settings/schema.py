@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from retone.errors import UsageError
 from retone.settings.base import Table
 
 IMPORT_PATH = r"[\w.]+:[\w.]+"
 WORDS, COLUMN = "words", "column:"  # the drafters that are not models
+
+
+def is_url(drafter: str) -> bool:
+    return drafter.lower().startswith(("http://", "https://"))
 
 
 class Models(Table):
@@ -143,6 +149,22 @@ class Drafts(Table):
     edit_share: NonNegativeFloat = 0.6
 
 
+class Remote(Table):
+    model: str = ""
+    timeout: PositiveFloat = 60
+    retries: NonNegativeInt = 4
+    in_flight: PositiveInt = 8
+
+
+class Crossing(Table):
+    """The walk over a whole text's edits."""
+
+    passes: NonNegativeInt = 60
+    step_size: PositiveFloat = 2
+    shortfall: PositiveFloat = 1
+    sharpness: PositiveFloat = 2
+
+
 class Paths(Table):
     drafts: NonNegativeInt = 2
     listed: PositiveInt = 16
@@ -224,7 +246,9 @@ class Settings(Table):
     drafters: Drafters = (WORDS,)
     models: Models = Models()
     drafts: Drafts = Drafts()
+    remote: Remote = Remote()
     paths: Paths = Paths()
+    crossing: Crossing = Crossing()
     checks: Checks = Checks()
     experts: Experts = Experts()
     sampler: Sampler = Sampler()
@@ -242,7 +266,23 @@ class Settings(Table):
 
     @property
     def drafting_models(self) -> list[str]:
-        return [name for name in self.drafters if name != WORDS and not name.startswith(COLUMN)]
+        return [name for name in self.drafters if name != WORDS and not name.startswith(COLUMN) and not is_url(name)]
+
+    def check_urls(self) -> None:
+        """A drafter's name goes into results and journals, so no message here repeats one that may hold a key."""
+        for url in filter(is_url, (*self.drafters, *self.tone.drafters)):
+            try:
+                parts = urlsplit(url)
+                plain = parts.hostname and parts.port != 0 and "@" not in parts.netloc and not parts.query
+            except ValueError:
+                plain = False
+            if not plain or not url.isprintable():
+                raise UsageError(
+                    "A drafter's URL must be a plain address, as in http://localhost:8000/v1. "
+                    "A key goes in RETONE_DRAFTER_KEY."
+                )
+            if not self.remote.model.strip():
+                raise UsageError(f"Name the model at {url}, with --drafter-model.")
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from retone.errors import UsageError
 
@@ -39,6 +39,7 @@ class Style:
     describe: str | None = None
     examples: Pairs = ()
     built_in: str | None = None  # a key of `BUILT_IN`, whatever folders there are
+    guide: Any = field(default=None, repr=False)  # a function, a pipeline or a loaded model. `model` is then its name
 
     @property
     def is_described(self) -> bool:
@@ -53,7 +54,7 @@ class Style:
 
 def settled(style: Style) -> Style:
     """Checked, and with a built-in style's name read as such unless a folder has it."""
-    if style.model in BUILT_IN and not Path(style.model).is_dir():
+    if style.model in BUILT_IN and style.guide is None and not Path(style.model).is_dir():
         style = replace(style, model=None, built_in=style.model)
     if style.built_in not in (None, *BUILT_IN):
         raise UsageError(f"Unknown built-in style {style.built_in!r}. Choose from {', '.join(BUILT_IN)}.")

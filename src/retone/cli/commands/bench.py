@@ -77,7 +77,7 @@ class BenchFlags:
         from retone.evaluation.bench.suites import SUITES
 
         if name in (PAPER, TRAINED) and suite not in SUITES:
-            raise UsageError(f"--style {name} is for `bench yelp` and `bench detox`. Name a model or a folder.")
+            raise UsageError(f"--style {name} needs a set with labelled rows to train on. Name a model or a folder.")
         if name == PAPER and not Path(name).is_dir():
             return trained_style(
                 SUITES[suite], self.data, Recipe(self.base, mucola=True, device=self.device, paper=True)

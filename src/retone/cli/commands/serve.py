@@ -49,6 +49,7 @@ def serve(
     preset: options.Preset = "default",
     config: options.Config = None,
     drafters: options.Drafters = None,
+    drafter_model: options.DrafterModel = None,
     device: options.Device = "auto",
     precision: options.Precision = None,
 ) -> None:
@@ -70,7 +71,7 @@ def serve(
         served = {}
         for name, style in zip(models or [_DEFAULT_NAME], arguments.pop("style"), strict=True):
             say(f"Loading the style {name}.")
-            served[name] = ServedStyle(style, drafters=drafters or None, **arguments)
+            served[name] = ServedStyle(style, drafters=drafters or None, drafter_model=drafter_model, **arguments)
             served[name].warm_up()
         run_server(served, listener, token, Limits(max_characters, max_queue))
 

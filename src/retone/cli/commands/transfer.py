@@ -13,6 +13,7 @@ import typer
 from retone.cli.lists import ListsCommand
 from retone.cli.options import (
     DescribingFlags,
+    DrafterModel,
     Drafters,
     FileFlags,
     ReadFlags,
@@ -32,6 +33,11 @@ _edit = partial(flag, "Edits")
 @dataclass(frozen=True)
 class EditFlags:
     drafters: Drafters = None
+    drafter_model: DrafterModel = None
+    goal: Annotated[
+        Literal["verdict", "boundary"],
+        _edit("--goal", "GOAL", "verdict turns all that a reader would see; boundary only flips the classifier."),
+    ] = "verdict"
     keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text never to edit. Repeats.")] = None
     keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "R", "A pattern never to edit. Repeats.")] = None
     keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts never to edit, one a line.")] = None
@@ -63,6 +69,9 @@ def transfer(
     *,
     to: To = None,
     to_column: ToColumn = None,
+    context_column: Annotated[
+        str | None, flag("Style", "--context-column", "NAME", "The fixed first text, for a classifier of pairs.")
+    ] = None,
     style: DescribingFlags,
     edit: EditFlags,
     run: RunFlags,
@@ -81,6 +90,7 @@ def transfer(
         verify=edit.verify,
         min_similarity=edit.min_similarity,
         keep_meaning=edit.keep_meaning,
+        goal=edit.goal,
         on_fail=edit.on_fail,
         explain=edit.explain,
         trace=files.trace is not None,
@@ -96,6 +106,8 @@ def transfer(
             *flags,
             also_reads=[edit.keep_file, style.examples],
             drafters=edit.drafters or (),
+            drafter_model=edit.drafter_model,
+            context_column=context_column,
         )
     )
 

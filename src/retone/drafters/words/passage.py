@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from retone.assembly.resources import Resources
+from retone.models.classifier import Classifier
 from retone.sampling import State
 from retone.text.passage import Passage
 from retone.text.piece_passage import PiecePassage
@@ -26,7 +27,8 @@ def with_unknown_frozen(resources: Resources, sentence: Sentence) -> Sentence:
     words = sentence.words
     if resources.settings.protect.unknown:
         spellings = [sentence.text[word.start : word.end] for word in words]
-        for tokens in (resources.masked.tokens, *(labelling.classifier.tokens for labelling in resources.labellings)):
+        guides = [labelling.guide for labelling in resources.labellings]
+        for tokens in (resources.masked.tokens, *(guide.tokens for guide in guides if isinstance(guide, Classifier))):
             unknown = tokens.unknown(spellings)
             words = [word._replace(editable=False) if flag else word for word, flag in zip(words, unknown, strict=True)]
     return sentence._replace(words=words)

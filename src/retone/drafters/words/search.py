@@ -30,7 +30,7 @@ _SPARE_DRAFTS = 3
 
 
 class WordSearch:
-    name = WORDS
+    name, foreign = WORDS, False
 
     def __init__(self, panel: Panel, options: Options) -> None:
         self._panel, self._options = panel, options

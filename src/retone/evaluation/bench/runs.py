@@ -18,7 +18,7 @@ from retone.evaluation.bench import yardstick
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample
 from retone.evaluation.cache import digest
-from retone.evaluation.datasets import Source, checksum
+from retone.evaluation.datasets import Pair, Source, checksum
 from retone.evaluation.identity import revision_of
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
@@ -61,7 +61,9 @@ class Contender:
 
     def requests(self, sources: Sequence[Source]) -> list[Request]:
         options = Options.of(samples=self.samples, seed=self.seed, **self.options)
-        return [Request(source.text, source.target, source.row, options) for source in sources]
+        return [
+            Request(s.text, s.target, s.row, options, (), s.context if isinstance(s, Pair) else None) for s in sources
+        ]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,11 @@ class Suite:
     judge_rows_per_label: int  # for the judge that is fitted where there is no published one
 
 
-SUITES = {"yelp": Suite("yelp", PAPER_JUDGE, 8000), "detox": Suite("paradetox", None, 2000)}
+SUITES = {
+    "yelp": Suite("yelp", PAPER_JUDGE, 8000),
+    "detox": Suite("paradetox", None, 2000),
+    "imdb": Suite("imdb", None, 0),
+}
 
 
 def data_file(data: Path | None, folder: str, name: str) -> Path:

@@ -1,0 +1,94 @@
+"""A model behind OpenAI's chat API as the drafter."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+from retone.assembly.terms import Panel
+from retone.drafters import prompts
+from retone.drafters.brief import Brief
+from retone.errors import ModelError
+from retone.extras import require
+from retone.settings import Options
+
+KEY = "RETONE_DRAFTER_KEY"
+
+_LINES = 4  # of a reply, each of which is a draft: a model may put a remark before or after its rewrite
+_SPARE_TOKENS = 200
+_SAID = 200  # characters of a server's complaint
+
+
+class RemoteDrafter:
+    """A request that still fails after its retries leaves its cause in the brief, and the others go on."""
+
+    foreign = True
+
+    def __init__(self, url: str, panel: Panel, options: Options) -> None:
+        self.name, self._panel, self._options = url, panel, options
+        self._settings, self._key = panel.resources.settings.remote, os.environ.get(KEY, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError(f"{KEY} holds a character that no key has. Set it again.")
+        self._client = _client(url, self._key, self._settings.timeout, self._settings.retries)
+
+    def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
+        return self._ask_all(briefs, [()] * len(briefs), temperature=0)
+
+    def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], attempt: int) -> list[list[str]]:
+        return self._ask_all(briefs, blamed, min(0.5 * (attempt + 1), 1))
+
+    def _ask_all(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], temperature: float) -> list[list[str]]:
+        pool = ThreadPoolExecutor(self._settings.in_flight)
+        try:
+            return list(pool.map(self._ask, briefs, blamed, [temperature] * len(briefs)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _ask(self, brief: Brief, blamed: Sequence[str], temperature: float) -> list[str]:
+        if self.name in brief.failures:
+            return []
+        openai, panel, text = require("openai"), self._panel, brief.sentence.text
+        messages = prompts.chat(
+            panel.described,
+            text,
+            examples=panel.examples,
+            given=panel.context,
+            before=brief.before,
+            avoid=[*blamed, *(word for word in self._options.avoid if word.casefold() not in text.casefold())],
+            keep=[kept for kept in self._options.keep if kept.casefold() in text.casefold()],
+        )
+        try:
+            reply = self._client.chat.completions.create(
+                model=self._settings.model,
+                messages=messages,
+                temperature=temperature,
+                seed=self._options.seed,
+                max_tokens=len(text) // 2 + _SPARE_TOKENS,
+            )
+            lines = (reply.choices[0].message.content or "").rpartition("</think>")[2].splitlines()
+        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
+            raise ModelError(f"{self.name} answers {error.status_code}. Put a valid key in {KEY}.") from None
+        except openai.NotFoundError:
+            raise ModelError(
+                f"{self.name} answers 404. Check --drafter-model, and that the URL ends as the API's does, as in /v1."
+            ) from None
+        except openai.APIError as error:
+            said = " ".join(str(error).split())
+            said = said.replace(self._key, "[key]") if self._key else said
+            brief.failures[self.name] = f"The drafter at {self.name} failed: {said[:_SAID]}"
+            return []
+        except (AttributeError, IndexError, TypeError, ValueError):  # the client does not check a reply's form
+            brief.failures[self.name] = f"The drafter at {self.name} gave a reply that is no chat completion."
+            return []
+        return [line.strip().removeprefix("Rewrite:").strip() for line in lines if line.strip()][:_LINES]
+
+
+@cache
+def _client(url: str, key: str, timeout: float, retries: int) -> Any:
+    """It retries 429, 5xx and timeouts with back-off. What the environment holds for OpenAI itself is not sent."""
+    return require("openai").OpenAI(
+        base_url=url, api_key=key or "none", organization="", project="", timeout=timeout, max_retries=retries
+    )

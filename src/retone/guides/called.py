@@ -1,0 +1,69 @@
+"""A user's function or scikit-learn model as the guide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from retone.errors import GuideError
+from retone.models.meter import METER
+
+_BATCH = 256  # texts in one call
+_ROUNDING = 0.01  # by which a row's probabilities may miss 1
+_SMALLEST = 1e-12
+
+
+@dataclass(eq=False)
+class CalledGuide:
+    """`call` takes a list of texts, or of (context, text) pairs, and gives a row of probabilities for each."""
+
+    name: str
+    labels: tuple[str, ...]
+    call: Callable[[list[Any]], Any]
+    multi_label: bool = False
+    context: str | None = None
+
+    def given(self, context: str) -> Self:
+        return replace(self, context=context)
+
+    def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor:
+        parts = [self._probabilities(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
+        found = torch.cat([torch.zeros(0, len(self.labels), dtype=torch.float64), *parts])
+        return found.logit(_SMALLEST) if self.multi_label else found.clamp(min=_SMALLEST).log()
+
+    def word_logits(self, words: Sequence[str]) -> Tensor:
+        return self.logits(words).float()
+
+    def _probabilities(self, texts: Sequence[str]) -> Tensor:
+        try:
+            with METER.count(len(texts)):
+                answer = self.call([*texts] if self.context is None else [(self.context, text) for text in texts])
+        except Exception as error:
+            raise GuideError(f"The guide {self.name} raised {type(error).__name__}: {error}") from error
+        try:
+            rows = np.asarray(answer.detach().cpu().double() if isinstance(answer, Tensor) else answer, np.float64)
+        except (TypeError, ValueError) as error:
+            raise GuideError(f"The guide {self.name} returned something other than rows of numbers.") from error
+        if fault := self._fault(rows, len(texts)):
+            raise GuideError(f"The guide {self.name} returned {fault}.")
+        return torch.tensor(rows)
+
+    def _fault(self, rows: Any, count: int) -> str | None:
+        if rows.ndim != 2 or rows.shape[1] != len(self.labels):
+            return (
+                f"the shape {rows.shape}, where each text needs a row with a probability for {', '.join(self.labels)}"
+            )
+        if len(rows) != count:
+            return f"{len(rows)} rows for {count} texts"
+        if np.isnan(rows).any():
+            return "NaN"
+        if rows.min() < 0 or rows.max() > 1 + _ROUNDING:
+            return "numbers outside 0 to 1, where probabilities are needed"
+        if not self.multi_label and abs(rows.sum(1) - 1).max() > _ROUNDING:
+            return "probabilities that do not add up to 1. If several labels can hold at once, use --activation sigmoid"
+        return None

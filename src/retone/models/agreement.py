@@ -1,0 +1,22 @@
+"""Holding a fast path to the plain model, when a model loads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from torch import Tensor
+
+from retone.models.meter import METER
+
+# Of unequal length, so that some are padded; and two begin alike, so that a tree branches.
+PROBES = ("The room was not very clean.", "The room was good and we paid by card.", "Never.")
+
+
+@METER.paused()
+def agrees(fast: Callable[[], Tensor], plain: Tensor, *, roughly: bool = False) -> bool:
+    """Whether `fast` runs and gives these logits: to float32's rounding, or `roughly`, as a lower precision can."""
+    try:
+        gap = float((fast() - plain).abs().max())
+    except Exception:  # each architecture refuses in its own way
+        return False
+    return gap <= (0.25 if roughly else 2e-4) * max(float(plain.abs().max()), 2.0)

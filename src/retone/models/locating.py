@@ -1,0 +1,111 @@
+"""Finding a model and its files: in a folder, in the hub's cache, and only then on the network."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from retone.errors import ModelError
+from retone.settings.presets import built_in_models
+
+CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
+
+T = TypeVar("T")
+
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
+_PATIENCE = 2.0  # seconds for the hub to answer about a model that is already here
+
+
+def locate(name: str, revision: str | None = None) -> str:
+    """A folder's path or a hub name, as transformers should be given it."""
+    from huggingface_hub import snapshot_download
+
+    path = Path(name).expanduser()
+    if path.exists() and name in built_in_models():  # transformers would take whatever lies at that path
+        if weights := _cached(name, "model.safetensors", revision):
+            return str(weights.parent)
+        try:
+            return str(snapshot_download(name, revision=revision, allow_patterns=["*.json", "*.txt", "*.safetensors"]))
+        except OSError as error:
+            raise ModelError(f"Cannot load {name}: {error}") from error
+    if path.is_dir():
+        if not any((path / file).is_file() for file in (CONFIG, ADAPTER_CONFIG)):
+            raise ModelError(f"The folder {name} holds no model: it has no {CONFIG}.")
+        return str(path)
+    if path.suffix in _PICKLES and path.is_file():
+        raise ModelError(
+            f"{name} is a pickle, which can run any code, so retone does not open it. "
+            "If you trust it, load it in a module of your own, and name that as module:object."
+        )
+    if path.exists() or path.is_absolute() or name.startswith((".", "~")) or name.count("/") > 1 or not name.strip():
+        raise ModelError(f"There is no model folder {name!r}.")
+    if not _is_cached(name, revision):
+        logging.getLogger("retone").info("Downloading %s (first use only)", name)
+    return name
+
+
+def cache_first(load: Callable[..., T], name: str, *, revision: str | None = None, **options: Any) -> T:
+    """`load`, which asks the network only if the cache falls short."""
+    if not Path(name).is_dir() and (config := _cached(name, CONFIG, revision)):
+        with suppress(Exception):  # each loader has its own error for a missing file
+            return load(str(config.parent), **options)  # as a folder, since not all of them heed `local_files_only`
+    return load(name, revision=revision, **options)
+
+
+def model_file(name: str, file: str, revision: str | None = None) -> Path | None:
+    """One file of a model that has been `locate`d, if it has it."""
+    from huggingface_hub import try_to_load_from_cache
+    from transformers.utils import cached_file
+
+    if Path(name).is_dir():
+        return Path(name, file) if Path(name, file).is_file() else None
+    found = try_to_load_from_cache(name, file, revision=revision)  # a path, a mark of absence, or None
+    if found is None and not (_is_cached(name, revision) and _hub_is_silent(name, revision)):
+        lenient = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
+        found = cached_file(name, file, revision=revision, **lenient)
+    return Path(found) if isinstance(found, str) else None
+
+
+def safetensors_of(name: str) -> list[Path]:
+    if whole := model_file(name, "model.safetensors"):
+        return [whole]
+    index = model_file(name, "model.safetensors.index.json")
+    parts = set(json.loads(index.read_bytes())["weight_map"].values()) if index else set()
+    return [file for part in sorted(parts) if (file := model_file(name, part))]
+
+
+def is_adapter(name: str, revision: str | None = None) -> bool:
+    """Whether it is a `peft` adapter, to be put on the model that it names."""
+    if not Path(name).is_dir() and (_is_cached(name, revision) or name in built_in_models()):
+        return _cached(name, ADAPTER_CONFIG, revision) is not None
+    return model_file(name, ADAPTER_CONFIG, revision) is not None
+
+
+def _is_cached(name: str, revision: str | None) -> bool:
+    return any(_cached(name, file, revision) for file in (CONFIG, ADAPTER_CONFIG))
+
+
+def _cached(name: str, file: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        found = try_to_load_from_cache(name, file, revision=revision)
+    except ValueError as error:
+        raise ModelError(f"{name!r} is neither a folder nor a model's name on the Hugging Face hub.") from error
+    return Path(found) if isinstance(found, str) else None
+
+
+def _hub_is_silent(name: str, revision: str | None) -> bool:
+    """One try, where a download would make five and wait between them."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=revision), timeout=_PATIENCE)
+    except Exception as error:  # the hub's client has changed its HTTP library, and with it these errors
+        return not isinstance(error, HfHubHTTPError)
+    return False

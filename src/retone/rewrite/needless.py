@@ -1,0 +1,100 @@
+"""Choosing across a whole text: which of its sentences' edits its classifiers can do without."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from retone.assembly.terms import Panel
+from retone.drafters.brief import Brief
+from retone.experts.closeness import words_in
+from retone.guides.verdicts import ClassifierReferee
+from retone.lattice.alignment import Hunk
+from retone.lattice.crossing import crossings
+from retone.lattice.slots import Lattice, each_edit, lattice_of
+from retone.results import Edit, apply_edits
+from retone.rewrite.checks import Checks
+from retone.rewrite.document import Document
+from retone.sampling import State
+
+_DOUBTFUL_PATHS = 12  # that may be refused before the search gives up
+
+
+def needless_edits(panel: Panel, document: Document, rank: int) -> frozenset[Edit]:
+    """Of the optional edits in the version of this rank. Each of the first classifier's windows is searched alone."""
+    first, version = panel.referees[0], document.edited(rank)
+    assert isinstance(first, ClassifierReferee)
+    optional = document.optional_edits(rank)
+    if not optional or not all(referee.verdicts([version.output])[0].met for referee in panel.referees):
+        return frozenset()
+    needless: set[Edit] = set()
+    for start, end in first.windows(document.request.text):
+        inside = {brief: edits for brief, edits in optional.items() if start <= brief.sentence.start < end}
+        if inside:
+            needless.update(_Window(panel, document, version.edits, inside, (start, end)).needless(rank))
+    return frozenset(needless)
+
+
+class _Window:
+    def __init__(
+        self,
+        panel: Panel,
+        document: Document,
+        edits: Sequence[Edit],
+        optional: dict[Brief, list[Edit]],
+        span: tuple[int, int],
+    ) -> None:
+        self._panel, self._request, self._optional = panel, document.request, optional
+        self._start, end = span
+        self._text, self._own = self._request.text[self._start : end], {e for row in optional.values() for e in row}
+        self._fixed = [e for e in edits if self._start <= e.start and e.end <= end and e not in self._own]
+        self._checks = Checks(panel.afresh(), self._request.options)
+        self._reads_well = cache(self._check)
+
+    def needless(self, rank: int) -> set[Edit]:
+        """Under `verdict`, a sentence is turned whole or left."""
+        options, referees = self._request.options, self._panel.referees
+        slots = [slot for edits in self._optional.values() for slot in self._slots(edits, options.goal == "verdict")]
+        lattice = Lattice(self._text, [[tuple(self._local(slot))] for slot in slots])
+
+        def written(path: State) -> str:
+            return apply_edits(self._text, sorted([*self._local(self._fixed), *lattice.edits(path.units)], key=_place))
+
+        def margins(paths: Sequence[State]) -> list[float]:
+            texts = [*map(written, paths)]
+            return [*map(min, zip(*(referee.margins(texts) for referee in referees), strict=True))]
+
+        whole, settings = lattice.path(self._local(sorted(self._own, key=_place))), self._panel.resources.settings
+        found = crossings(whole, margins, (options.seed, self._request.row, rank), settings.crossing)
+        for _, path in zip(range(_DOUBTFUL_PATHS), found, strict=False):
+            kept = {edit for slot in path.changes_from(path.source) for edit in slots[slot]}
+            parts = {brief: tuple(e for e in edits if e in kept) for brief, edits in self._optional.items()}
+            if all(map(self._reads_well, parts, parts.values())) and all(
+                referee.verdicts([written(path)])[0].met for referee in referees
+            ):
+                return self._own - kept
+        return set()
+
+    def _slots(self, edits: Sequence[Edit], whole: bool) -> Iterator[list[Edit]]:
+        if whole:
+            yield list(edits)
+            return
+        words = [(frozenset(words_in(edit.old)), frozenset(words_in(edit.new))) for edit in edits]
+        hunks = [Hunk(e.start, e.end, e, old - new, new - old) for e, (old, new) in zip(edits, words, strict=True)]
+        tied = lattice_of(self._request.text, [hunks])
+        yield from (tied.edits((units[-1],)) for units in tied.choices)
+
+    def _check(self, brief: Brief, edits: tuple[Edit, ...]) -> bool:
+        """A sentence with only some of its edits is a new draft."""
+        if not edits or len(edits) == len(self._optional[brief]):
+            return True
+        state = each_edit(brief.sentence.text, [edit.shifted(-brief.sentence.start) for edit in edits])
+        fault = self._checks.scores([state], given=True)[0].fault
+        return not (fault and fault.binding)
+
+    def _local(self, edits: Sequence[Edit]) -> list[Edit]:
+        return [edit.shifted(-self._start) for edit in edits]
+
+
+def _place(edit: Edit) -> tuple[int, int]:
+    return edit.start, edit.end

@@ -1,0 +1,136 @@
+"""A drafter at a URL, against a stub on loopback."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+KEY = "sk-not-a-real-key"
+
+
+class Chat(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        text = body["messages"][-1]["content"].split("Text: ")[1].split("\n")[0]
+        with server.lock:
+            server.seen.append((text, body, {key.lower(): value for key, value in self.headers.items()}))
+            server.busy += 1
+            server.most = max(server.most, server.busy)
+        status, content = server.answer(text)
+        with server.lock:
+            server.busy -= 1
+        reply = {"choices": [{"message": {"content": content}}]} if status == 200 else {"error": f"Not for {KEY}"}
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(b"[]" if content is None else json.dumps(reply).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def healthy(text):
+    return 200, "Here you are:\n\n" + text.replace("cold", "warm")
+
+
+@pytest.fixture
+def service():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
+        server.seen, server.answer, server.lock, server.busy, server.most = [], healthy, threading.Lock(), 0, 0
+        server.url, server.handle_error = f"http://127.0.0.1:{server.server_port}/v1", lambda *_: None
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def transfer(command, service, tiny_style, tiny_config, monkeypatch):
+    monkeypatch.setenv("RETONE_DRAFTER_KEY", KEY)
+    own = "[remote]\nretries = 2\nin_flight = 2\ntimeout = 1\n[checks]\nfluency.weight = 0\nsimilarity.weight = 0\n"
+    Path("tiny.toml").write_text(Path(tiny_config).read_text() + own)
+    Path("in.txt").write_text("The soup was cold.\nThe room was cold.\nThe bed was cold.\n")
+    usual = f"--style {tiny_style} --to positive --config tiny.toml --drafter {service.url} --drafter-model big"
+    return lambda flags="": command(f"transfer --input in.txt {usual} {flags}")
+
+
+def statuses():
+    return [json.loads(line)["status"] for line in Path("out.jsonl").read_text().splitlines()]
+
+
+def test_its_drafts_are_checked_and_few_requests_are_in_flight(transfer, service):
+    service.answer = lambda text: time.sleep(0.1) or (healthy(text) if "bed" not in text else (200, "I cannot help."))
+    first, _, refused = transfer("--json").objects
+    assert (first["output"], first["status"], first["drafter"]) == ("The soup was warm.", "changed", service.url)
+    assert (refused["output"], refused["status"]) == ("The bed was cold.", "not_reached")
+    _, body, headers = service.seen[0]
+    assert (body["model"], headers["authorization"], service.most) == ("big", f"Bearer {KEY}", 2)
+    assert "Do not use: cold" in service.seen[-1][1]["messages"][-1]["content"]
+
+
+def test_what_is_meant_for_another_service_is_not_sent(transfer, service, monkeypatch):
+    monkeypatch.delenv("RETONE_DRAFTER_KEY")
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "private")
+    assert transfer().code == 0
+    assert "private" not in str(service.seen)
+
+
+@pytest.mark.parametrize("trouble", [429, 503, "slow"])
+def test_a_passing_fault_is_retried(trouble, transfer, service):
+    def once(text):
+        if "room" not in text or sum(seen == text for seen, *_ in service.seen) > 1:
+            return healthy(text)
+        return (time.sleep(1.5), "") if trouble == "slow" else (trouble, "")
+
+    service.answer = once
+    assert [row["status"] for row in transfer("--json").objects] == ["changed"] * 3
+
+
+@pytest.mark.parametrize("reply", [(429, ""), (200, None)])
+def test_a_row_that_still_fails_is_tried_again_by_the_same_command(reply, transfer, service):
+    service.answer = lambda text: reply if "room" in text else healthy(text)
+    outcome = transfer("--output out.jsonl --trace trace.jsonl")
+    assert (outcome.code, statuses()) == (1, ["changed", "error", "changed"])
+    assert KEY not in outcome.err + "".join(file.read_text() for file in Path().rglob("*") if file.is_file())
+    assert transfer("--output out.jsonl --trace trace.jsonl").code == 1
+    service.answer, service.seen = healthy, []
+    assert (transfer("--output out.jsonl --trace trace.jsonl").code, statuses()) == (0, ["changed"] * 3)
+    assert {text for text, *_ in service.seen} == {"The room was cold."}
+    assert not Path("out.jsonl.partial").exists()
+
+
+def test_an_output_edited_since_is_not_replaced_unasked(transfer, service):
+    service.answer = lambda text: (500, "")
+    transfer("--output out.jsonl")
+    Path("out.jsonl").write_text("mended by hand")
+    service.answer = healthy
+    for flags in ("", "--seed 1"):
+        assert "--overwrite" in transfer(f"--output out.jsonl {flags}").err
+        assert Path("out.jsonl").read_text() == "mended by hand"
+    assert (transfer("--output out.jsonl --seed 1 --overwrite").code, statuses()) == (0, ["changed"] * 3)
+
+
+@pytest.mark.parametrize(("status", "remedy"), [(401, "RETONE_DRAFTER_KEY"), (404, "--drafter-model")])
+def test_a_refusal_that_will_not_pass_stops_the_run(status, remedy, transfer, service):
+    service.answer = lambda text: (status, "")
+    outcome = transfer("--output out.jsonl")
+    assert (outcome.code, outcome.err.count("\n"), KEY in outcome.err) == (2, 1, False)
+    assert remedy in outcome.err
+    assert len(service.seen) <= 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--drafter http://127.0.0.1:1/v1", "--drafter-model"),
+        (f"--drafter http://me:{KEY}@127.0.0.1:1/v1 --drafter-model big", "RETONE_DRAFTER_KEY"),
+        (f"--drafter http://127.0.0.1:1/v1?key={KEY} --drafter-model big", "RETONE_DRAFTER_KEY"),
+    ],
+)
+def test_a_wrong_address_is_refused_before_any_work(flags, cause, command):
+    outcome = command(f"transfer x --to positive {flags}")
+    assert (outcome.code, cause in outcome.err, KEY in outcome.err) == (2, True, False)
