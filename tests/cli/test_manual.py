@@ -1,6 +1,6 @@
 """The manual's commands and snippets, run as they are written, with tiny models in place of the real ones.
 
-`bench`, `serve`, `--ray` and the tones have tests of their own, as has the page on augmenting.
+`bench`, `serve`, `--ray`, URLs and the tones have tests of their own, as has the page on augmenting.
 """
 
 import random
@@ -19,7 +19,7 @@ PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "method", "r
 def blocks(page, language):
     """Less the commands behind the measured figures, which need the real data, and the tones, the real model."""
     text = (ROOT / f"{page}.md").read_text("utf-8").split("## Scoring and benchmarks")[-1].split("## Augmenting")[0]
-    text = re.sub(r"\n## Tone\n.*?(?=\n## )|retone transfer [^\n]*# or formal[^\n]*", "", text, flags=re.DOTALL)
+    text = re.sub(r"\n## Tone\n.*?(?=\n## )|retone transfer [^\n]*(# or formal|http:)[^\n]*", "", text, flags=re.DOTALL)
     return "".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
 
 
@@ -41,7 +41,7 @@ def desk(command, tiny_style, tiny_models, monkeypatch):
     write_table("drafts.csv", ["text", "note"], few)
     write_table("reviews.tsv", ["text", "target"], few, "\t")
     write_table("data/yelp/test.tsv", ["text", "reference", "reference0"], [[text] * 3 for text, _ in few], "\t")
-    for name in ("reviews.txt", "theirs.txt"):
+    for name in ("reviews.txt", "theirs.txt", "review.md"):
         write_table(name, [few[0][0]], [[few[1][0]]])
     book = openpyxl.Workbook()
     for row in [("text", "body", "goal"), ("It was bad.", *few[0])]:

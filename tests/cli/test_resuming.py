@@ -14,7 +14,9 @@ import pytest
 from cli import stub
 
 from retone.errors import ModelError
+from retone.files import open_table
 from retone.files.journal import open_journal
+from retone.files.writers import write_results
 
 CALL = "--input in.csv --to others --output out.csv --trace steps.jsonl"
 JOURNAL = Path("out.csv.partial/journal.jsonl")
@@ -160,7 +162,7 @@ def test_input_that_changes_during_the_run_gives_no_output(transfer, monkeypatch
 
 def test_another_version_of_the_journal_is_refused(transfer, stop):
     stop()
-    JOURNAL.write_text(JOURNAL.read_text().replace('{"version": 1,', '{"version": 2,'))
+    JOURNAL.write_text(JOURNAL.read_text().replace('{"version": 2,', '{"version": 3,'))
     assert "another version of retone" in transfer(CALL).err
 
 
@@ -198,3 +200,82 @@ def test_a_changed_config_is_refused_by_its_key(transfer, stop):
 def test_only_may_be_spelt_another_way_on_resuming(transfer, stop):
     stop(f"{CALL} --only changed,not-reached")
     assert "Resuming after 4" in transfer(f"{CALL} --only not_reached --only changed").err
+
+
+DAMAGES = {
+    "a byte": lambda lines: [*lines[:2], b"x" + lines[2][1:], *lines[3:]],
+    "a letter": lambda lines: [line.replace(b'"output": "positive 1"', b'"output": "pasitive 1"') for line in lines],
+    "a key": lambda lines: [line.replace(b'"status"', b'"statue"', 1) for line in lines],
+    "the header": lambda lines: [lines[0].replace(b"others", b"otters"), *lines[1:]],
+    "a lost line": lambda lines: [*lines[:2], *lines[3:]],
+    "a repeated line": lambda lines: [*lines[:3], *lines[2:]],
+    "everything": lambda lines: [],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_damaged_journal_is_never_published(transfer, monkeypatch, damage, killed):
+    write_input(20)
+    transfer(CALL)
+    unbroken, run = take_outputs(), stub.StubRetoner.run
+
+    def damaging(self, requests):
+        if requests[0].row == 12:
+            JOURNAL.write_bytes(b"".join(DAMAGES[damage](JOURNAL.read_bytes().splitlines(keepends=True))))
+            if killed:
+                raise KeyboardInterrupt
+        return run(self, requests)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stub.StubRetoner, "run", damaging)
+        assert transfer(CALL).code == (130 if killed else 2)
+    assert not Path("out.csv").exists()
+    assert transfer(CALL + " --overwrite" * (damage in ("the header", "everything"))).code == 0
+    assert take_outputs() == unbroken
+
+
+@pytest.mark.parametrize("batches", [0, 1])
+def test_resuming_never_writes_over_another_file_as_its_trace(transfer, stop, batches):
+    stop()
+    JOURNAL.write_text("".join(JOURNAL.read_text().splitlines(keepends=True)[: 2 + batches]))
+    Path("notes.jsonl").write_text(notes := '{"row": "of my own"}\n' * 500)
+    assert transfer(CALL.replace("steps", "notes")).code == 2
+    assert Path("notes.jsonl").read_text() == notes
+    assert transfer(CALL).code == 0
+
+
+def test_a_trace_that_exists_is_refused_and_leaves_no_run_behind(transfer):
+    write_input(3)
+    Path("steps.jsonl").write_text("mine")
+    assert "Pass --overwrite" in transfer(CALL).err
+    assert sorted(os.listdir()) == ["in.csv", "steps.jsonl"]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.json", "a.jsonl.gz", "a.xlsx", "a.parquet"])
+def test_an_output_that_lacks_a_row_is_never_published(transfer, monkeypatch, name):
+    def losing(file, format, layout, pairs, **options):
+        write_results(file, format, layout, [*pairs][1:], **options)
+
+    write_input(3)
+    with monkeypatch.context() as patch:
+        patch.setattr("retone.cli.output.write_results", losing)
+        assert "did not read back whole" in transfer(f"--input in.csv --to positive --output {name}").err
+    assert not Path(name).exists()
+    assert "Resuming after 3 of 3" in transfer(f"--input in.csv --to positive --output {name}").err
+
+
+@pytest.mark.parametrize("room", [3000, 8192, 13_000, 15_424, 17_000])
+def test_a_full_disk_under_a_workbook_gives_one_line_or_the_whole_of_it(transfer, room):
+    resource = pytest.importorskip("resource")
+    Path("in.csv").write_text("note,text\n" + f"{'n' * 1000},cold\n" * (10 if room > 3000 else 1))
+    call = "--input in.csv --to positive --output o.xlsx"
+    done = subprocess.run(
+        [sys.executable, "-B", stub.__file__, "transfer", *call.split()],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert len(done.stderr.splitlines()) == 1
+    assert done.returncode == 0 or (done.returncode, transfer(call).code) == (2, 0)
+    assert len([*open_table("o.xlsx")]) == (10 if room > 3000 else 1)

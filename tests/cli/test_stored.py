@@ -31,6 +31,17 @@ def test_an_unfinished_run_is_finished_by_a_later_release(stored, transfer, monk
     ]
 
 
+@pytest.mark.parametrize(("old", "new"), [('"row": 2', '"row": 1'), ("positive3", "pasitive3"), ("status", "statue")])
+def test_a_damaged_batch_of_a_journal_without_sums_is_done_again(transfer, old, new):
+    stored = Path(__file__).parent / "stored/1"
+    shutil.copy(stored / "config.toml", ".")
+    Path("out.txt.partial").mkdir()
+    Path("out.txt.partial/journal.jsonl").write_text((stored / "journal.jsonl").read_text().replace(old, new))
+    call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
+    assert "Resuming" not in transfer(call).err
+    assert Path("out.txt").read_text().split() == [f"positive{number}" for number in range(1, 6)]
+
+
 @each_format
 def test_a_config_with_every_key_loads_whole_but_for_one_warning_of_the_retired(stored, caplog):
     def holds(loaded, given, path=""):

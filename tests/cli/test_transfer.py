@@ -227,3 +227,7 @@ def test_a_style_that_is_not_clear_gets_one_line(command, tmp_path, flags, advic
     (tmp_path / "pairs.csv").write_text("text,better\nUtilise it.,Use it.\n")
     outcome = command(f"transfer 'Send it.' {flags}")
     assert (outcome.code, len(outcome.err.splitlines()), advice in outcome.err) == (2, 1, True)
+
+
+def test_a_pipe_that_begins_in_ascii_goes_on_in_utf8(transfer):
+    assert transfer("--to positive", ("positive\n" * 2000 + "cold café\n").encode()).out.endswith("positive café\n")

@@ -3,6 +3,8 @@
 import datetime
 import gzip
 import json
+import re
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -76,6 +78,11 @@ SAVED = {
     "indented.jsonl": "\n".join(json.dumps(row, indent=2) for row in OBJECTS),
     "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
     "pandas.json": json.dumps({key: dict(enumerate(row[key] for row in OBJECTS)) for key in OBJECTS[0]}),
+    "split.json": json.dumps({"columns": [*OBJECTS[0]], "index": [0, 1], "data": ROWS}),
+    "index.json": json.dumps(dict(enumerate(OBJECTS))),
+    "titled.json": json.dumps({"text": "export", "rows": OBJECTS}),
+    "comment.csv": "# by a tool, v2, today\n" + CLEAN,
+    "trailing-space.csv": CLEAN.replace('",', '" ,'),
     "columns.json": json.dumps({key: [row[key] for row in OBJECTS] for key in OBJECTS[0]}),
 }
 
@@ -93,10 +100,15 @@ def test_an_accent_far_into_the_file_still_decides_the_encoding(save):
     ("text", "encoding"),
     [("Суп был холодным", "cp1251"), ("スープは冷たかった", "shift-jis"), ("Zupa była słaba i zła", "cp1250")],
 )
-def test_another_encoding_is_asked_for_and_not_guessed(save, text, encoding):
+def test_another_encoding_is_never_misread_in_silence(save, caplog, text, encoding):
     path = save("a.txt", text.encode(encoding))
-    with pytest.raises(FileError, match="--encoding"):
+    try:
         texts(path)
+    except FileError as error:
+        said = str(error)
+    else:
+        (said,) = caplog.messages
+    assert "--encoding" in said
     assert texts(path, encoding=encoding) == [text]
 
 
@@ -119,6 +131,34 @@ def test_a_first_line_that_may_be_a_text_is_not_dropped(save):
 def test_a_value_that_says_text_is_not_a_header(save):
     with open_table(save("a.csv", "id,kind,review\n1,text,Cold.\n2,photo,Hot.\n")) as table:
         assert table.columns == ("id", "kind", "review")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "wanted"),
+    [
+        ("a.csv", "review\nCold.\ntext\nRude.\n", ["Cold.", "text", "Rude."]),
+        ("a.csv", "review\nCold, bad.\nRude, slow.\n", ["Cold, bad.", "Rude, slow."]),
+        ("a.csv", "body,kind\nCold.,mail\n\nRude.,text\nBad.,call\n", "columns are 'body', 'kind'"),
+        ("a.csv", 'body,kind\n"Cold\nsoup",mail\nRude,text\nBad,call\n', "columns are 'body', 'kind'"),
+        ("a.csv", ",kind\n0,mail\n1,text\n2,call\n", "columns are '', 'kind'"),
+        ("a.csv", "body,kind\nCold,mail\n\nRude,text\nBad,call\n", "--header-line 4"),
+        ("a.csv", "Cold soup\nRude staff\n", "--header-line 0"),
+        ("a.csv", "Reviews\n\ntext\nCold.\n", ["Cold."]),
+        ("a.txt", "Text,call or mail us.\nCold.\n", ["Text,call or mail us.", "Cold."]),
+        ("a.tsv", 'id\ttext\n1\t"Cold.\n2\tOnly 12"\n', "--no-quotes"),
+        ("a.csv", 'id,text\n1,"Cold.\n2,Only 12"\n', "--no-quotes"),
+        ("a.csv", 'id,text\n1,"Cold.\nSlow, too"\n', ["Cold.\nSlow, too"]),
+        ("a.csv", 'id,text\n1,"Cold, bad." \n', ["Cold, bad."]),
+        ("a.txt", "€5 is too much\n", ["€5 is too much"]),
+        ("a.csv", b"text\nCold \xa1\xa1\xa1\n", ["Cold ¡¡¡"]),
+    ],
+)
+def test_no_row_is_lost_to_a_guess(save, name, content, wanted):
+    if isinstance(wanted, list):
+        assert texts(save(name, content)) == wanted
+    else:
+        with pytest.raises(FileError, match=wanted):
+            texts(save(name, content))
 
 
 def test_a_missing_column_lists_the_columns_and_the_flag(save):
@@ -144,7 +184,7 @@ def test_tsv_quotes_that_a_script_wrote_are_ordinary_characters(save):
         ("a.csv", b'n,text\n1,"one\n1"\n2,"open\n3,"three"\n', "quote is not closed"),
         ("a.csv", b'n,text\n1,"one\n1"\n2,a,b\n3,three\n', "3 cells under a header of 2"),
         ("a.csv", b'n,text\n1,"one\n1"\n2\n3,three\n', "no 'text'"),
-        ("a.csv", b'n\xc3\xa9,text\n1,"one\n1"\n2,\xff\n3,three\n', "--encoding"),
+        ("a.csv", b'n,text\n1,"one\n1"\n2,\xff\n3,three\n', "--encoding"),
         ("a.jsonl", b'{"text": "one\\n1"}\n\n\n{"text": \n{"text": "three"}\n', "not valid JSON"),
         ("a.jsonl", b'{"text": "one\\n1"}\n\n\n{"text": [1]}\n{"text": "three"}\n', "holds a list"),
         ("a.jsonl", b'{"text": "one\\n1"}\n\n\n{"text": "\\ud800"}\n{"text": "three"}\n', "not valid Unicode"),
@@ -152,7 +192,7 @@ def test_tsv_quotes_that_a_script_wrote_are_ordinary_characters(save):
     ],
 )
 def test_a_broken_row_names_its_line_and_spares_the_rest(save, name, content, cause):
-    with open_table(save(name, content)) as table:
+    with open_table(save(name, content), ReadOptions(encoding="utf-8")) as table:
         first, broken, last = table
         assert (table.text(first, "text"), table.text(last, "text")) == ("one\n1", "three")
         with pytest.raises(FileError, match=f"line 4: .*{cause}"):
@@ -217,6 +257,21 @@ def test_xlsx_values_are_what_the_user_sees(tmp_path):
     with open_table(tmp_path / "a.xlsx") as table:
         (row,) = table
     assert list(row.values.values()) == ["a\r\nb", "007", datetime.datetime(2024, 5, 1), "=1+1", None]
+
+
+@pytest.mark.parametrize("cell", ['="cold "&"soup"', "#REF!"])
+def test_an_error_or_a_formula_with_no_result_is_no_text(tmp_path, cell):
+    with pytest.raises(FileError, match=r"row 2: .*an error or a formula"):
+        texts(workbook(tmp_path / "a.xlsx", data=[["text"], [cell]]))
+
+
+def test_a_formula_gives_its_saved_result_even_if_that_is_empty(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["text", "n"], ["=A9", 1], ["=A8", 2]])
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for part in old.namelist():
+            saved = re.sub(rb"><f>A9</f><v ?(/>|></v>)", b' t="str"><f>A9</f><v></v>', old.read(part))
+            new.writestr(part, re.sub(rb"><f>A8</f><v ?(/>|></v>)", b' t="str"><f>A8</f><v>cold</v>', saved))
+    assert texts(tmp_path / "b.xlsx") == ["", "cold"]
 
 
 def test_a_parquet_folder_is_read_in_order_with_its_partitions(tmp_path):

@@ -5,9 +5,11 @@ import datetime
 import gzip
 import io
 import json
+import uuid
 from decimal import Decimal
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -92,12 +94,21 @@ def test_an_escaped_cell_is_no_formula_and_can_be_restored(cell):
     assert formulas.unescape(formulas.escape(cell)) == cell
 
 
-@pytest.mark.parametrize(("escape", "output"), [(True, "'=A1!"), (False, "=A1!")])
-def test_only_results_are_escaped(tmp_path, escape, output):
-    path = write(table_of({"change": "-5", "text": "=A1"}), tmp_path / "a.csv", escape=escape)
+@pytest.mark.parametrize(
+    ("name", "content", "escape", "wanted"),
+    [
+        ("a.csv", "body,=note,n\n=A1,=B1,-5\n", True, {"body": "'=A1", "=note": "=B1", "n": "-5", "output": "'=A1!"}),
+        ("a.json", '[{"body": "=A1", "=note": "=B1", "n": -5}]', True, {"body": "'=A1", "'=note": "'=B1", "n": "-5"}),
+        ("a.json", '[{"body": "=A1", "=note": "=B1"}]', False, {"body": "=A1", "=note": "=B1", "output": "=A1!"}),
+    ],
+)
+def test_no_text_becomes_a_formula_and_a_csv_keeps_its_own(tmp_path, name, content, escape, wanted):
+    (tmp_path / name).write_text(content)
+    path = write(open_table(tmp_path / name, expect=["body"]), tmp_path / "out.csv", "body", escape=escape)
     (row,) = csv.DictReader(path.read_text().splitlines())
-    assert (row["change"], row["output"]) == ("-5", output)
+    assert row.items() >= wanted.items()
     assert json.loads(row["edits"])[0]["start"] == len("=A1")
+    assert list(open_table(path).texts("body")) == [("=A1",)]
 
 
 def test_a_clash_of_names_loses_no_column(tmp_path):
@@ -153,3 +164,49 @@ def test_parquet_makes_text_of_a_column_of_mixed_types(tmp_path):
     table = table_of({"text": "a", "n": 1, "mixed": 1}, {"text": "b", "n": None, "mixed": "007"})
     written = pq.read_table(write(table, tmp_path / "a.parquet"), columns=["n", "mixed"])
     assert written.to_pydict() == {"n": [1, None], "mixed": ["1", "007"]}
+
+
+@pytest.mark.parametrize("numbers", [(10, 10.5), (10, Decimal("10.50"))])
+def test_whole_and_broken_numbers_are_one_column_of_numbers(tmp_path, numbers):
+    path = write(table_of(*({"text": "a", "n": number} for number in numbers)), tmp_path / "a.parquet")
+    assert pq.read_table(path)["n"].to_pylist() == [10, 10.5]
+
+
+def test_columns_that_python_cannot_hold_are_carried_unconverted(tmp_path):
+    ids = pa.ExtensionArray.from_storage(pa.uuid(), pa.array([uuid.UUID(int=1).bytes] * 2, pa.binary(16)))
+    pairs = pa.array([[1, 2], [3, 4]], pa.list_(pa.int8(), 2))
+    source = pa.table(
+        {
+            "text": ["a", "b"],
+            "level": pa.DictionaryArray.from_arrays(pa.array([2, 0], pa.int32()), ["low", "mid", "high"], ordered=True),
+            "time": pa.array([1_000_000_001, None], pa.time64("ns")),
+            "far": pa.array([4_000_000, None], pa.date32()),
+            "far_ones": pa.array([[4_000_000], []], pa.list_(pa.date32())),
+            "tensor": pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(pa.int8(), [2]), pairs),
+            "flag": pa.ExtensionArray.from_storage(pa.bool8(), pa.array([1, 0], pa.int8())),
+            "ids": pa.ListArray.from_arrays([0, 1, 2], ids),
+        }
+    )
+    pq.write_table(source, tmp_path / "in.parquet")
+    written = pq.read_table(write(open_table(tmp_path / "in.parquet"), tmp_path / "out.parquet"))
+    assert written.select(source.column_names).equals(pq.read_table(tmp_path / "in.parquet"))
+    assert written["level"].chunk(0).dictionary.to_pylist() == ["low", "mid", "high"]
+    first = json.loads(write(open_table(tmp_path / "in.parquet"), tmp_path / "out.json").read_text())[0]
+    assert (first["time"], first["far"]) == ("00:00:01.000000001", "12921-08-18")
+
+
+def test_an_old_style_timestamp_does_not_wrap_round(tmp_path):
+    source = pa.table({"text": ["a"], "until": [datetime.datetime(9999, 12, 31)]})
+    pq.write_table(source, tmp_path / "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    written = pq.read_table(write(open_table(tmp_path / "in.parquet"), tmp_path / "out.parquet"))
+    assert written["until"].to_pylist() == [datetime.datetime(9999, 12, 31)]
+
+
+def test_pandas_gets_its_index_and_types_back(tmp_path):
+    columns = {"text": ["a", "b"], "n": pd.array([1, None], "Int64"), "status": pd.array([None, 2], "Int64")}
+    source = pd.DataFrame(columns, pd.Index(["x", "y"], name="key"))
+    source.to_parquet(tmp_path / "in.parquet")
+    written = pd.read_parquet(write(open_table(tmp_path / "in.parquet"), tmp_path / "out.parquet"))
+    assert written["n"].equals(source["n"])
+    assert written["input_status"].equals(source["status"])
+    assert list(written["status"]) == ["changed", "changed"]

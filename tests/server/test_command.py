@@ -1,5 +1,6 @@
 import re
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -54,7 +55,7 @@ def test_help_imports_neither_the_web_framework_nor_torch():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to send")
-def test_stopping_finishes_the_requests_in_hand(tiny_style, tiny_config, tmp_path, monkeypatch):
+def test_stopping_finishes_the_requests_in_hand_and_no_half_sent_one(tiny_style, tiny_config, tmp_path, monkeypatch):
     monkeypatch.delenv("RETONE_TOKEN", raising=False)
     (tmp_path / "held.py").write_text(HELD_EXPERT)
     (tmp_path / "held.toml").write_text(Path(tiny_config).read_text() + '[experts.custom.held]\npath = "held:score"\n')
@@ -67,11 +68,16 @@ def test_stopping_finishes_the_requests_in_hand(tiny_style, tiny_config, tmp_pat
                 reply = pool.submit(
                     client.post, "/v1/transfer", json={"texts": ["The soup was cold."], "to": "positive"}
                 )
+                half = socket.create_connection(("127.0.0.1", client.base_url.port))
+                head = "POST /v1/transfer HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
+                half.sendall(f"{head}\r\nContent-Length: 100\r\n\r\n{{".encode())
                 wait_until(lambda: client.get("/healthz").json()["requests"] == 1)
                 server.send_signal(signal.SIGTERM)
                 assert "Finishing the requests in hand (1)" in server.stderr.readline()
                 (tmp_path / "go").touch()
                 assert reply.result().json()["results"][0]["status"] == "changed"
-            assert server.wait(PATIENCE) == 0
+            with half:
+                assert server.wait(PATIENCE) == 0
+            assert "Traceback" not in server.stderr.read()
         finally:
             server.kill()

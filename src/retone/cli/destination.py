@@ -5,25 +5,38 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from retone.cli.job import Job
 from retone.cli.options import FileFlags
 from retone.cli.summary import STATUSES
 from retone.errors import FileError, UsageError
 from retone.extras import require
-from retone.files.formats import format_of
+from retone.files import Table
+from retone.files.formats import DOCUMENTS, format_of, is_gzip_name
 
 
-def output_format(files: FileFlags) -> str:
+def edits_in_place(files: FileFlags, diff: bool) -> bool:
+    """Whether the result is the input with its edits, which has no place for a status."""
+    return diff or (files.output is not None and not files.json and format_of(files.output) in DOCUMENTS)
+
+
+def output_format(files: FileFlags, diff: bool = False) -> str:
     """The format to write, whether to a file or to standard output."""
+    is_patch = files.output is None or files.output.suffix.lower() in (".diff", ".patch")
+    if diff and is_patch:
+        if files.json:
+            raise UsageError("--diff and --json both print the results. Choose one.")
+        return "diff"
     if files.output is None:
         return "jsonl" if files.json else "text"
     format = format_of(files.output)
     if files.json and format not in ("json", "jsonl"):
-        if format not in (None, "text"):
+        if format not in (None, "text", *DOCUMENTS):
             raise UsageError(f"--json does not fit --output {files.output}. Drop it, or name a .jsonl file.")
         return "jsonl"
-    if format is None:
+    if format is None or (format in DOCUMENTS and is_gzip_name(files.output)):
         raise UsageError(
-            f"--output {files.output} must end in .txt, .csv, .tsv, .json, .jsonl, .xlsx or .parquet (then any .gz)."
+            f"--output {files.output} must end in .txt, .csv, .tsv, .json, .jsonl, .xlsx or .parquet (then any .gz), "
+            "or for a document in .md, .html or .docx."
         )
     if format in ("xlsx", "parquet"):
         require("openpyxl" if format == "xlsx" else "pyarrow")
@@ -49,9 +62,13 @@ def check_paths(files: FileFlags, sources: Iterable[Path]) -> None:
                 raise FileError(f"{flag} {path} would change the input, {source}. Choose another name.")
 
 
-def check_trace_is_free(files: FileFlags) -> None:
-    if files.trace and files.trace.is_file() and files.trace.stat().st_size and not files.overwrite:
-        raise FileError(f"{files.trace} exists. Pass --overwrite to replace it.")
+def check_fits_in_place(job: Job, table: Table, format: str) -> None:
+    if format in DOCUMENTS and (table.format != format or job.task != "transfer"):
+        raise UsageError(f"--output {job.files.output} needs `transfer`, and a {DOCUMENTS[format]} file as --input.")
+    if job.diff and table.format == "docx":
+        raise UsageError("--diff needs a text file. For a Word document, --output NAME.docx tracks the changes.")
+    if job.options.samples > 1 or job.options.on_fail == "empty":
+        raise UsageError("A document or a diff holds one version of each text. Drop --samples and --on-fail empty.")
 
 
 def _same(first: Path, second: Path) -> bool:

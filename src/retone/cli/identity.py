@@ -38,6 +38,7 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
         "preset": read_toml(Path(run.preset)) if run.preset.endswith(".toml") else run.preset,
         "config": read_toml(run.config) if run.config else {},
         "options": job.options.model_dump(mode="json", exclude_defaults=True, exclude={"exact_tokens"}),
+        **({"paragraphs": True} if inputs.table.document else {}),
         **({"drafters": list(job.drafters)} if job.drafters else {}),
         **({"drafter_model": job.drafter_model} if job.drafter_model else {}),
         **({"context_column": inputs.context_column} if inputs.context_column else {}),

@@ -6,18 +6,21 @@ import io
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, tee
 from typing import TYPE_CHECKING
 
 import retone
 from retone.cli.console import say
-from retone.cli.options import FileFlags
+from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, Row, Table, open_table
+from retone.files.formats import DOCUMENTS
+from retone.files.opening import open_bytes
 from retone.files.readers.lines import stream_lines
 from retone.files.spelling import as_cell
+from retone.files.writers.textual import utf8
 from retone.results import Edit, Result
 
 if TYPE_CHECKING:
@@ -26,23 +29,29 @@ if TYPE_CHECKING:
 _TYPED = "the command line"
 
 
-def open_input(texts: Sequence[str], files: FileFlags, reading: ReadOptions, columns: Sequence[str]) -> Table:
-    """The texts of the command line, else `--input`, else standard input. `columns` are named beside the texts'."""
+def open_input(job: Job, format: str) -> Table:
+    """The texts of the command line, else `--input`, else standard input, for an output in this format."""
+    texts, files, reading = job.texts, job.files, job.reading
+    columns, in_place = [*filter(None, [job.to_column, job.context_column])], job.diff or format in DOCUMENTS
     if texts:
         if files.input is not None:
             raise UsageError(f"Give texts or --input, not both; {texts[0][:40]!r} was taken as a text.")
         if files.column or columns:
             raise UsageError("--column, --to-column and --context-column name columns of a file. Pass it with --input.")
+        if job.diff:
+            return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions("text", "utf-8"))
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
         return Table(_TYPED, "text", ("text",), lambda: iter(rows), unit="text")
     if sys.stdin is None and files.input in (None, "-"):
         raise UsageError("Standard input is closed. Give texts, or a file with --input.")
+    if format in DOCUMENTS and files.input in (None, "-"):
+        reading = replace(reading, format=reading.format or format)
     if files.input is not None or files.column or columns or reading != type(reading)(encoding=reading.encoding):
-        return open_table(files.input or "-", reading, expect=[files.column, *columns])
+        return open_table(files.input or "-", reading, expect=[files.column, *columns], paragraphs=in_place)
     if sys.stdin.isatty():
         say("Type one text a line. Ctrl-D ends.")
     # Resuming and sampling must read the input twice. A plain filter need not, and so can answer as lines arrive.
-    if files.output is None and files.limit is None and isinstance(sys.stdin.buffer, io.BufferedReader):
+    if not (files.output or files.limit or job.diff) and isinstance(sys.stdin.buffer, io.BufferedReader):
         return stream_lines(sys.stdin.buffer, "standard input", reading.encoding)
     return open_table("-", ReadOptions(format="text", encoding=reading.encoding))
 
@@ -100,7 +109,10 @@ class Inputs:
                 raise FileError(f"{self.table.where(row)}: {self.context_column if to else self.to_column!r} is empty")
         except FileError as error:
             return self._failure(number, row, str(error))
-        return retone.Request(text, to, number, self.options, drafts, context)
+        if row.line in self.table.not_prose:
+            return Result(text, to if isinstance(to, str) else ", ".join(to), text, "skipped", number)
+        frozen = self.table.document.paragraphs[number].frozen if self.table.document else None
+        return retone.Request(text, to, number, self.options, drafts, context, frozen)
 
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))

@@ -34,3 +34,4 @@ class Job:
     drafters: Sequence[str] = ()
     drafter_model: str | None = None
     context_column: str | None = None
+    diff: bool = False

@@ -9,7 +9,7 @@ from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import Any, TextIO
 
 import typer
 
@@ -21,16 +21,15 @@ from retone.cli.identity import identity_of
 from retone.cli.inputs import Inputs, open_input
 from retone.cli.job import Job
 from retone.cli.loading import aim_of, retoner_arguments
+from retone.cli.output import Output
 from retone.cli.summary import Summary
 from retone.errors import FileError
-from retone.files import Row, limits
+from retone.files import Row
 from retone.files.fingerprint import Watch
-from retone.files.formats import is_gzip_name
 from retone.files.journal import Journal, open_journal
-from retone.files.layout import Fields, Layout
 from retone.files.spelling import as_json
-from retone.files.trace import append_trace, start_trace
-from retone.files.writers import write_results
+from retone.files.trace import TraceFile
+from retone.files.writers.xlsx import TooLargeError
 from retone.progress import progress
 from retone.results import Result
 
@@ -47,7 +46,7 @@ def run_job(job: Job) -> None:
         job = replace(job, files=replace(job.files, output=None))
     files = job.files
     to = aim_of(job.to, job.to_column, job.style)
-    format, wanted = destination.output_format(files), destination.wanted_statuses(files.only)
+    format, wanted = destination.output_format(files, job.diff), destination.wanted_statuses(files.only)
     read = (
         files.input,
         job.run.preset if job.run.preset.endswith(".toml") else None,
@@ -58,20 +57,25 @@ def run_job(job: Job) -> None:
     destination.check_paths(files, [Path(path).expanduser() for path in read if path])
     with (
         open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
-        open_input(job.texts, files, job.reading, [*filter(None, [job.to_column, job.context_column])]) as table,
+        open_input(job, format) as table,
         reserved_standard_output() if job.run.ray else nullcontext(sys.stdout) as out,  # Ray prints its news there
     ):
-        if not (journal and journal.resumed):
-            destination.check_trace_is_free(files)
+        if destination.edits_in_place(files, job.diff):
+            destination.check_fits_in_place(job, table, format)
         to_column = None if job.to_column is None else table.column(job.to_column, flag="--to-column")
         context = None if job.context_column is None else table.column(job.context_column, flag="--context-column")
         inputs = Inputs(table, table.column(files.column), to_column, to, job.options, files.limit, context)
-        run = _Run(job, inputs, format, wanted)
+        run = _Run(job, inputs, Output(job, inputs, format, wanted))
         if journal:
             run.to_file(journal)
         else:
             run.to_stream(out)
+        if job.diff and not (journal and format == "diff"):
+            out.buffer.write(run.output.diff())
+            out.flush()
     say(run.summary.line())
+    for line in run.output.missed:
+        say(f"not_reached: {line}")
     for line in run.summary.pilot_lines(inputs.total or 0) if files.limit else ():
         say(line)
     if run.summary.statuses["error"]:
@@ -79,11 +83,8 @@ def run_job(job: Job) -> None:
 
 
 class _Run:
-    def __init__(self, job: Job, inputs: Inputs, format: str, wanted: frozenset[str]) -> None:
-        self.job, self.inputs, self.format, self.wanted = job, inputs, format, wanted
-        self.layout = Layout(inputs.table, inputs.column, inputs.to_column)
-        if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
-            raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
+    def __init__(self, job: Job, inputs: Inputs, output: Output) -> None:
+        self.job, self.inputs, self.output = job, inputs, output
         self.arguments: dict[str, Any] = retoner_arguments(job.style, job.run) | {"lm": job.lm}
         if job.drafters:
             self.arguments["drafters"] = job.drafters
@@ -98,12 +99,12 @@ class _Run:
             inputs.take_drafts(self.retoner.settings.drafters)
         self.summary = Summary()
         self._remarks = self._retryable = 0
+        self._steps: TraceFile | None = None
 
     def to_stream(self, out: TextIO) -> None:
-        if self.job.files.trace:
-            start_trace(self.job.files.trace, 0)
+        self._start_trace({})
         try:
-            for batch in self._batches(show_progress=not out.isatty()):
+            for batch in self._batches(show_progress=self.job.diff or not out.isatty()):
                 self._trace(batch)
                 for row, results in batch:
                     self._print(row, results, out)
@@ -114,22 +115,25 @@ class _Run:
 
     def to_file(self, journal: Journal) -> None:
         watch = Watch(self.inputs.table.files, self.inputs.table.name)
-        journal.begin(identity_of(self.job, self.inputs, watch.checksum, self._recipe().folders))
+        identity = identity_of(self.job, self.inputs, watch.checksum, self._recipe().folders)
+        journal.begin(identity, (number for number, _ in self.inputs.rows()))
         if journal.rows:
             say(f"Resuming after {journal.rows:,} of {self.inputs.count:,} rows.")
-        if self.job.files.trace:
-            start_trace(self.job.files.trace, journal.trace_bytes)
+        self._start_trace(journal.trace)
         kept = f"Finished rows are kept in {journal.folder}; the same command goes on from there."
         try:
+            if self._steps and not journal.trace:
+                journal.add([], self._steps.mark)
             self._try_again(journal, watch)
-            for earlier in journal.results():
+            for (number, row), earlier in zip(self.inputs.rows(), journal.results(), strict=False):
                 self.summary.count(earlier)
+                self.output.note(number, row, earlier)
             for batch in self._batches(skip=journal.rows):
                 watch.check()  # first, so that the journal holds only results of the input that it names
                 journal.add([[result.to_dict() for result in results] for _, results in batch], self._trace(batch))
                 for row, results in batch:
                     self._remark(row, results)
-            journal.publish(lambda file: self._write(file, journal, watch), keep=bool(self._retryable))
+            journal.publish(lambda path: self._stage(path, journal, watch), keep=bool(self._retryable))
             if self._retryable:
                 say(f"The same command tries the failed rows again. If that is not wanted, delete {journal.folder}.")
         except OSError as error:
@@ -174,8 +178,9 @@ class _Run:
         with bar as advance, closing(self._answers(iter(lambda: list(islice(requests, size)), []))) as answers:
             for results in answers:
                 batch = [(row, self._placed(result, row)) for result, (_, row) in zip(results, again, strict=False)]
-                for _, samples in batch:
+                for row, samples in batch:
                     self.summary.count([vars(sample) for sample in samples])
+                    self.output.note(samples[0].row, row, [samples[0].to_dict()] if self.output.in_place else [])
                 yield batch
                 advance(len(batch))
 
@@ -199,44 +204,50 @@ class _Run:
         """The result and its alternatives, with any error naming the row's line."""
         if result.status == "error" and not (result.error or "").startswith(where := self.inputs.table.where(row)):
             result = replace(result, error=f"{where}: {result.error}")
-        return result.with_alternatives()
+        return self.output.held(result).with_alternatives()
 
-    def _trace(self, batch: list[tuple[Row, list[Result]]]) -> int:
-        path = self.job.files.trace
-        return append_trace(path, (result for _, results in batch for result in results)) if path else 0
+    def _start_trace(self, earlier: dict[str, Any]) -> None:
+        if self.job.files.trace:
+            self._steps = TraceFile(self.job.files.trace, earlier, overwrite=self.job.files.overwrite)
+
+    def _trace(self, batch: list[tuple[Row, list[Result]]]) -> dict[str, Any] | None:
+        if self._steps is None:
+            return None
+        self._steps.append(result for _, results in batch for result in results)
+        return self._steps.mark
 
     def _print(self, row: Row, results: list[Result], out: TextIO) -> None:
-        for result in results:
-            if result.status in self.wanted and self.format == "text":
+        for result in filter(lambda result: result.status in self.output.wanted, results):
+            if self.output.format == "text":
                 print(display.plain_line(result, terminal=out.isatty()), file=out)
-            elif result.status in self.wanted:
-                print(as_json(self.layout.as_object(row.values, result.to_dict())), file=out)
+            elif self.output.format == "jsonl":
+                print(as_json(self.output.layout.as_object(row.values, result.to_dict())), file=out)
         self._remark(row, results)
 
     def _remark(self, row: Row, results: list[Result]) -> None:
-        plain = self.format == "text"
+        plain = self.output.format == "text"
         for result in results:
             if result.error:
                 self._remarks += 1
                 self._retryable += result.retryable
                 if plain or self._remarks <= _REMARKS_SHOWN:
                     complain(result.error)
-            elif plain and result.status in self.wanted:
+            elif (
+                plain or (self.output.in_place and result.status != "not_reached")
+            ) and result.status in self.output.wanted:
                 display.remark(result, self.inputs.table.where(row), explain=self.job.options.explain)
 
-    def _write(self, file: IO[bytes], journal: Journal, watch: Watch) -> None:
-        pairs: Iterator[tuple[dict[str, Any], Fields]] = (
-            (row.values, result)
-            for (_, row), results in zip(self.inputs.rows(), journal.results(), strict=False)
-            for result in results
-            if result["status"] in self.wanted
-        )
-        compress = is_gzip_name(self.job.files.output or journal.output)
+    def _stage(self, path: Path, journal: Journal, watch: Watch) -> None:
+        if journal.rows != self.inputs.count:
+            raise FileError(
+                f"{journal.path} has {journal.rows:,} of {self.inputs.count:,} rows. Run the command again."
+            )
         try:
-            write_results(file, self.format, self.layout, pairs, compress=compress, escape=not self.job.files.no_escape)
-        except FileError as error:
+            self.output.stage(path, zip((row for _, row in self.inputs.rows()), journal.results(), strict=True))
+        except TooLargeError as error:
             raise FileError(
                 f"{error} No result is lost: rename {journal.folder} to NAME.csv.partial, "
                 "and run the same command with --output NAME.csv."
             ) from error
-        watch.check()
+        finally:
+            watch.check()

@@ -78,7 +78,7 @@ RayWorkers = Annotated[
 
 Input = Annotated[
     str | None,
-    _files("--input", "FILE|-", "Text, CSV, TSV, JSON, JSON Lines, xlsx or Parquet, with or without gzip."),
+    _files("--input", "FILE|-", "Text, CSV, TSV, JSON, JSON Lines, xlsx, Parquet, Markdown, HTML or Word."),
 ]
 Column = Annotated[str | None, _files("--column", "NAME", "The column of texts; by default `text`, or the only one.")]
 Output = Annotated[
@@ -95,7 +95,9 @@ NoEscape = Annotated[
     bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a result that would open as a formula.")
 ]
 
-Format = Annotated[str | None, _reading("--format", "NAME", "text, csv, tsv, json, jsonl, xlsx or parquet.")]
+Format = Annotated[
+    str | None, _reading("--format", "NAME", "text, csv, tsv, json, jsonl, xlsx, parquet, markdown, html or docx.")
+]
 Encoding = Annotated[str | None, _reading("--encoding", "NAME", "Such as utf-8, windows-1250 or shift-jis.")]
 Delimiter = Annotated[str | None, _reading("--delimiter", "CHAR", "One character, or `tab`.")]
 Quotes = Annotated[bool | None, _reading("--quotes/--no-quotes", None, 'Whether " wraps cells or is part of them.')]

@@ -3,12 +3,16 @@
 from pathlib import Path
 
 FORMATS = ("text", "csv", "tsv", "json", "jsonl", "xlsx", "parquet")
+DOCUMENTS = {"markdown": "Markdown", "html": "HTML", "docx": "Word"}
 _BY_EXTENSION = {f".{name}": name for name in FORMATS} | {
     ".txt": "text",
     ".tab": "tsv",
     ".ndjson": "jsonl",
     ".xlsm": "xlsx",
     ".pq": "parquet",
+    **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".docx": "docx",
 }
 
 

@@ -8,11 +8,15 @@ RESULT_COLUMNS = frozenset({"text", "target", "output", "error", "reason"})  # t
 _NEEDS_ESCAPE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
 
+def is_live(cell: str) -> bool:
+    return _NEEDS_ESCAPE.match(cell) is not None
+
+
 def escape(cell: str) -> str:
     """Put an apostrophe before a cell that a spreadsheet would run."""
-    return f"'{cell}" if _NEEDS_ESCAPE.match(cell) else cell
+    return f"'{cell}" if is_live(cell) else cell
 
 
 def unescape(cell: str) -> str:
     """The inverse of `escape`."""
-    return cell[1:] if cell.startswith("'") and _NEEDS_ESCAPE.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and is_live(cell) else cell

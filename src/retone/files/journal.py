@@ -11,19 +11,22 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from retone.errors import FileError, ModelError, UsageError
+from retone.files.entries import VERSION, Entries, Place
 from retone.files.fingerprint import checksum
 from retone.files.layout import Fields
+from retone.results import Edit, apply_edits
 
-VERSION = 1  # of the journal's format
+_FIELDS = {"row", "text", "target", "output", "status", "edits"}
 _SYNC_SECONDS = 0.1  # batches quicker than this share a sync; a power cut can lose that much work, and a kill none
 
 log = logging.getLogger("retone")
@@ -32,109 +35,103 @@ log = logging.getLogger("retone")
 class Journal:
     """Made by `open_journal`. Call `begin`, then `add` for each batch, then `publish`."""
 
+    trace: dict[str, Any]  # the trace file's mark after the finished rows
+    _written: str | None  # the checksum of an output that this run published with rows to try again
+
     def __init__(self, output: Path, overwrite: bool) -> None:
         self.output = output
         self.folder = output.with_name(f"{output.name}.partial")
-        self.rows = 0  # finished so far
-        self.trace_bytes = 0  # the length of the trace file after those rows
         self.path = self.folder / "journal.jsonl"
-        self._overwrite = overwrite
-        self._staged = self.folder / "output"
+        self._overwrite, self._staged, self._entries = overwrite, self.folder / "output", Entries(self.path)
         self._identity: dict[str, Any] | None = None
         self._release: str | None = None
-        self._sound_bytes = 0
-        self._staged_whole = False
-        self._written: str | None = None  # the checksum of an output that this run published with rows to try again
         self._synced_at = time.monotonic()
-
-    @property
-    def resumed(self) -> bool:
-        return self._identity is not None
+        self._forget()
 
     @property
     def is_blank(self) -> bool:
         """Whether this run began the journal, and has put no row in it."""
-        return self._sound_bytes > 0 and not self.rows and not self.resumed
+        return self._entries.end.bytes > 0 and not self.rows and self._identity is None
 
-    def load(self) -> None:
-        """Read what an earlier run left, as far as its last whole line."""
-        for entry, end in self._entries():
-            if self._identity is None:
-                if entry.get("version") != VERSION:
-                    raise FileError(
-                        f"{self.folder} was written by another version of retone. "
-                        "Finish the run with that version, or delete the folder to start again."
-                    )
-                self._identity, self._release = entry["identity"], entry.get("release")
-            self.rows += len(entry.get("rows", ()))
-            self.trace_bytes = entry.get("trace_bytes", self.trace_bytes)
-            self._staged_whole = "staged" in entry
-            self._written = entry.get("written", self._written)
-            self._sound_bytes = end
+    def load(self, numbers: Iterator[int] | None = None) -> None:
+        """Read what an earlier run left, as far as it is sound and its rows are those of these `numbers`."""
+        self._forget()
+        for entry, end in self._entries.sound():
+            if not self._entries.end.bytes:
+                self._identity, self._release = entry.get("identity"), entry.get("release")
+            rows = entry.get("rows", ())
+            if numbers and [*map(_number, rows)] != [*islice(numbers, len(rows))]:
+                break
+            self.rows += len(rows)
+            self.trace = {"bytes": entry["trace_bytes"]} if "trace_bytes" in entry else entry.get("trace", self.trace)
+            self._staged_whole, self._written = entry.get("staged", False), entry.get("written", self._written)
+            self._entries.end = end
         if not self._published:
             self.check_output_is_free()
 
-    def begin(self, identity: Mapping[str, Any]) -> None:
-        """Start, or go on. `identity` is all that the user chose, and must be what the earlier run had."""
+    def begin(self, identity: Mapping[str, Any], numbers: Iterable[int]) -> None:
+        """Start, or go on. `identity` is all that the user chose, and `numbers` are those of the run's rows."""
         identity = json.loads(json.dumps(identity, default=str))  # TOML has dates
-        if self._identity != identity and self._written and self._published:  # that run is over, and this is another
-            self.rows, self.trace_bytes, self._staged_whole, self._written = 0, 0, False, None
-            self.check_output_is_free()
-        if self._identity is not None and self._identity != identity and self.rows:
+        if self._identity == identity:
+            self.load(iter(numbers))
+            if self._release != version("retone"):
+                log.warning("retone %s began this run. This one may rewrite the other rows differently.", self._release)
+            return
+        if self.rows and not (self._written and self._published):  # or that run is over, and this is another
+            changed = ", ".join(_differences(self._identity or {}, identity))
             raise FileError(
                 f"{self.folder} holds {self.rows:,} rows of an unfinished run, and these have changed since: "
-                f"{', '.join(_differences(self._identity, identity))}. Undo that, or delete the folder to start again."
+                f"{changed}. Undo that, or delete the folder to start again."
             )
-        if self._identity != identity:
-            self._sound_bytes = 0
-            self._append({"version": VERSION, "release": version("retone"), "identity": identity})
-            _sync_folder(self.folder)
-            _sync_folder(self.folder.parent)
-        elif self._release != version("retone"):
-            log.warning("retone %s began this run. This release may rewrite the other rows differently.", self._release)
+        self._forget()
+        self.check_output_is_free()
+        self._entries.append({"version": VERSION, "release": version("retone"), "identity": identity})
+        _sync_folder(self.folder)
+        _sync_folder(self.folder.parent)
 
-    def add(self, rows: list[list[Fields]], trace_bytes: int = 0) -> None:
+    def add(self, rows: list[list[Fields]], trace: Mapping[str, Any] | None = None) -> None:
         """Make a batch durable: for each of its rows, that row's results."""
-        self._append(
-            {"rows": rows, "trace_bytes": trace_bytes}, sync=time.monotonic() - self._synced_at >= _SYNC_SECONDS
-        )
+        if sync := time.monotonic() - self._synced_at >= _SYNC_SECONDS:
+            self._synced_at = time.monotonic()
+        self._entries.append({"rows": rows, "trace": trace or {}}, sync=sync)
         self.rows += len(rows)
 
-    def replace(self, rows: Mapping[int, list[Fields]], trace_bytes: int = 0) -> None:
+    def replace(self, rows: Mapping[int, list[Fields]], trace: Mapping[str, Any] | None = None) -> None:
         """New results for finished rows, by their places among them."""
-        self._append({"again": rows, "trace_bytes": trace_bytes})
+        self._entries.append({"again": rows, "trace": trace or {}})
         self._staged_whole = False
 
     def results(self) -> Iterator[list[Fields]]:
         """Each finished row's results, in order."""
-        again = {int(at): row for entry, _ in self._entries() for at, row in entry.get("again", {}).items()}
-        rows = (row for entry, _ in self._entries() for row in entry.get("rows", ()))
+        again = {int(at): row for entry in self._entries.whole() for at, row in entry.get("again", {}).items()}
+        rows = (row for entry in self._entries.whole() for row in entry.get("rows", ()))
         return (again.get(at, row) for at, row in enumerate(rows))
 
-    def publish(self, write: Callable[[IO[bytes]], None], *, keep: bool = False) -> None:
-        """Have `write` make the output, and put it in place in one step. With `keep`, the run can still be resumed."""
+    def publish(self, stage: Callable[[Path], None], *, keep: bool = False) -> None:
+        """Have `stage` write and check the output, and put it in place in one step. With `keep`, it can be resumed."""
         if not self._published:
             if self._staged_whole:  # an earlier run got this far, but what it staged is about to be rewritten
-                self._append({})
-            self._stage(write)
+                self._entries.append({"staged": False})
+            try:
+                stage(self._staged)
+                with self._staged.open("rb+") as file:
+                    os.fsync(file.fileno())
+                if self.output.exists():
+                    shutil.copymode(self.output, self._staged)  # a private file stays private
+            except BaseException:
+                self._staged.unlink(missing_ok=True)
+                raise
             self.check_output_is_free()
-            self._append({"staged": True, **({"written": checksum([self._staged])} if keep else {})})
+            self._entries.append({"staged": True, **({"written": checksum([self._staged])} if keep else {})})
             self._staged.replace(self.output)
             _sync_folder(self.output.parent)
         if not keep:
             self.path.unlink()
 
-    def _stage(self, write: Callable[[IO[bytes]], None]) -> None:
-        try:
-            with self._staged.open("wb") as file:
-                write(file)
-                file.flush()
-                os.fsync(file.fileno())
-            if self.output.exists():
-                shutil.copymode(self.output, self._staged)  # a private file stays private
-        except BaseException:
-            self._staged.unlink(missing_ok=True)
-            raise
+    def _forget(self) -> None:
+        self.rows = 0  # finished so far
+        self.trace, self._written = {}, None
+        self._entries.end, self._staged_whole = Place(), False
 
     @property
     def _published(self) -> bool:
@@ -147,32 +144,6 @@ class Journal:
             self._overwrite or (self._written and checksum([self.output]) == self._written)
         ):
             raise FileError(f"{self.output} exists. Pass --overwrite to replace it.")
-
-    def _append(self, entry: Mapping[str, Any], *, sync: bool = True) -> None:
-        line = json.dumps(entry).encode() + b"\n"
-        with self.path.open("ab") as file:
-            if file.tell() != self._sound_bytes:
-                file.truncate(self._sound_bytes)  # a line that a crash left half written
-            file.write(line)
-            file.flush()
-            if sync:
-                os.fsync(file.fileno())
-                self._synced_at = time.monotonic()
-        self._sound_bytes += len(line)
-
-    def _entries(self) -> Iterator[tuple[dict[str, Any], int]]:
-        """Each whole line, and the offset of its end."""
-        with suppress(FileNotFoundError), self.path.open("rb") as file:
-            end = 0
-            for line in file:
-                try:
-                    entry = json.loads(line)
-                except ValueError:
-                    return
-                if not line.endswith(b"\n") or not isinstance(entry, dict):
-                    return
-                end += len(line)
-                yield entry, end
 
 
 @contextmanager
@@ -200,6 +171,14 @@ def open_journal(output: Path, *, overwrite: bool = False) -> Iterator[Journal]:
             with suppress(OSError):
                 Path(lock.lock_file).unlink(missing_ok=True)
                 journal.folder.rmdir()
+
+
+def _number(results: list[Fields]) -> int | None:
+    """None if the results are damaged, as only those of a version 1 journal can be unnoticed."""
+    with suppress(TypeError, IndexError):
+        edited = (apply_edits(one["text"], (Edit(**edit) for edit in one["edits"])) == one["output"] for one in results)
+        return results[0]["row"] if all(one.keys() >= _FIELDS for one in results) and all(edited) else None
+    return None
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

@@ -32,7 +32,7 @@ class Layout:
     """The output's names for one table's columns. `column` holds the texts, and `to_column` any aims."""
 
     def __init__(self, table: Table, column: str, to_column: str | None = None) -> None:
-        self.table = table
+        self.table, self.column = table, column
         chosen = {to_column: "target", column: "text"}
         taken = {*table.columns, *RESULT_FIELDS}
         self.names: dict[str, str] = {}  # input name -> name in an output table

@@ -10,6 +10,10 @@ XLSX_MEMORY_BYTES = 256 * 2**20  # shared strings and styles, which openpyxl can
 XLSX_ROWS = 1_048_576
 XLSX_CELL_CHARACTERS = 32_767
 PARQUET_ROW_BYTES = 64 * 2**20
+MARKUP_BYTES = 16 * 2**20  # Markdown or HTML, which is parsed whole
+DOCUMENT_BYTES = 512 * 2**20  # any other file that is edited in place
+WORD_XML_BYTES = 64 * 2**20
+WORD_RATIO = 20  # for pictures and the like, which are packed already
 
 
 def unpacked_allowance(packed_bytes: int, free: int = UNPACKED_BYTES_FREE) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import shutil
 import sys
@@ -13,9 +14,10 @@ from pathlib import Path
 from typing import IO
 
 from retone.errors import FileError, UsageError
-from retone.files import formulas
-from retone.files.formats import FORMATS, format_of
+from retone.files.documents.opening import open_document
+from retone.files.formats import DOCUMENTS, FORMATS, format_of
 from retone.files.readers.delimited import open_delimited
+from retone.files.readers.grid import is_prose
 from retone.files.readers.json import open_json
 from retone.files.readers.lines import open_lines
 from retone.files.readers.parquet import open_parquet
@@ -26,30 +28,49 @@ from retone.files.table import ReadOptions, Table, fold
 _OWN_COLUMNS = {"row", "sample", "text", "target", "output", "status", "edits"}  # mark a table that retone wrote
 
 
-def open_table(path: str | Path, options: ReadOptions | None = None, *, expect: Iterable[str | None] = ()) -> Table:
+def open_table(
+    path: str | Path, options: ReadOptions | None = None, *, expect: Iterable[str | None] = (), paragraphs: bool = False
+) -> Table:
     """Open a file of any supported format, a Parquet folder, or "-" for standard input.
 
     `expect` names the columns that the caller will look up (None stands for `text`). They help to find a header under
-    a title, and the right sheet; none of them has to be there.
+    a title, and the right sheet; none of them has to be there. The rows of a Word document are its paragraphs. Those of
+    Markdown or HTML are its lines, or with `paragraphs`, those.
 
         with open_table("reviews.csv", expect=["text", "label"]) as table:
             pairs = list(table.texts(table.column(), table.column("label", flag="--label-column")))
     """
     options = options or ReadOptions()
-    expected = [name or "text" for name in expect] or ["text"]
     with ExitStack() as cleanup:
-        source = _source(path, options, cleanup)
-        format = _format(source, format_of(Path(path)), expected, options)
-        if format in ("xlsx", "parquet") and source.path.is_file():
-            source = _unpacked(source, cleanup)
-        table = _open(source, format, expected, options)
-        own = format in ("csv", "tsv") and _OWN_COLUMNS.issubset(table.columns)
-        return replace(
-            table,
-            files=table.files if source.path.is_dir() else (source.path,),
-            escaped=formulas.RESULT_COLUMNS if own else frozenset(),
-            cleanup=cleanup.pop_all(),
-        )
+        return _table(_source(path, options, cleanup), options, expect, paragraphs, cleanup)
+
+
+def open_bytes(
+    data: bytes, name: str, options: ReadOptions, *, expect: Iterable[str | None] = (), paragraphs: bool = False
+) -> Table:
+    """`open_table`, for a file that is in memory. Its `name` is never opened."""
+    with ExitStack() as cleanup:
+        source = Source(_copied(io.BytesIO(data), cleanup), name, options.encoding)
+        return _table(source, options, expect, paragraphs, cleanup)
+
+
+def _table(
+    source: Source, options: ReadOptions, expect: Iterable[str | None], paragraphs: bool, cleanup: ExitStack
+) -> Table:
+    expected = [name or "text" for name in expect] or ["text"]
+    format = _format(source, format_of(Path(source.name)), expected, options)
+    if format in ("xlsx", "parquet") and source.path.is_file():
+        source = _unpacked(source, cleanup)
+    table = (
+        open_document(source, format, paragraphs) if format in DOCUMENTS else _open(source, format, expected, options)
+    )
+    return replace(
+        table,
+        files=table.files if source.path.is_dir() else (source.path,),
+        escaped=frozenset(table.columns if format in ("csv", "tsv") and _OWN_COLUMNS.issubset(table.columns) else ()),
+        cleanup=cleanup.pop_all(),
+        source=source,
+    )
 
 
 def _open(source: Source, format: str, expected: Sequence[str], options: ReadOptions) -> Table:
@@ -64,7 +85,7 @@ def _open(source: Source, format: str, expected: Sequence[str], options: ReadOpt
             return open_parquet(source.path, source.name)
         case "text":
             return open_lines(source)
-    raise UsageError(f"Unknown format {format!r}. The formats are {', '.join(FORMATS)}.")
+    raise UsageError(f"Unknown format {format!r}. The formats are {', '.join((*FORMATS, *DOCUMENTS))}.")
 
 
 def _source(given: str | Path, options: ReadOptions, cleanup: ExitStack) -> Source:
@@ -95,16 +116,18 @@ def _unpacked(source: Source, cleanup: ExitStack) -> Source:
 
 def _format(source: Source, named: str | None, expected: Sequence[str], options: ReadOptions) -> str:
     if options.format:
-        return {"txt": "text"}.get(options.format.lower(), options.format.lower())
+        return format_of(Path(f"a.{options.format}")) or options.format.lower()
     if source.path.is_dir():
         return "parquet"
     head = source.head()
+    if named == "docx" or (head.startswith(b"PK\x03\x04") and named != "xlsx" and b"word/" in head):
+        return "docx"
     if head.startswith(b"PK\x03\x04"):
         return "xlsx"
     if head.startswith(b"PAR1\x15"):
         return "parquet"
     if head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise FileError(f"{source.name} is an old .xls workbook or has a password. Save it as plain .xlsx or as CSV.")
+        raise FileError(f"{source.name} is an old .xls or .doc file, or has a password. Save it as .xlsx or .docx.")
     if named not in (None, "text"):
         return str(named)
     if options.delimiter or options.header_line is not None:
@@ -119,8 +142,9 @@ def _sniffed(source: Source, expected: Sequence[str]) -> str:
     wanted = {fold(name) for name in expected}
     if re.match(r'(\[\s*)?\{\s*"', start) and wanted & {fold(key) for key in re.findall(r'"([^"]*)"\s*:', start)}:
         return "json"
-    first = re.split(r"[\r\n]", start, maxsplit=1)[0]
+    first, *rest = re.split(r"[\r\n]+", start, maxsplit=2)
     names = [fold(cell.strip('"')) for cell in re.split("\t|[,;|](?! )", first)]
-    if first.lower().startswith("sep=") or (wanted.intersection(names) and (len(names) > 1 or "text" not in wanted)):
+    parted = len(names) > 1 and not any(map(is_prose, names)) and all(re.search("[\t,;|]|^$", row) for row in rest[:1])
+    if first.lower().startswith("sep=") or (wanted.intersection(names) and (parted or "text" not in wanted)):
         return "tsv" if "\t" in first else "csv"
     return "text"

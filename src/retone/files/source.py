@@ -5,30 +5,23 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
-import re
+import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
+
+import chardet
 
 from retone.errors import FileError, UsageError
 from retone.files import limits
 
-_BYTE_ORDER_MARKS = (  # UTF-32 first: its little-endian mark starts with UTF-16's
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_NOT_WESTERN = re.compile(
-    r"[^\x00-\x7f\xa0‘’“”«»…–—•€£]{3,}|\ufffd|(?<=[a-z])[ƒˆ‡†‰‹›¹³¥¤¦¨¯¸±¾¼½](?=[a-z])|(?<=[a-z])[ŽŠŒŸÕ]"
-)
-_CHUNK_BYTES = 2**18
-_EVIDENCE_BYTES = 2**16
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SAMPLE_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -57,11 +50,18 @@ class Source:
         with self.binary() as file:
             return file.read(size)
 
+    def whole(self, limit: int = limits.DOCUMENT_BYTES) -> bytes:
+        with self.binary() as file:
+            parts = [*islice(iter(lambda: file.read(2**20), b""), (limit >> 20) + 1)]
+        if len(parts) > limit >> 20:
+            raise FileError(f"{self.name} is over the limit of {limit >> 20} MiB for a document. Split it.")
+        return b"".join(parts)
+
     @cached_property
     def encoding(self) -> str:
-        if self.given_encoding:
-            return checked_encoding(self.given_encoding)
-        return declared_encoding(self.head(), self.name) or guess_encoding(self._non_ascii_lines(), self.name)
+        with self.binary() as file:
+            telling = (part for part in iter(lambda: file.read(_SAMPLE_BYTES), b"") if not part.isascii())
+            return encoding_of(next(telling, self.head()), self.name, self.given_encoding)
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -72,15 +72,6 @@ class Source:
     def lines(self) -> Iterator[str]:
         with self.text() as file:
             yield from bounded_lines(file, self.name)
-
-    def _non_ascii_lines(self) -> bytes:
-        """The lines that tell encodings apart. The first of them can be anywhere in the file."""
-        evidence = b""
-        with self.binary() as file:
-            while len(evidence) < _EVIDENCE_BYTES and (chunk := file.read(_CHUNK_BYTES) + file.readline(4096)):
-                if not chunk.isascii():
-                    evidence += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
-        return evidence
 
 
 class _Unpacked(io.RawIOBase):
@@ -124,42 +115,16 @@ def bounded_lines(file: IO[str], name: str) -> Iterator[str]:
             yield line.removeprefix("\ufeff")
 
 
-def checked_encoding(name: str) -> str:
-    try:
-        "".encode(name)  # also refuses codecs that are not for text, such as `hex`
-        return codecs.lookup(name).name
-    except LookupError as error:
-        raise UsageError(f"Unknown encoding {name!r}. Common ones are utf-8, utf-16 and windows-1252.") from error
-
-
-def declared_encoding(head: bytes, name: str) -> str | None:
-    """The encoding that a byte-order mark, or UTF-16's pattern of zero bytes, gives away."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 8 and min(even, odd) < max(even, odd) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", head)) > max(4, len(head) / 25):
+def encoding_of(sample: bytes, name: str, given: str | None) -> str:
+    if given:
+        try:
+            "".encode(given)  # also refuses codecs that are not for text, such as `hex`
+        except LookupError as error:
+            raise UsageError(f"Unknown encoding {given!r}. Common ones are utf-8, utf-16 and windows-1252.") from error
+    found = given or chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)["encoding"]
+    if not found and b"\0" in sample:
         raise FileError(f"{name} does not look like text. If it is, name its encoding with --encoding.")
-    return None
-
-
-def guess_encoding(evidence: bytes, name: str) -> str:
-    """UTF-8 or Windows-1252. Other encodings cannot be told apart safely, so they are named and not assumed."""
-    text = evidence.decode("utf-8", "surrogateescape")
-    stray = len(re.findall("[\udc80-\udcff]", text))
-    if stray <= len(re.findall("[^\x00-\x7f\udc80-\udcff]", text)):
-        return "utf-8"
-    if _reads_as_western(evidence.decode("cp1252", "replace")):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(evidence).best()
-    hint = f" (it may be {best.encoding})" if best else ""
-    raise FileError(f"{name} is neither UTF-8 nor Windows-1252{hint}. Name its encoding with --encoding.")
-
-
-def _reads_as_western(text: str) -> bool:
-    """Western text has an accent here and there. Other encodings give runs of them, or symbols inside words."""
-    return sum(map(len, _NOT_WESTERN.findall(text))) <= len(re.findall(r"[^\x00-\x7f]", text)) / 10
+    encoding = codecs.lookup("utf-8" if found in (None, "ascii") else str(found)).name
+    if encoding == "cp1252" and not given:  # other one-byte encodings cannot be told from it
+        logging.getLogger("retone").warning("Reading %s as Windows-1252. If it is not, pass --encoding.", name)
+    return encoding

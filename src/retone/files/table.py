@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, Self
 
 from retone.errors import FileError
 from retone.files import formulas
+from retone.files.documents.paragraphs import Document
+from retone.files.source import Source
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
@@ -36,6 +38,10 @@ class Row(NamedTuple):
     line: int
     values: dict[str, Any]
     problem: str | None = None
+
+
+class NoText(str):
+    """A spreadsheet's error, or a formula with no saved result. It is carried along, but never rewritten."""
 
 
 def fold(name: str) -> str:
@@ -63,6 +69,9 @@ class Table:
     arrow_schema: Any = field(default=None, repr=False)  # Parquet's own column types
     escaped: frozenset[str] = frozenset()  # the columns that retone wrote with formulas escaped
     cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
+    source: Source | None = None
+    document: Document | None = field(default=None, repr=False)  # if the rows are its paragraphs
+    not_prose: frozenset[int] = field(default=frozenset(), repr=False)  # lines, where those of a document are the rows
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()
@@ -112,6 +121,8 @@ class Table:
         value = row.values[column] if column in row.values else self._respelt(row, column)
         if isinstance(value, bytes):  # Impala and older Hive write Parquet strings without saying that they are text
             value = value.decode("utf-8", "surrogateescape")
+        if isinstance(value, NoText):
+            raise FileError(f"{self.where(row)}: {column!r} holds {value[:60]}, an error or a formula with no result")
         if isinstance(value, str):
             if has_undecodable(value):
                 raise FileError(f"{self.where(row)}: {column!r} is not valid Unicode; --encoding may mend it")

@@ -87,7 +87,7 @@ class PolarityReferee(Referee):
             fault = None if probability > self._line else f"{quoted(worst)} is not {POLES[self._wanted]} throughout"
         if not fault and (stale := self.turned_signs(text)):
             fault = f"{quoted(stale[0].old.strip())} still carries the old sentiment"
-        return Verdict(probability, fault)
+        return Verdict(probability, fault, neutral=not carrying and not self.turned_signs(text))
 
     def _read(self, sentences: Sequence[str]) -> list[Tensor]:
         return self._tones([words_alone(sentence, self._language) for sentence in sentences])

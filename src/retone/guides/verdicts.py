@@ -25,6 +25,7 @@ class Verdict(NamedTuple):
     probability: float
     fault: str | None  # why the aim is not met
     windowed: bool = False
+    neutral: bool = False  # it has no style to turn
 
     @property
     def met(self) -> bool:

@@ -35,7 +35,7 @@ class Document:
         """Raises `UsageError` for a request that cannot be run."""
         self.resources, self.request = resources, request
         text, options, settings = request.text, request.options, resources.settings
-        self._kept = kept_spans(text, options.keep, options.keep_regex)
+        self._kept = [*kept_spans(text, options.keep, options.keep_regex), *(request.frozen or ())]
         sentences = sentences_of(text, resources.language, [kind for kind, on in settings.protect if on], self._kept)
         if settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(resources, sentence) for sentence in sentences]

@@ -33,7 +33,8 @@ def _result(panel: Panel, document: Document, version: Edited) -> Result:
     request, text = document.request, document.request.text
     reason = _shortfall(panel, document, version)
     status: Status = "not_reached" if reason else "changed" if version.edits else "already"
-    if not document.sentences:
+    neutral = all(verdict.met or verdict.neutral for verdict in _verdicts(panel, text)) and not document.rewrites
+    if not document.sentences or (reason and neutral and request.frozen is not None):  # as most of a document is
         status = "skipped"
     if reason and request.options.on_fail != "best":
         version = Edited("", emptying(text)) if request.options.on_fail == "empty" else Edited(text)

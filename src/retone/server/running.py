@@ -39,6 +39,9 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         if self._scheduler.in_hand:
             _log.info("Finishing the requests in hand (%d). Ctrl-C drops them.", self._scheduler.in_hand)
+        for connection in [*self.server_state.connections]:  # a client may never send the rest of its request
+            if getattr(getattr(connection, "cycle", None), "more_body", False):
+                connection.transport.close()
         await super().shutdown(sockets)
         self._scheduler.drop_all()
         await asyncio.sleep(0.1)  # after a forced stop, lets the dropped requests be answered

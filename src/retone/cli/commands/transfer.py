@@ -51,9 +51,10 @@ class EditFlags:
         _edit("--keep-meaning/--no-keep-meaning", None, "Hold a rewrite to the text's facts; by default, for a tone."),
     ] = None
     on_fail: Annotated[
-        Literal["best", "original", "empty"],
-        _edit("--on-fail", "WHAT", "Write the best, original or empty on failure."),
-    ] = "best"
+        Literal["best", "original", "empty"] | None,
+        _edit("--on-fail", "WHAT", "Write the best, original or empty on failure. By default, best but in a document."),
+    ] = None
+    diff: Annotated[bool, _edit("--diff", None, "Print the edits to a text file as a unified diff.")] = False
     explain: Annotated[bool, _edit("--explain", None, "Show what each edit did to each expert's energy.")] = False
 
 
@@ -79,6 +80,7 @@ def transfer(
     reading: ReadFlags,
 ) -> None:
     """Rewrite texts toward a style, with as few edits as it takes."""
+    from retone.cli.destination import edits_in_place
     from retone.cli.loading import listed_in, options_of
     from retone.cli.loop import Job, run_job
 
@@ -91,7 +93,7 @@ def transfer(
         min_similarity=edit.min_similarity,
         keep_meaning=edit.keep_meaning,
         goal=edit.goal,
-        on_fail=edit.on_fail,
+        on_fail=edit.on_fail or ("original" if edits_in_place(files, edit.diff) else "best"),
         explain=edit.explain,
         trace=files.trace is not None,
     )
@@ -108,6 +110,7 @@ def transfer(
             drafters=edit.drafters or (),
             drafter_model=edit.drafter_model,
             context_column=context_column,
+            diff=edit.diff,
         )
     )
 

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, Self
 
-from retone.errors import UsageError
+import regex
+
+from retone.errors import FileError, UsageError
 from retone.files import limits
 from retone.files.readers.grid import HEAD_RECORDS, Record, column_names, find_header, rows_under
 from retone.files.source import Source
@@ -44,7 +46,7 @@ def open_delimited(source: Source, format: str, expected: Sequence[str], options
     columns = column_names(header, expected, source.name, guessed=options.header_line is None)
 
     def records() -> Iterator[Record]:
-        every = _records(source.lines(), dialect, len(columns), header.line)
+        every = _records(source.lines(), dialect, len(columns), header.line, None if options.quotes else source.name)
         return islice(every, 1 if declared else 0, None)
 
     return Table(source.name, format, columns, lambda: rows_under(header, columns, records()))
@@ -121,8 +123,10 @@ class _Feed:
         return self.taken[0].rstrip("\r\n")
 
 
-def _records(lines: Iterable[str], dialect: Dialect, width: int = 0, header_line: int = 0) -> Iterator[Record]:
-    """Every record. `width` is the header's, or 0 while that is unknown."""
+def _records(
+    lines: Iterable[str], dialect: Dialect, width: int = 0, header_line: int = 0, doubting: str | None = None
+) -> Iterator[Record]:
+    """`width` is the header's, or 0 while unknown. A file named as `doubting` is refused for stray quotes."""
     feed = _Feed(lines)
     reader = csv.reader(
         feed,
@@ -142,6 +146,11 @@ def _records(lines: Iterable[str], dialect: Dialect, width: int = 0, header_line
             return
         except csv.Error:
             cells, problem = _mended(feed.keep_first_only(), dialect, width)
+        if doubting and line > header_line and _may_be_rows(feed.taken, dialect.delimiter, width):
+            raise FileError(
+                f"{doubting}, lines {line} to {line + len(feed.taken) - 1} could be one quoted cell, or rows with "
+                "stray quotes. Pass --quotes if they are one row, or --no-quotes."
+            )
         if width == 1 and len(cells) > 1 and not feed.taken[0].startswith('"'):
             cells = [feed.keep_first_only()]  # with one column, a comma can only be part of the text
         if any(map(has_undecodable, feed.taken)):
@@ -151,11 +160,23 @@ def _records(lines: Iterable[str], dialect: Dialect, width: int = 0, header_line
         feed.taken.clear()
 
 
+def _may_be_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
+    """Whether one record's lines would each be a whole row, but for a lone quote in the first and the last."""
+    whole = (
+        line.count(delimiter) == width - 1 and (delimiter == "\t" or f"{delimiter} " not in line) for line in lines
+    )
+    return min(len(lines), width) > 1 and all(whole) and lines[0].count('"') == lines[-1].count('"') == 1
+
+
 def _mended(line: str, dialect: Dialect, width: int) -> tuple[list[str], str | None]:
     """The cells of a line that is not valid CSV, and the problem unless only one reading makes sense."""
-    cells = line.split(dialect.delimiter, limits.COLUMNS)
-    if len(cells) == width and (dialect.delimiter == "\t" or all(cell.count('"') % 2 == 0 for cell in cells)):
-        return [cell if dialect.delimiter == "\t" else _unwrapped(cell) for cell in cells], None
+    cells, delimiter = line.split(dialect.delimiter, limits.COLUMNS), re.escape(dialect.delimiter)
+    if len(cells) == width and dialect.delimiter == "\t":
+        return cells, None
+    cell = rf' *+"((?:[^"]|"")*+)" *+|([^"{delimiter}]*+(?:"[^"{delimiter}]*+"[^"{delimiter}]*+)*+)'
+    found = regex.fullmatch(rf"(?:({cell})(?:{delimiter}|$)){{{width}}}", line) if 0 < width <= len(cells) else None
+    if found:
+        return [*map(_unwrapped, found.captures(1))], None
     return cells, "a quote is not closed or not doubled; if quotes are ordinary characters here, pass --no-quotes"
 
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from retone.errors import FileError
@@ -17,10 +20,21 @@ class Record(NamedTuple):
     line: int
     cells: list[Any]
     problem: str | None = None
+    doubtful: bool = False  # as a header, it may as well be a row
 
     @property
     def filled(self) -> int:
         return sum(not is_blank(cell) for cell in self.cells)
+
+    @property
+    def span(self) -> int:
+        """The columns that it would name, an unnamed index column included."""
+        return self.filled + (self.filled == len(self.cells) - 1 and is_blank(self.cells[0]))
+
+    @property
+    def has_values(self) -> bool:
+        """Whether a cell is a sentence or a number, as a column's name seldom is."""
+        return any(is_prose(str(cell)) or re.fullmatch(r"[\d\s.,:/-]+", str(cell)) for cell in self.cells)
 
     def names_any(self, expected: Sequence[str]) -> bool:
         wanted = {fold(name) for name in expected}
@@ -40,17 +54,26 @@ def find_header(head: Sequence[Record], expected: Sequence[str], header_line: in
         return Record(0, [str(index + 1) for index in range(max(len(record.cells) for record in records))])
     if header_line is not None:
         return next((record for record in records if record.line >= header_line), None)
-    usual = Counter(record.filled for record in reversed(records)).most_common(1)[0][0]
-    # A title fills fewer cells than the rows do. So does a header over an unnamed index column, but by one only.
-    full = next(record for record in records if record.filled >= usual or record.filled == usual - 1 > 2)
+    records = [*dropwhile(lambda record: _is_comment(record, expected), records)] or records
     named = next((record for record in records if record.names_any(expected)), None)
     if named is None:
-        return full
-    above = [record for record in records if full.line <= record.line < named.line]
-    unbroken = len(above) == named.line - full.line
-    # Under an unbroken run of rows as full as itself, a cell that says "text" is a value and not a name.
-    is_data = named.filled > 1 and above and unbroken and full.filled >= named.filled
-    return full if is_data else named
+        usual = Counter(record.filled for record in reversed(records)).most_common(1)[0][0]
+        full = next(record for record in records if record.span >= usual)  # a title fills fewer cells than rows do
+        header = records[0] if full.has_values and records[0].span == 1 and is_prose(str(full.cells[-1])) else full
+        lone = str(header.cells[0]) if len(header.cells) == 1 else ""
+        return header._replace(doubtful=len(lone.split()) > 1 or is_prose(lone))
+    # A cell that says "text" may be a value, if a record above it could be the header.
+    rivals = [record for record in records if record.line < named.line and record.span >= named.filled]
+    set_apart = not head[head.index(named) - 1].filled
+    if not rivals or (len(rivals) == 1 and set_apart and not named.has_values):
+        return named
+    if named.has_values or (len(rivals) > 1 and not set_apart):
+        return rivals[0]._replace(doubtful=rivals[0].span == 1 and len(str(rivals[0].cells[0]).split()) > 1)
+    return named._replace(doubtful=True)
+
+
+def _is_comment(record: Record, expected: Sequence[str]) -> bool:
+    return bool(re.match(r"#+ \w", str(record.cells[0]))) and not record.names_any(expected)
 
 
 def column_names(header: Record, expected: Sequence[str], name: str, *, guessed: bool) -> tuple[str, ...]:
@@ -58,32 +81,37 @@ def column_names(header: Record, expected: Sequence[str], name: str, *, guessed:
     if len(header.cells) > limits.COLUMNS:
         raise FileError(f"{name} is over the limit of {limits.COLUMNS:,} columns.")
     cells = ["" if cell is None else str(cell) for cell in header.cells]
-    if guessed and len(cells) == 1 and not header.names_any(expected) and _is_prose(cells[0]):
+    if header.doubtful:
         raise FileError(
-            f"{name}, line {header.line}: {cells[0][:60]!r} could be a header or a text. "
-            f"Pass --header-line {header.line} if it is a header, or --header-line 0 if the file has none."
+            f"{name}, line {header.line}: {', '.join(cells)[:60]!r} could be the header or a row. "
+            f"Pass --header-line {header.line} if it is the header, another line's number, or --header-line 0 for none."
+        )
+    if guessed and len(cells) == 1 and not header.names_any(expected):
+        logging.getLogger("retone").warning(
+            "Taking %r for the header. If it is a text, pass --header-line 0.", cells[0]
         )
     for wanted in expected:
         if cells.count(wanted) > 1:
             raise FileError(f"{name} has more than one column named {wanted!r}. Rename all but one of them.")
     taken = set(cells)
     names: dict[str, None] = {}
+    copies = Counter[str]()
     for cell in cells:
-        distinct, copy = cell, 1
-        while distinct in names or (copy > 1 and distinct in taken):
-            copy += 1
-            distinct = f"{cell}_{copy}"
+        distinct = cell
+        while distinct in names or (distinct != cell and distinct in taken):
+            copies[cell] += 1
+            distinct = f"{cell}_{copies[cell] + 1}"
         names[distinct] = None
     return tuple(names)
 
 
-def _is_prose(cell: str) -> bool:
+def is_prose(cell: str) -> bool:
     return len(cell.split()) > 3 or cell.rstrip().endswith((".", "!", "?"))
 
 
 def rows_under(header: Record, columns: tuple[str, ...], records: Iterable[Record]) -> Iterator[Row]:
     width = len(columns)
-    for line, cells, problem in records:
+    for line, cells, problem, _ in records:
         if line <= header.line or all(map(is_blank, cells)):
             continue
         if width > 1 and cells == header.cells:  # exports joined end to end repeat it

@@ -87,13 +87,15 @@ def _too_deep(value: dict[str, Any]) -> bool:
 
 def _document_rows(source: Source, expected: Sequence[str]) -> Iterator[Row]:
     with source.text() as file:
-        scanner = _Scanner(file, source.name)
+        scanner, first = _Scanner(file, source.name), True
         while scanner.peek():
             line = scanner.line
             if scanner.take("["):
                 yield from _list_rows(scanner)
             else:
-                yield from (_row(line, value) for value in _unwrapped(scanner.value(), expected, source.name))
+                value = scanner.value()
+                alone, first = first and not scanner.peek(), False
+                yield from (_row(line, row) for row in (_unwrapped(value, expected, source.name) if alone else [value]))
 
 
 def _list_rows(scanner: _Scanner) -> Iterator[Row]:
@@ -104,7 +106,7 @@ def _list_rows(scanner: _Scanner) -> Iterator[Row]:
 
 
 def _unwrapped(value: Any, expected: Sequence[str], name: str) -> list[Any]:
-    """The rows in an object: itself, the one list of rows that it holds, or its columns as pandas writes them."""
+    """The rows in an object: itself, the one list of rows that it holds, or any of pandas' layouts."""
     if not isinstance(value, dict):
         return [value]
     wanted = {fold(column) for column in expected}
@@ -113,8 +115,19 @@ def _unwrapped(value: Any, expected: Sequence[str], name: str) -> list[Any]:
         return [{key: cells[index] for key, cells in value.items()} for index in named[0]]
     if named and all(isinstance(cell, list) and len(cell) == len(named[0]) for cell in value.values()):
         return [dict(zip(value, cells, strict=True)) for cells in zip(*value.values(), strict=True)]
+    if isinstance(value.get("columns"), list) and isinstance(rows := value.get("data"), list):
+        names = [*map(str, value["columns"])]
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def is_row(cell: Any) -> bool:
+        return isinstance(cell, dict) and any(fold(key) in wanted for key in cell)
+
+    if value and all(map(is_row, value.values())):
+        return [{"index": index, **row} for index, row in value.items()]
     lists = {key: cell for key, cell in value.items() if isinstance(cell, list) and cell and isinstance(cell[0], dict)}
-    if named or not lists:
+    lists = {key: cell for key, cell in lists.items() if is_row(cell[0])} or ({} if named else lists)
+    if not lists:
         return [value]
     if len(lists) > 1:
         raise FileError(f"{name} holds several lists of rows ({', '.join(lists)}). Save the one you want by itself.")

@@ -6,8 +6,8 @@ import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from retone.files.source import Source, bounded_lines, checked_encoding, declared_encoding, decoded, guess_encoding
-from retone.files.table import Row, Table, has_undecodable
+from retone.files.source import Source, bounded_lines, decoded, encoding_of
+from retone.files.table import Row, Table
 
 
 def open_lines(source: Source) -> Table:
@@ -20,13 +20,8 @@ def stream_lines(stream: io.BufferedReader, name: str, encoding: str | None = No
     """A pipe's lines as they arrive. Unlike other tables, this one can be read only once."""
 
     def lines() -> Iterator[str]:
-        known = checked_encoding(encoding) if encoding else declared_encoding(stream.peek(4096)[:4096], name)
-        with decoded(stream, known or "utf-8", name) as text:
-            for line in bounded_lines(text, name):
-                if not known and has_undecodable(line):  # a pipe cannot be scanned ahead, so each line decides
-                    raw = line.encode("utf-8", "surrogateescape")
-                    line = raw.decode(guess_encoding(raw, name), "surrogateescape")
-                yield line
+        with decoded(stream, encoding_of(stream.peek(), name, encoding), name) as text:
+            yield from bounded_lines(text, name)
 
     return Table(name, "text", ("text",), lambda: _rows(lines()), once=True)
 

@@ -17,18 +17,25 @@ from retone.files.table import Row, Table
 _BATCH_ROWS = 128  # few, since a long text that repeats is stored once and so is not in the declared size
 
 
+class ArrowValues(dict[str, Any]):
+    """A row in Python's types, and its place in an Arrow batch, from which it is written again unconverted."""
+
+    batch: Any
+    index: int
+
+
 def open_parquet(path: Path, name: str) -> Table:
-    arrow, parquet = require("pyarrow"), require("pyarrow.parquet")
+    arrow = require("pyarrow")
     parts = {file: _partition(file, path) for file in _files(path, name)}
     with _explained(name):
-        schema = arrow.unify_schemas([parquet.read_schema(file) for file in parts], promote_options="permissive")
+        unit = "us" if any(map(_has_far_dates, parts)) else "ns"
+        schema = arrow.unify_schemas([_schema(file, unit) for file in parts], promote_options="permissive")
     for key in dict.fromkeys(key for partition in parts.values() for key in partition):
         if key not in schema.names:
             schema = schema.append(arrow.field(key, arrow.string()))
-    empty = dict.fromkeys(schema.names)
 
     def read() -> Iterator[Row]:
-        every = (empty | partition | values for file, partition in parts.items() for values in _values(file))
+        every = (values for file, partition in parts.items() for values in _values(file, unit, schema, partition))
         return (Row(number, values) for number, values in enumerate(every, 1))
 
     return Table(name, "parquet", tuple(schema.names), read, tuple(parts), unit="row", arrow_schema=schema)
@@ -55,15 +62,37 @@ def _partition(file: Path, root: Path) -> dict[str, str | None]:
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs}
 
 
-def _values(path: Path) -> Iterator[dict[str, Any]]:
-    parquet = require("pyarrow.parquet")
-    with _explained(str(path)), parquet.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
+def _opened(path: Path, unit: str) -> Any:
+    options = {"buffer_size": 2**20, "pre_buffer": False, "coerce_int96_timestamp_unit": unit}
+    return require("pyarrow.parquet").ParquetFile(path, **options)
+
+
+def _schema(path: Path, unit: str) -> Any:
+    with _opened(path, unit) as file:
+        return file.schema_arrow
+
+
+def _has_far_dates(path: Path) -> bool:
+    """Whether an old-style timestamp lies past what nanoseconds can count, where Arrow would wrap it round."""
+    with _opened(path, "s") as file:
+        old = [column.path for column in file.schema if column.physical_type == "INT96" and "." not in column.path]
+        columns = (column for batch in file.iter_batches(columns=old) for column in batch.columns) if old else ()
+        return any(abs(value or 0) * 10**9 >= 2**63 for column in columns for value in column.cast("int64").to_pylist())
+
+
+def _values(path: Path, unit: str, schema: Any, partition: dict[str, str | None]) -> Iterator[ArrowValues]:
+    arrow = require("pyarrow")
+    with _explained(str(path)), _opened(path, unit) as file:
         for group in range(file.num_row_groups):
             size = _batch_rows(file.metadata.row_group(group), path)
-            for batch in file.iter_batches(size, row_groups=[group], use_threads=False):
-                columns = [_python_values(column) for column in batch.columns]
-                names = batch.schema.names
-                yield from (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
+            for own in file.iter_batches(size, row_groups=[group], use_threads=False):
+                absent = {name: arrow.array([partition.get(name)] * len(own)) for name in schema.names}
+                columns = absent | dict(zip(own.schema.names, own.columns, strict=True))
+                batch = arrow.record_batch([columns[field.name].cast(field.type) for field in schema], schema=schema)
+                for index, cells in enumerate(zip(*map(_python_values, batch.columns), strict=True)):
+                    values = ArrowValues(zip(schema.names, cells, strict=True))
+                    values.batch, values.index = batch, index
+                    yield values
 
 
 def _batch_rows(group: Any, path: Path) -> int:
@@ -74,10 +103,12 @@ def _batch_rows(group: Any, path: Path) -> int:
 
 
 def _python_values(column: Any) -> Any:
+    """Nanoseconds and far dates do not fit Python's types, but text holds them."""
     try:
-        return column.to_pylist()
-    except (ValueError, OverflowError):  # nanoseconds and far dates do not fit Python's types, but text holds them
-        return column.cast("string").to_pylist()
+        return (column.cast("string") if column.type == "time64[ns]" else column).to_pylist()
+    except (ValueError, OverflowError):
+        shown = (column[at : at + 1].to_string(skip_new_lines=True, window=2**20)[1:-1] for at in range(len(column)))
+        return [None if text == "null" else text for text in shown]
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from retone.extras import require
 from retone.files import limits
 from retone.files.readers.grid import HEAD_RECORDS, Record, column_names, find_header, rows_under
 from retone.files.source import Source
-from retone.files.table import ReadOptions, Row, Table, fold
+from retone.files.table import NoText, ReadOptions, Row, Table, fold
 
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")  # how xlsx spells what XML cannot hold
 
@@ -93,18 +93,19 @@ def _records(source: Source, sheet: Any) -> Iterator[Record]:
                     twin.reset_dimensions()
                     computed = enumerate(twin.iter_rows(), 1)
                 results = next(row for number, row in computed if number == line)
-                values = [
-                    own if cell.value is None else _value(cell) for own, cell in zip(values, results, strict=True)
-                ]
+                for index, cell in enumerate(results):  # an empty result that was saved has the type "str"
+                    values[index] = values[index] if cell.value is None and cell.data_type != "str" else _value(cell)
             while values and values[-1] is None:
                 values.pop()
             yield Record(line, values)
 
 
 def _value(cell: Any) -> Any:
-    value = cell.value
+    value = getattr(cell.value, "text", cell.value)  # an array formula is an object
+    if cell.data_type in ("e", "f"):
+        return NoText(value)
     if isinstance(value, str):
         return _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), value)
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))  # what the user sees as 007 is stored as 7
-    return getattr(value, "text", value)  # an array formula is an object
+    return value

@@ -38,10 +38,14 @@ def write_json(file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
 def write_delimited(file: IO[bytes], layout: Layout, pairs: Pairs, delimiter: str, escape: bool) -> None:
     # `csv` quotes only the line breaks that its own terminator holds, so it keeps CRLF and LF is put in afterwards.
     writer = csv.writer(SimpleNamespace(write=lambda line: file.write(utf8(f"{line[:-2]}\n"))), delimiter=delimiter)
-    writer.writerow(layout.columns)
-    escaped = [index for index, name in enumerate(layout.columns) if escape and name in formulas.RESULT_COLUMNS]
+    # A cell that was in a CSV file stays as it was, but for the texts. In any other format, it was no formula.
+    carried = {layout.names[layout.column]} if layout.table.format in ("csv", "tsv") else {*layout.carried.values()}
+    unsafe = [escape and (name in formulas.RESULT_COLUMNS or name in carried) for name in layout.columns]
+
+    def write(cells: Iterable[Any]) -> None:
+        risks = zip(cells, unsafe, strict=True)
+        writer.writerow([formulas.escape(c) if risk and isinstance(c, str) else as_cell(c) for c, risk in risks])
+
+    write(layout.columns)
     for values, result in pairs:
-        cells = [as_cell(cell) for cell in layout.as_cells(values, result)]
-        for index in escaped:
-            cells[index] = formulas.escape(cells[index])
-        writer.writerow(cells)
+        write(layout.as_cells(values | {layout.column: result["text"]} if layout.table.escaped else values, result))

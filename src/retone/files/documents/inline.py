@@ -1,0 +1,132 @@
+"""Where the prose lies in one block of Markdown. The parser keeps no offsets, so its rules are made to note them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from retone.files.documents.markup import CODE_TAGS
+from retone.files.documents.paragraphs import Piece, Splice
+
+# What common extensions read as syntax: notes, task boxes, alerts, mathematics, templates, attributes and containers.
+_EXTENSION = r"\[[^\[\]\n]*\]:?|\$\$[^$]*\$\$|\$[^$\s](?:[^$\n]*[^$\s])?\$(?!\d)|\{+[^{}]*\}+|(?m:^(?::::|!!!).*)"
+_LINE_END = re.compile(r"(?<! ) *+\n")
+_TAG = re.compile(r"<(/?)(\w+)")
+
+
+class _Match(NamedTuple):
+    rule: str
+    start: int
+    end: int
+    tokens: list[Token]
+
+
+def _parser() -> MarkdownIt:
+    def noting(name: str, rule: Any) -> Any:
+        def noted(state: StateInline, silent: bool) -> bool:
+            start, before, matches = state.pos, len(state.tokens) + bool(state.pending), state.env["matches"]
+            count, matched = len(matches), bool(rule(state, silent))
+            del matches[count:]  # those inside a link
+            if matched and not silent and len(state.tokens) > before:
+                matches.append(_Match(name, start, state.pos, state.tokens[before:]))
+            return matched
+
+        return noted
+
+    parser = MarkdownIt().enable("strikethrough")
+    parser.inline.ruler2.disable("fragments_join")
+    ruler = parser.inline.ruler
+    for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
+        if name not in ("text", "newline"):
+            ruler.at(name, noting(name, rule))
+    return parser
+
+
+_PARSER = _parser()
+
+
+class Inline:
+    """Code and a link's words are read, and frozen. Tags, images and the marks of emphasis are not read."""
+
+    def __init__(self, content: str, links: dict[str, Any]) -> None:
+        self.content, self.pieces = content, list[Piece]()
+        self._emphasis: list[tuple[int, int, int]] = []  # each mark's span, and 1 if it opens or -1 if it closes
+        self._in_code = self._done = 0
+        matches: list[_Match] = []
+        _PARSER.inline.parse(content, _PARSER, links | {"matches": matches}, [])
+        for match in sorted([*self._extensions(matches), *matches], key=lambda match: match.start):
+            if match.start >= self._done:
+                self._add(match)
+        self._literal(len(content))
+
+    def emptied_emphasis(self, splices: Sequence[Splice]) -> Iterator[Splice]:
+        """The removal of each pair of marks that would have nothing between them."""
+        left = [1] * (len(self.content) + 1)
+        for start, end, new, _ in splices:
+            left[start:end] = [int(bool(new))] * (end - start)
+        opened = []
+        for start, end, nesting in self._emphasis:
+            left[start:end] = [0] * (end - start)
+            if nesting > 0:
+                opened.append((start, end))
+            elif opened:
+                pair = opened.pop()
+                if not any(left[pair[1] : start]) and not any(s.new and pair[1] <= s.start <= start for s in splices):
+                    yield from (Splice(*pair, ""), Splice(start, end, ""))
+
+    def _extensions(self, matches: Sequence[_Match]) -> Iterator[_Match]:
+        plain = list(self.content)
+        for match in matches:
+            if match.rule not in ("emphasis", "strikethrough"):
+                plain[match.start : match.end] = "x" * (match.end - match.start)
+        for found in re.finditer(_EXTENSION, "".join(plain)):
+            yield _Match("extension", *found.span(), [Token("text", "", 0, content=self.content[slice(*found.span())])])
+
+    def _add(self, match: _Match) -> None:
+        rule, start, end, tokens = match
+        if rule in ("emphasis", "strikethrough"):
+            self._marks(match)
+            return
+        self._literal(start)
+        self._done, tag = end, _TAG.match(self.content, start)
+        if rule == "html_inline" and tag and tag[2].lower() in (*CODE_TAGS, "a", "script", "style"):
+            self._in_code = max(self._in_code + (-1 if tag[1] else 1), 0)
+        elif tokens[0].type == "hardbreak" or (rule == "html_inline" and tag and tag[2].lower() == "br"):
+            self.pieces.append(Piece("\n", start, end, frozen=True))
+        elif read := "".join(map(_read, tokens)):
+            free = rule in ("escape", "entity") and len(read) == 1 and not self._in_code
+            self.pieces.append(Piece(read, start, end, not free))
+
+    def _marks(self, match: _Match) -> None:
+        """A run of stars has a token for each, and one of tildes for each two. Those that pair with none are text."""
+        size, end = 1 if match.rule == "emphasis" else 2, match.end
+        for number, token in enumerate(match.tokens):
+            start = end - size * (len(match.tokens) - number)
+            if token.type != "text" or not token.content:
+                self._literal(start)
+                self._done = start + size
+                follows = match.tokens[number + 1 : number + 2]
+                opens = token.nesting > 0 or (not token.nesting and any(t.type == "strong_open" for t in follows))
+                self._emphasis.append((start, start + size, 1 if opens else -1))
+
+    def _literal(self, end: int) -> None:
+        start, frozen = self._done, bool(self._in_code)
+        for special in _LINE_END.finditer(self.content, start, end):
+            if special.start() > start:
+                self.pieces.append(Piece(self.content[start : special.start()], start, special.start(), frozen))
+            read = "\n" if special[0].endswith("  \n") else " "
+            self.pieces.append(Piece(read, *special.span(), frozen or read != " "))
+            start = special.end()
+        if end > start:
+            self.pieces.append(Piece(self.content[start:end], start, end, frozen))
+
+
+def _read(token: Token) -> str:
+    if token.type == "code_inline":
+        return f"`{token.content}`"
+    return token.content if token.type in ("text", "text_special") else " " * token.type.endswith("break")

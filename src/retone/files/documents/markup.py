@@ -1,0 +1,66 @@
+"""What Markdown and HTML share: they are text, in which an edit replaces a stretch."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from abc import abstractmethod
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from retone.errors import FileError
+from retone.files.documents.paragraphs import Document, Paragraph, Splice
+from retone.results import Edit, apply_edits
+
+CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "var"})
+
+
+class ExactText:
+    """A file's text, which encodes to the same bytes, byte-order mark and all."""
+
+    def __init__(self, data: bytes, encoding: str, name: str) -> None:
+        order = "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
+        self.codec = {"utf-8-sig": "utf-8", "utf-16": f"utf-16{order}", "utf-32": f"utf-32{order}"}.get(
+            encoding, encoding
+        )
+        try:
+            whole = data.decode(self.codec)
+        except UnicodeError as error:
+            raise FileError(f"{name} is not valid {encoding}. Name its encoding with --encoding.") from error
+        self.text = whole.removeprefix("\ufeff")
+        self._mark = whole[: len(whole) - len(self.text)]
+        self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]  # of its lines
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self.starts, offset)
+
+    def spliced(self, splices: Iterable[Splice], errors: str) -> bytes:
+        return (self._mark + spliced(self.text, splices)).encode(self.codec, errors)
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    return apply_edits(text, (Edit(start, end, "", new) for start, end, new, _ in splices))
+
+
+class Markup(Document):
+    def __init__(self, data: bytes, name: str, encoding: str) -> None:
+        self._source = ExactText(data, encoding, name)
+        super().__init__(data, name, [paragraph for paragraph in self._parse() if paragraph.text.strip()])
+
+    @property
+    def lines_without_prose(self) -> frozenset[int]:
+        prose = {line for paragraph in self.paragraphs for line in self._lines(paragraph)}
+        return frozenset(range(1, len(self._source.starts) + 1)) - prose
+
+    def _lines(self, paragraph: Paragraph) -> Iterable[int]:
+        return (self._source.line(piece.start) for piece in paragraph.pieces if piece.text.strip())
+
+    def _spliced(self, splices: Sequence[Splice]) -> bytes:
+        return self._source.spliced(splices, "xmlcharrefreplace")
+
+    def _reread(self, data: bytes) -> Self:
+        return type(self)(data, self.name, self._source.codec)
+
+    @abstractmethod
+    def _parse(self) -> Iterable[Paragraph]: ...

@@ -1,0 +1,69 @@
+"""A file of JSON lines that only grows. Each ends with the CRC of all before it, so none can change, go or repeat."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from retone.errors import FileError
+
+VERSION = 2  # of the journal's format. Version 1 has no sums
+
+_SUM = b', "sum": %d}\n'
+
+
+class Place(NamedTuple):
+    bytes: int = 0
+    sum: int = 0
+
+
+class Entries:
+    def __init__(self, path: Path) -> None:
+        self.path, self.end = path, Place()  # what follows `end` is dropped by the next `append`
+
+    def append(self, entry: Mapping[str, Any], *, sync: bool = True) -> None:
+        line = json.dumps(entry).encode()[:-1]
+        line += _SUM % zlib.crc32(line, self.end.sum)
+        with self.path.open("ab") as file:
+            if file.tell() < self.end.bytes:
+                raise self.damaged()
+            file.truncate(self.end.bytes)
+            file.write(line)
+            file.flush()
+            if sync:
+                os.fsync(file.fileno())
+        self.end = Place(self.end.bytes + len(line), zlib.crc32(line, self.end.sum))
+
+    def sound(self) -> Iterator[tuple[dict[str, Any], Place]]:
+        """Each entry before the first that is damaged, and its end."""
+        with suppress(FileNotFoundError, ValueError), self.path.open("rb") as file:
+            place, version = Place(), None
+            for line in file:
+                if not isinstance(entry := json.loads(line), dict) or not line.endswith(b"\n"):
+                    return
+                if (version := version or entry.get("version", VERSION)) not in (1, VERSION):
+                    raise FileError(
+                        f"{self.path.parent} was written by another version of retone. "
+                        "Finish the run with that version, or delete the folder to start again."
+                    )
+                ending = _SUM % zlib.crc32(line.rpartition(b', "sum": ')[0], place.sum)
+                if (version != 1 or "sum" in entry) and not line.endswith(ending):
+                    return
+                place = Place(place.bytes + len(line), zlib.crc32(line, place.sum))
+                yield entry, place
+
+    def whole(self) -> Iterator[dict[str, Any]]:
+        """Every entry up to `end`."""
+        for entry, place in self.sound():
+            yield entry
+            if place == self.end:
+                return
+        raise self.damaged()
+
+    def damaged(self) -> FileError:
+        return FileError(f"{self.path} was damaged during the run. The same command goes on from its last sound batch.")

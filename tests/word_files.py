@@ -1,0 +1,24 @@
+"""The least that makes a Word document."""
+
+import io
+import zipfile
+
+SPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+_PACKAGE, _OFFICE = "http://schemas.openxmlformats.org/package/2006", "application/vnd.openxmlformats-officedocument"
+
+
+def run(text, form=""):
+    return f'<w:r><w:rPr>{form}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def docx(body):
+    main = f'<Override PartName="/word/document.xml" ContentType="{_OFFICE}.wordprocessingml.document.main+xml"/>'
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in {
+            "[Content_Types].xml": f'<Types xmlns="{_PACKAGE}/content-types">{main}</Types>',
+            "word/document.xml": f'<w:document xmlns:w="{SPACE}"><w:body>{body}</w:body></w:document>',
+            "word/media/a.png": "picture",
+        }.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return file.getvalue()
