@@ -11,9 +11,20 @@ from typing import Protocol
 
 SECONDS_BETWEEN_LINES = 15
 
+LOADING: list[str] = []  # the models that are being made ready, for a page to show
+
 
 class Advance(Protocol):
     def __call__(self, steps: int = 1, /) -> None: ...
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    LOADING.append(model)
+    try:
+        yield
+    finally:
+        LOADING.remove(model)
 
 
 @contextmanager

@@ -64,6 +64,8 @@ class TraceStep(NamedTuple):
     step_size: float
     accepted: bool
     model_calls: int
+    origin: str | None = None  # among drafts: "source", "draft", or a "path" through their edits
+    fault: str | None = None  # the check that it fails
 
 
 class Trace(tuple[TraceStep, ...]):

@@ -1,11 +1,15 @@
+import base64
+import gzip
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from server.hosting import PATIENCE, wait_until
+from word_files import docx
 
 from retone.files.layout import RESULT_FIELDS
+from retone.progress import loading
 from retone.server.replies import Sample
 
 COLD = "The soup was cold."
@@ -14,6 +18,10 @@ GATED = {"style": "gated", "to": "1"}
 
 def transfer(client, *texts, **settings):
     return client.post("/v1/transfer", json={"texts": texts, "to": "positive", **settings})
+
+
+def upload(name, data):
+    return {"name": name, "data": base64.b64encode(data).decode()}
 
 
 def in_hand(client):
@@ -53,6 +61,7 @@ def test_styles_are_chosen_by_name(client):
         "name": "mood",
         "labels": ["negative", "positive"],
         "targets": ["negative", "positive"],
+        "tone": False,
     }
     assert described["limits"]["characters"] == 2000
     assert transfer(client, COLD, style="gated", to="SAD").json()["results"][0]["target"] == "sad"
@@ -86,8 +95,17 @@ def test_a_style_is_never_a_folder(client, tiny_style):
         ("transfer", {"texts": [COLD], "keep_spans": [{"start": 3, "end": 99}]}, "keep_spans.0"),
         ("transfer", {"texts": [COLD], "keep_spans": [{"row": 1, "start": 0, "end": 1}]}, "keep_spans.0"),
         ("trace", {"text": COLD, "steps": 151}, "steps"),
-        ("trace", {"text": COLD * 7}, "at most 120"),
+        ("trace", {"text": COLD * 14}, "at most 240"),
         ("trace", {"text": COLD, "sampler": "mine.toml"}, "'paper' or 'mix-and-match'"),
+        ("transfer", {"texts": [COLD], "describe": "warm"}, "or else `describe`"),
+        ("transfer", {"texts": [COLD], "to": None, "describe": "warm"}, "takes no description"),
+        ("parts", {}, "`text` or `file`"),
+        ("parts", {"text": "a" * 2001}, "limit is 2,000"),
+        ("parts", {"file": upload("/etc/a.xlsx", b"")}, "is not a Markdown"),
+        ("parts", {"file": upload("a.md", gzip.compress(b"a"))}, "is not a Markdown"),
+        ("parts", {"file": upload("a.md", b"a " * 1500)}, "limit is 2,000"),
+        ("parts", {"file": upload("a.docx", docx(" " * 300_000))}, "too large"),
+        ("parts", {"file": upload("a.docx", b"PK")}, "a.docx is corrupt"),
     ],
 )
 def test_a_wrong_field_gets_422_with_its_cause(client, route, body, cause):
@@ -168,3 +186,31 @@ def test_too_many_included_words_are_refused(client):
     reply = client.post("/v1/generate", json={"prompts": [""], "to": "1", "tokens": 1, "include": ["soup", "bed"]})
     assert reply.status_code == 422
     assert "included words" in reply.json()["detail"]
+
+
+def test_a_file_is_cut_into_parts_and_takes_back_its_edits(client):
+    file = upload("a.md", b"# Hi\n\nThe `soup` was\r\ncold.\n")
+    _, row = client.post("/v1/parts", json={"file": file, "to": "positive"}).json()["rows"]
+    assert row == {
+        "text": "The `soup` was cold.",
+        "parts": [{"start": 0, "end": 20}],
+        "frozen": [{"start": 4, "end": 10}],
+    }
+
+    def export(start, end):
+        return client.post(
+            "/v1/export", json={"file": file, "edits": [{"row": 1, "start": start, "end": end, "new": "hot"}]}
+        )
+
+    assert export(15, 19).content == b"# Hi\n\nThe `soup` was\r\nhot.\n"
+    assert "would break its formatting" in export(5, 9).json()["detail"]
+    assert "outside its text" in export(15, 99).json()["detail"]
+
+
+def test_a_download_is_reported_while_it_lasts(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    (tmp_path / "models--org--model/blobs").mkdir(parents=True)
+    (tmp_path / "models--org--model/blobs/abc.incomplete").write_bytes(b"12345")
+    with loading("org/model"):
+        assert client.get("/v1/activity").json() == {"loading": "model", "downloaded": 5}
+    assert client.get("/v1/activity").json() == {"loading": None, "downloaded": 0}

@@ -14,6 +14,7 @@ import torch
 from retone.errors import ModelError, RetoneError
 from retone.models.locating import cache_first, is_adapter, locate, model_file, safetensors_of
 from retone.models.peft_adapters import PeftAdapter
+from retone.progress import loading
 
 Kind = Literal["classifier", "masked", "causal", "encoder"]
 
@@ -112,7 +113,7 @@ def _checked(name: str, tokenizer: Any) -> Any:
 def _loading(name: str, description: str) -> Iterator[None]:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or a hosted service is asked to convert .bin files
     try:
-        with _quietly():
+        with _quietly(), loading(name):
             yield
     except RetoneError:
         raise

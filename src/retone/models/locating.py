@@ -85,6 +85,16 @@ def is_adapter(name: str, revision: str | None = None) -> bool:
     return model_file(name, ADAPTER_CONFIG, revision) is not None
 
 
+def bytes_arriving(name: str) -> int:
+    """Of a hub model's files that are still downloading."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    with suppress(OSError):  # one may be renamed meanwhile
+        parts = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "blobs").glob("*.incomplete")
+        return sum(part.stat().st_size for part in parts)
+    return 0
+
+
 def _is_cached(name: str, revision: str | None) -> bool:
     return any(_cached(name, file, revision) for file in (CONFIG, ADAPTER_CONFIG))
 

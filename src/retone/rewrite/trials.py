@@ -82,7 +82,8 @@ class Trials:
         if self._trace:
             brief, score, calls = self.brief, trial.score, METER.calls - self._calls_before
             step = (len(brief.trace), trial.state.text, score.energy, score.parts, 0.0, leads, calls)
-            brief.trace.append(TraceStep(brief.number, 0, *step))
+            origin = "draft" if trial.state.text in self._hunks else "path" if trial.drafter else "source"
+            brief.trace.append(TraceStep(brief.number, 0, *step, origin, score.fault.reason if score.fault else None))
 
     def _lattice(self, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
         lattice = lattice_of(self.brief.sentence.text, drafts)

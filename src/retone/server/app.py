@@ -30,7 +30,7 @@ def build_app(styles: Mapping[str, ServedStyle], scheduler: Scheduler, limits: L
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.add_middleware(Guard, access=access, body_bytes=limits.body_bytes)
+    app.add_middleware(Guard, access=access, limits=limits)
     handle_problems(app)
     app.include_router(Api(styles, scheduler, limits).router())
 

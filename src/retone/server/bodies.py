@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
 from retone.server import limits
 from retone.server.styles import SamplerName
 from retone.settings import MAX_TEXT_CHARACTERS, Options, Request
+from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
 _SHORTEST_COST = 20  # even an empty text takes a pass through the classifier
 _CHARACTERS_A_TOKEN = 5
+_AIM = ("to", "describe", "style")
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
 Entry = Annotated[str, Field(min_length=1, max_length=limits.MAX_ENTRY_CHARACTERS)]
@@ -25,11 +27,23 @@ class Body(BaseModel):
 
 
 class Aimed(Body):
-    to: Entry
+    to: Entry | None = None
     """A label, `not:A,B`, or `others`."""
+    describe: Annotated[str, Field(max_length=MAX_DESCRIPTION_CHARACTERS)] | None = None
+    """A style in words, in place of `to` and `style`."""
     style: Entry | None = None
     """A name from `GET /v1/styles`. By default, the first."""
     seed: int = Field(0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if (self.to is None) == (self.describe is None) or (self.describe and self.style):
+            raise ValueError("Give `to`, with any `style`, or else `describe`")
+        return self
+
+    @property
+    def aim(self) -> str:
+        return self.to or ""
 
 
 class Span(Body):
@@ -66,6 +80,8 @@ class TransferBody(Aimed):
     on_fail: Literal["best", "original", "empty"] = "best"
     explain: bool = False
     """Give what each edit did to each expert's energy."""
+    parts: bool = False
+    """The texts are parts of a longer one, so one with no sentiment is `skipped`."""
 
     @model_validator(mode="after")
     def _spans_fit(self) -> Self:
@@ -77,11 +93,12 @@ class TransferBody(Aimed):
         return self
 
     def requests(self) -> list[Request]:
-        options = Options.of(**self.model_dump(exclude={"texts", "to", "style", "keep_spans"}))
+        options = Options.of(**self.model_dump(exclude={"texts", *_AIM, "keep_spans", "parts"}))
         requests = []
         for row, text in enumerate(self.texts):
             patterns = tuple(span.pattern() for span in self.keep_spans if span.row == row)
-            requests.append(Request(text, self.to, row, options.model_copy(update={"keep_regex": patterns})))
+            own = options.model_copy(update={"keep_regex": patterns})
+            requests.append(Request(text, self.aim, row, own, frozen=() if self.parts else None))
         return requests
 
     def costs(self) -> list[int]:
@@ -104,8 +121,8 @@ class GenerateBody(Aimed):
     avoid: Entries = []
 
     def requests(self) -> list[Request]:
-        options = Options.of(**self.model_dump(exclude={"prompts", "to", "style"}, exclude_unset=True))
-        return [Request(prompt, self.to, row, options) for row, prompt in enumerate(self.prompts)]
+        options = Options.of(**self.model_dump(exclude={"prompts", *_AIM}, exclude_unset=True))
+        return [Request(prompt, self.aim, row, options) for row, prompt in enumerate(self.prompts)]
 
     def costs(self) -> list[int]:
         return [(len(prompt) + _CHARACTERS_A_TOKEN * self.tokens) * self.samples for prompt in self.prompts]
@@ -116,10 +133,46 @@ class TraceBody(Aimed):
 
     text: str = Field(max_length=limits.MAX_TRACE_CHARACTERS)
     sampler: SamplerName = "paper"
+    """`served` is the server's own preset, which takes no `steps`."""
     steps: int = Field(40, ge=1, le=limits.MAX_TRACE_STEPS)
 
     def requests(self) -> list[Request]:
-        return [Request(self.text, self.to, options=Options.of(seed=self.seed, trace=True))]
+        return [Request(self.text, self.aim, options=Options.of(seed=self.seed, trace=True))]
 
     def costs(self) -> list[int]:
         return [max(len(self.text), _SHORTEST_COST) * self.steps]
+
+
+class Upload(Body):
+    name: Entry
+    """Its extension gives the format: .md, .docx, .html, .csv, .tsv or .txt."""
+    data: Base64Bytes = Field(strict=False)
+    column: Entry | None = None
+    """In a table; by default `text`, or else the fullest."""
+
+
+class PartsBody(Aimed):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"text": "It was cold. We paid.", "to": "positive"}]})
+
+    text: Text | None = None
+    file: Upload | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.text is None) == (self.file is None):
+            raise ValueError("Give `text` or `file`")
+        return self
+
+
+class RowEdit(Body):
+    """Put `new` in place of `start` to `end` of a row that `/v1/parts` gave."""
+
+    row: int = Field(ge=0)
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    new: str = Field(max_length=limits.MAX_PROMPT_CHARACTERS)
+
+
+class ExportBody(Body):
+    file: Upload
+    edits: list[RowEdit] = Field(max_length=4 * limits.MAX_ROWS)

@@ -11,9 +11,12 @@ from fastapi import HTTPException, Response
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from retone.server.limits import Limits
 from retone.server.problems import problem
 
 _OPEN_PATHS = ("/", "/healthz", "/openapi.json")  # with /page/: a browser needs these before it can ask for the token
+_FILE_PATHS = ("/v1/parts", "/v1/export")
+_TOO_LARGE = "The body is over the limit of {:,} bytes. Send less at a time."
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -32,9 +35,8 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, body_bytes: int) -> None:
-        self._app, self._access, self._body_bytes = app, access, body_bytes
-        self._too_large = f"The body is over the limit of {body_bytes:,} bytes. Send fewer texts at a time."
+    def __init__(self, app: ASGIApp, access: Access, limits: Limits) -> None:
+        self._app, self._access, self._limits = app, access, limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -46,10 +48,11 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = self._refusal(scope["path"], Headers(scope=scope)) or self._app
-        await answer(scope, self._counted(receive), send_with_headers)
+        most = self._limits.file_body_bytes if scope["path"] in _FILE_PATHS else self._limits.body_bytes
+        answer = self._refusal(scope["path"], Headers(scope=scope), most) or self._app
+        await answer(scope, self._counted(receive, most), send_with_headers)
 
-    def _refusal(self, path: str, headers: Headers) -> Response | None:
+    def _refusal(self, path: str, headers: Headers, most: int) -> Response | None:
         host, origin, length = headers.get("host", ""), headers.get("origin"), headers.get("content-length", "")
         # Any site that the user visits can send requests to loopback, or point its own name there.
         if self._access.loopback and not _names_loopback(host):
@@ -59,8 +62,8 @@ class Guard:
         if not (path in _OPEN_PATHS or path.startswith("/page/") or self._holds_token(headers)):
             detail = "This server needs its token, as the header `Authorization: Bearer TOKEN`."
             return problem(401, detail, {"WWW-Authenticate": "Bearer"})
-        if length.isdecimal() and int(length) > self._body_bytes:
-            return problem(413, self._too_large)
+        if length.isdecimal() and int(length) > most:
+            return problem(413, _TOO_LARGE.format(most))
         return None
 
     def _holds_token(self, headers: Headers) -> bool:
@@ -69,7 +72,7 @@ class Guard:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         return scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), self._access.token.encode())
 
-    def _counted(self, receive: Receive) -> Receive:
+    def _counted(self, receive: Receive, most: int) -> Receive:
         """A body sent in chunks states no length."""
         received = 0
 
@@ -77,8 +80,8 @@ class Guard:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > self._body_bytes:
-                raise HTTPException(413, self._too_large)
+            if received > most:
+                raise HTTPException(413, _TOO_LARGE.format(most))
             return message
 
         return counted

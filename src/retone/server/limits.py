@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 MAX_TEXTS = 256
+MAX_ROWS = 5000  # of a file
 MAX_SAMPLES = 10
 MAX_LIST_ENTRIES = 200  # in each of `keep`, `keep_spans` and `avoid`
 MAX_ENTRY_CHARACTERS = 200
 MAX_PROMPT_CHARACTERS = 1000
 MAX_TOKENS = 50
-MAX_TRACE_CHARACTERS = 120
+MAX_TRACE_CHARACTERS = 240
 MAX_TRACE_STEPS = 150
 
 _BYTES_A_CHARACTER = 12  # the most that JSON takes: two \uXXXX escapes
@@ -23,7 +24,12 @@ class Limits:
 
     characters: int = 100_000  # in one text
     queue: int = 64  # requests in hand, running or waiting
+    file_bytes: int = 10_000_000
 
     @property
     def body_bytes(self) -> int:
         return self.characters * _BYTES_A_CHARACTER + _SPARE_BYTES
+
+    @property
+    def file_body_bytes(self) -> int:
+        return self.body_bytes + self.file_bytes * 4 // 3  # in Base64

@@ -57,6 +57,10 @@ class Step(Reply):
     step_size: float
     accepted: bool
     model_calls: int
+    origin: str | None
+    """Among drafts: `source`, `draft`, or a `path` through their edits."""
+    fault: str | None
+    """The check that it fails."""
 
     @classmethod
     def of(cls, step: TraceStep) -> Self:
@@ -74,12 +78,16 @@ class StyleFacts(Reply):
     labels: list[str]
     targets: list[str]
     """The plain choices for `to`."""
+    tone: bool
+    """It keeps the meaning, heeds no `strength`, and only `served` can trace it."""
 
 
 class LimitFacts(Reply):
     body_bytes: int
     characters: int
     queue: int
+    file_bytes: int
+    description_characters: int
     texts: int
     samples: int
     list_entries: int
@@ -92,6 +100,35 @@ class LimitFacts(Reply):
 class Styles(Reply):
     styles: list[StyleFacts]
     limits: LimitFacts
+    describes: bool
+    """Whether a request may `describe` its style."""
+
+
+class Part(Reply):
+    start: int
+    end: int
+
+
+class Passage(Reply):
+    text: str
+    parts: list[Part]
+    """What to send to `/v1/transfer`, each as one text: sentences, messages or paragraphs, as the style needs."""
+    frozen: list[Part]
+    """Code and links, to send as `keep_spans`."""
+
+
+class Parts(Reply):
+    rows: list[Passage]
+    """A text is one row. A file's are its paragraphs, or one column's cells."""
+    columns: list[str] = []
+    column: str | None = None
+
+
+class Activity(Reply):
+    loading: str | None
+    """The model that requests are waiting for."""
+    downloaded: int
+    """Its bytes so far, or 0 if it is not downloading."""
 
 
 class Health(Reply):

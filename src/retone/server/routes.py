@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
 from retone.errors import UsageError
+from retone.models.locating import bytes_arriving
+from retone.progress import LOADING
 from retone.results import Result
 from retone.server import limits
-from retone.server.bodies import Aimed, GenerateBody, TraceBody, TransferBody
+from retone.server.bodies import Aimed, ExportBody, GenerateBody, PartsBody, TraceBody, TransferBody
+from retone.server.parts import exported, parts_of
 from retone.server.problems import DOCUMENTED
-from retone.server.replies import Health, LimitFacts, Results, Sample, Step, StyleFacts, Styles, Traced
+from retone.server.replies import Activity, Health, LimitFacts, Parts, Results, Sample, Step, StyleFacts, Styles, Traced
 from retone.server.scheduler import Lane, Scheduler
 from retone.server.styles import ServedStyle
+from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
+
+T = TypeVar("T")
 
 _CLIENT_LEFT = 499  # only the log sees it
+_BYTES = "application/octet-stream"
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,9 @@ class Api:
         v1.post("/transfer", response_model_exclude_unset=True)(self.transfer)
         v1.post("/generate", response_model_exclude_unset=True)(self.generate)
         v1.post("/trace", response_model_exclude_unset=True)(self.trace)
+        v1.post("/parts")(self.parts)
+        v1.post("/export", response_class=Response, responses={200: {"content": {_BYTES: {}}}})(self.export)
+        v1.get("/activity")(self.activity)
         v1.get("/styles")(self.styles)
         router = APIRouter()
         router.include_router(v1)
@@ -59,17 +73,34 @@ class Api:
         (result,) = await self._run(self._style(body).tracing(body.sampler, body.steps), body, request)
         return Traced(result=Sample(**result.to_dict()), trace=[Step.of(step) for step in result.trace])
 
+    async def parts(self, body: PartsBody, request: Request) -> Parts:
+        """Cut a text or a file into parts. Send them to `/v1/transfer` a few at a time, to have each as it finishes."""
+        cutter = partial(self._style(body).part_starts, body.aim)
+        return await self._once(partial(parts_of, body, cutter, self.limits), request)
+
+    async def export(self, body: ExportBody, request: Request) -> Response:
+        """The file with these edits, which in Word are tracked changes."""
+        return Response(await self._once(partial(exported, body, self.limits), request), media_type=_BYTES)
+
+    async def activity(self) -> Activity:
+        """Answers however busy the models are."""
+        model = next(iter(LOADING), None)
+        return Activity(loading=model and Path(model).name, downloaded=bytes_arriving(model) if model else 0)
+
     async def styles(self) -> Styles:
         """The styles that a request can choose, the default first, and this server's limits."""
         return Styles(
             styles=[
-                StyleFacts(name=name, labels=list(style.retoner.labels), targets=style.targets)
+                StyleFacts(name=name, labels=list(style.retoner.labels), targets=style.targets, tone=style.is_tone)
                 for name, style in self.served.items()
             ],
+            describes=any(style.is_tone for style in self.served.values()),
             limits=LimitFacts(
                 body_bytes=self.limits.body_bytes,
                 characters=self.limits.characters,
                 queue=self.limits.queue,
+                file_bytes=self.limits.file_bytes,
+                description_characters=MAX_DESCRIPTION_CHARACTERS,
                 texts=limits.MAX_TEXTS,
                 samples=limits.MAX_SAMPLES,
                 list_entries=limits.MAX_LIST_ENTRIES,
@@ -85,14 +116,28 @@ class Api:
         return Health(status="ok", requests=self.scheduler.in_hand)
 
     def _style(self, body: Aimed) -> ServedStyle:
+        if body.describe is not None:
+            if not (tone := next((style for style in self.served.values() if style.is_tone), None)):
+                raise UsageError("This server has no tone style, so it takes no description.")
+            return tone.described(body.describe)
         style = self.served.get(body.style or next(iter(self.served)))
         if style is None:
             raise UsageError(f"Unknown style {body.style!r}. This server has: {', '.join(self.served)}.")
-        style.check_aim(body.to)
+        style.check_aim(body.aim)
         return style
 
     async def _run(self, lane: Lane, body: TransferBody | GenerateBody | TraceBody, request: Request) -> list[Result]:
-        work = asyncio.wrap_future(self.scheduler.submit(lane._replace(aim=body.to), body.requests(), body.costs()))
+        return await self._done(
+            self.scheduler.submit(lane._replace(aim=body.aim), body.requests(), body.costs()), request
+        )
+
+    async def _once(self, work: Callable[[], T], request: Request) -> T:
+        """Work that needs no model waits in the same queue, and so is bounded by it."""
+        found: list[T] = await self._done(self.scheduler.submit(Lane(lambda _: [work()], 1), [None], [1]), request)
+        return found[0]
+
+    async def _done(self, submitted: Future[list[T]], request: Request) -> list[T]:
+        work = asyncio.wrap_future(submitted)
         left = asyncio.ensure_future(request.receive())  # the body has been read, so only a disconnection can come
         try:
             await asyncio.wait((work, left), return_when=asyncio.FIRST_COMPLETED)

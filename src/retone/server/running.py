@@ -6,7 +6,7 @@ import asyncio
 import logging
 import signal
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import FrameType
 
 import uvicorn
@@ -47,12 +47,33 @@ class _Server(uvicorn.Server):
         await asyncio.sleep(0.1)  # after a forced stop, lets the dropped requests be answered
 
 
-def run_server(styles: Mapping[str, ServedStyle], listener: socket.socket, token: str | None, limits: Limits) -> None:
+def run_server(
+    styles: Mapping[str, ServedStyle],
+    listener: socket.socket,
+    token: str | None,
+    limits: Limits,
+    warm: Sequence[ServedStyle],
+) -> None:
+    """The `warm` styles load their models at once."""
     scheduler = Scheduler(limits.queue)
     app = build_app(styles, scheduler, limits, Access(is_loopback(listener.getsockname()[0]), token))
     config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", server_header=False)
-    scheduler.start()
+    server, failures = _Server(config, scheduler), []
+
+    def prepare() -> None:
+        """The page is served meanwhile, and shows the download."""
+        try:
+            for style in warm:
+                style.warm_up()
+        except Exception as error:
+            failures.append(error)
+            server.should_exit = True
+            scheduler.drop_all()
+
+    scheduler.start(prepare)
     try:
-        _Server(config, scheduler).run([listener])
+        server.run([listener])
     finally:
         scheduler.close()
+    if failures:
+        raise failures[0]

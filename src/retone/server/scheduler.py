@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from retone.models.meter import METER
 from retone.pauses import at_each_pause
-from retone.results import Result
 
 # Costs are in characters of plain rewriting. A job may interrupt any job of a higher rank.
 _RANK_BOUNDS = (500, 4_000, 32_000)
@@ -32,7 +31,7 @@ class _Abandoned(BaseException):
 class Lane(NamedTuple):
     """A kind of work. Only items of one lane share a batch."""
 
-    run: Callable[[list[Any]], Iterable[Result]]  # one result for each item
+    run: Callable[[list[Any]], Iterable[Any]]  # one result for each item
     batch_size: int
     aim: str = ""  # the models take one aim at a time, so a batch of two would be two small ones
 
@@ -44,8 +43,8 @@ class _Job:
     costs: Sequence[int]
     waiting: deque[int]
     rank: int
-    results: dict[int, Result] = field(default_factory=dict)
-    future: Future[list[Result]] = field(default_factory=Future)
+    results: dict[int, Any] = field(default_factory=dict)
+    future: Future[list[Any]] = field(default_factory=Future)
 
 
 _Batch = list[tuple[_Job, int]]  # each with the index of one of its items
@@ -58,14 +57,16 @@ class Scheduler:
         self._capacity = capacity
         self._jobs: deque[_Job] = deque()  # in hand, in the order of their next turns
         self._changed = threading.Condition()
-        self._closed = False
+        self._closed, self._prepared = False, threading.Event()
         self._thread = threading.Thread(target=self._work, name="retone-models", daemon=True)
 
     @property
     def in_hand(self) -> int:
         return len(self._jobs)
 
-    def start(self) -> None:
+    def start(self, prepare: Callable[[], None] = lambda: None) -> None:
+        """Jobs wait until the thread has run `prepare`."""
+        self._prepare = prepare
         self._thread.start()
 
     def drop_all(self) -> None:
@@ -79,9 +80,10 @@ class Scheduler:
         with self._changed:
             self._closed = True
             self._changed.notify()
-        self._thread.join()
+        if self._prepared.is_set():  # a download may take long, and holds nothing that is wanted
+            self._thread.join()
 
-    def submit(self, lane: Lane, items: Sequence[Any], costs: Sequence[int]) -> Future[list[Result]]:
+    def submit(self, lane: Lane, items: Sequence[Any], costs: Sequence[int]) -> Future[list[Any]]:
         """The results of one or more items, in order. Cancelling the future stops the work."""
         job = _Job(lane, items, costs, deque(range(len(items))), bisect_left(_RANK_BOUNDS, sum(costs)))
         with self._changed:
@@ -97,6 +99,8 @@ class Scheduler:
             self._jobs.remove(job)
 
     def _work(self) -> None:
+        self._prepare()
+        self._prepared.set()
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._closed or any(job.waiting for job in self._jobs))
@@ -164,7 +168,7 @@ def _cost(batch: _Batch) -> int:
     return sum(job.costs[index] for job, index in batch)
 
 
-def _deliver(job: _Job, index: int, result: Result) -> None:
+def _deliver(job: _Job, index: int, result: object) -> None:
     job.results[index] = result
     if len(job.results) == len(job.items):
         with suppress(InvalidStateError):  # its client has just left

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
 from retone.api import Retoner
-from retone.guides.aims import OneWay
+from retone.errors import UsageError
+from retone.guides.aims import OneWay, Plain
 from retone.results import Result
 from retone.server.scheduler import Lane
 from retone.settings import Request, Style
 from retone.settings.presets import read_toml
+from retone.settings.styles import BUILT_IN, SENTIMENT
+from retone.text.prose import messages_of, sentences_of
+from retone.text.words import KINDS
 
-SamplerName = Literal["paper", "mix-and-match"]
+SamplerName = Literal["served", "paper", "mix-and-match"]
 
 _KEPT_SAMPLERS = 8  # a model stays loaded only while some `Retoner` holds it
 
@@ -27,7 +32,8 @@ class ServedStyle:
         self.transfer = Lane(self.retoner.run, self.retoner.settings.batch_size)
         self.generate = Lane(partial(self.retoner.run, task="generate"), self.retoner.settings.batch_size)
         self._labelling = self.retoner._resources.labellings[0]
-        self._arguments = arguments
+        self.is_tone, self._arguments, self._config = self._labelling.style.is_tone, arguments, config
+        self.described = lru_cache(_KEPT_SAMPLERS)(self._described)
         # The rest of a config is written for the served preset, and may not suit the samplers.
         self._models = read_toml(config).get("models", {}) if config else {}
         self._sampler = lru_cache(_KEPT_SAMPLERS)(self._build_sampler)
@@ -35,7 +41,8 @@ class ServedStyle:
     @property
     def targets(self) -> list[str]:
         """The aims to offer a person. Where labels do not exclude each other, losing one is an aim too."""
-        labels = self.retoner.labels[isinstance(self._labelling, OneWay) :]
+        one_way = isinstance(self._labelling, OneWay) or self._labelling.style.built_in == "politeness"
+        labels = self.retoner.labels[one_way:]
         return [*labels, *(f"not:{label}" for label in labels if self._labelling.sigmoid)]
 
     def check_aim(self, to: str) -> None:
@@ -44,10 +51,31 @@ class ServedStyle:
         if not labelling.means_others(to):
             labelling.aim(to)
 
+    def part_starts(self, to: str, text: str) -> list[int]:
+        """A built-in guide reads a sentence or a message at a time, and a classifier is given whole paragraphs."""
+        resources = self.retoner._resources_for(to, "transfer")
+        if isinstance(resources.labellings[0].guide, Plain):
+            return [gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text)]
+        sentences = [one for one in sentences_of(text, resources.language, KINDS) if one.editable]
+        return [part.start for part in (messages_of(text, sentences) if resources.is_tone else sentences)[1:]]
+
+    def tones(self) -> dict[str, ServedStyle]:
+        """The built-in tones, whose models load when they are first asked. None if the settings cannot run them."""
+        try:
+            return {name: self._beside(Style(built_in=name)) for name in BUILT_IN if name != SENTIMENT}
+        except UsageError:
+            return {}
+
+    def _described(self, description: str) -> ServedStyle:
+        return self._beside(Style(describe=description))
+
+    def _beside(self, style: Style) -> ServedStyle:
+        return ServedStyle(style, config=self._config, **self._arguments)
+
     def warm_up(self) -> None:
         """Load the models, which a text does only when it needs an edit. One of these two aims is not yet met."""
         label = self.retoner.labels[0]
-        if self._labelling.style.is_tone:
+        if self.is_tone:
             self.retoner.transfer("shut up and fix it, you idiot", self.retoner.labels[1])
             return
         for to in (label, f"not:{label}"):
@@ -57,7 +85,7 @@ class ServedStyle:
         return Lane(partial(self._trace, sampler, steps), batch_size=1)
 
     def _trace(self, sampler: SamplerName, steps: int, requests: list[Request]) -> Iterable[Result]:
-        return self._sampler(sampler, steps).run(requests)
+        return (self.retoner if sampler == "served" else self._sampler(sampler, steps)).run(requests)
 
     def _build_sampler(self, sampler: SamplerName, steps: int) -> Retoner:
         """One chain of exactly `steps` steps, over which the step size decays once."""

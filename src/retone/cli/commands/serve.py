@@ -22,7 +22,7 @@ _DEFAULT_NAME = "sentiment"
 
 NamedStyles = Annotated[
     list[str] | None,
-    flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; sentiment by default. Repeats."),
+    flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; by default, the built-in styles. Repeats."),
 ]
 Host = Annotated[str, _server("--host", "ADDRESS", "Any address but loopback needs a token in RETONE_TOKEN.")]
 Port = Annotated[int, _server("--port", "N", "0 takes any free port.", min=0, max=65535)]
@@ -72,8 +72,8 @@ def serve(
         for name, style in zip(models or [_DEFAULT_NAME], arguments.pop("style"), strict=True):
             say(f"Loading the style {name}.")
             served[name] = ServedStyle(style, drafters=drafters or None, drafter_model=drafter_model, **arguments)
-            served[name].warm_up()
-        run_server(served, listener, token, Limits(max_characters, max_queue))
+        tones = {} if models else served[_DEFAULT_NAME].tones()
+        run_server(served | tones, listener, token, Limits(max_characters, max_queue), [*served.values()])
 
 
 def named_models(given: list[str]) -> dict[str, str]:

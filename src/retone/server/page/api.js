@@ -6,6 +6,12 @@ export function setToken(token) {
   sessionStorage.setItem(TOKEN, token.trim());
 }
 
+/** The server's messages serve the command line too, so a sentence that names one of its flags is left out. */
+export function inOwnTerms(message) {
+  const sentences = message.replace(/(Raise|, or lower) --tokens/, "$1 the length").split(/(?<=\.) (?=[A-Z])|; (?=[^;]* --|--)/);
+  return sentences.filter((sentence, index) => !index || !/(^|\s)--[a-z]|`retone |RETONE_/.test(sentence)).join(" ");
+}
+
 export async function call(route, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const token = sessionStorage.getItem(TOKEN);
@@ -16,8 +22,14 @@ export async function call(route, body, signal) {
   } catch (error) {
     throw signal?.aborted ? error : new Error("The server does not answer. Is retone serve still running?");
   }
-  if (response.ok) return response.json();
+  if (response.ok) return route === "export" ? response.blob() : response.json();
   const { detail } = await response.json().catch(() => ({}));
-  const message = detail ?? `The server failed with status ${response.status}. Its log has the cause.`;
+  const message = inOwnTerms(detail ?? `The server failed with status ${response.status}. Its log has the cause.`);
   throw Object.assign(new Error(message), { status: response.status });
+}
+
+/** Throws unless `text` fits. Nothing is ever cut to fit. */
+export function checkLength(text, limit, what) {
+  const length = Array.from(text).length;
+  if (length > limit) throw new Error(`${what} has ${length.toLocaleString()} characters, and the limit is ${limit.toLocaleString()}. Shorten it.`);
 }

@@ -7,8 +7,7 @@ import { compared } from "./text.js";
 const EXPERTS = { classifier: "Style classifier", masked_lm: "Masked language model", hamming: "Distance from the source" };
 
 /** Returns the panel and a function that shows one of its steps. */
-export function chainPanel({ name, about, hasStepSize }, { result, trace }) {
-  const steps = trace.filter(({ sentence }) => sentence === trace[0].sentence);
+export function chainPanel({ name, about, hasStepSize }, result, steps) {
   const [start] = steps;
   const experts = Object.keys(start.energies);
   const changes = experts.map((expert) => steps.map(({ energies }) => energies[expert] - start.energies[expert]));
@@ -33,7 +32,7 @@ export function chainPanel({ name, about, hasStepSize }, { result, trace }) {
       small.map((one) => one.node),
       !hasStepSize && el("p", { class: "hint" }, "It has no step size: each step redraws one piece."),
     ),
-    el("h3", {}, `Best found · ${percent(result.probability_after)}`),
+    el("h3", {}, `The whole text, at its best · ${percent(result.probability_after)}`),
     el("p", { class: "best", dir: "auto" }, against(result.text, result.output)),
   );
 
@@ -58,7 +57,7 @@ export function chainPanel({ name, about, hasStepSize }, { result, trace }) {
   return { node, show };
 }
 
-function against(source, text) {
+export function against(source, text) {
   return compared(source, text).map(({ piece, fresh }) => (fresh && piece.trim() ? el("ins", {}, piece) : piece));
 }
 

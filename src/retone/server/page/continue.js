@@ -1,46 +1,47 @@
 // The second view: continue an opening in a style.
 
-import { call } from "./api.js";
+import { call, checkLength, inOwnTerms } from "./api.js";
 import { button, copyButton, el, plural, redraw } from "./dom.js";
-import { setUpForm, spoken } from "./form.js";
+import { Form, spoken } from "./form.js";
 import { meter } from "./meter.js";
 import { Outcome } from "./outcome.js";
+import { change, state, watch } from "./store.js";
 
 const SAMPLES = 3;
 
 export class ContinueView {
-  constructor(view, { styles, limits }) {
-    view.querySelector("[name=tokens]").max = limits.tokens;
-    this.form = setUpForm(view, styles, (asked) => this.run(this.body(asked)));
-    this.form.elements.text.maxLength = limits.prompt_characters;
-    this.outcome = new Outcome(view.querySelector(".outcome"));
+  constructor(view, server) {
+    this.limits = server.limits;
+    view.querySelector("[name=tokens]").max = this.limits.tokens;
+    this.form = new Form(view, server, () => this.run());
+    this.outcome = new Outcome(view.querySelector(".outcome"), () => this.form.send());
+    watch("continue", () => state.continue.results && this.draw(state.continue.results));
   }
 
-  body({ text, ...aim }) {
-    const { tokens, whole, include } = this.form.elements;
-    return {
-      prompts: [text],
-      ...aim,
-      samples: SAMPLES,
-      seed: 0,
-      tokens: tokens.valueAsNumber,
-      full_sentence: whole.checked,
-      include: include.value.split(",").map((word) => word.trim()).filter(Boolean),
-    };
-  }
-
-  run(body) {
+  run() {
     this.outcome.run("Writing", async (signal) => {
-      const { results } = await call("generate", body, signal);
-      if (results[0].error) throw new Error(results[0].error);
-      const others = button("Write others", () => this.run({ ...body, seed: body.seed + 1 }));
-      redraw(
-        this.outcome.content,
-        el("div", { class: "heading" }, el("h2", {}, "Continuations"), others),
-        el("ol", { class: "continuations" }, results.map(continuation)),
-      );
+      const { text, tokens, whole, include } = this.form.fields;
+      const words = include.value.split(",").map((word) => word.trim()).filter(Boolean);
+      checkLength(text.value, this.limits.prompt_characters, "The opening");
+      checkLength(words.join(""), this.limits.list_entries, "The list of words to include");
+      const asked = { samples: SAMPLES, seed: state.continue.seed, tokens: tokens.valueAsNumber, full_sentence: whole.checked, include: words };
+      const { results } = await call("generate", { prompts: [text.value], ...this.form.asked(), ...asked }, signal);
+      if (results[0].error) throw new Error(inOwnTerms(results[0].error));
+      change("continue", { results });
       return plural(results.length, "continuation");
     });
+  }
+
+  draw(results) {
+    const others = () => {
+      change("continue", { seed: state.continue.seed + 1 });
+      this.form.send();
+    };
+    redraw(
+      this.outcome.content,
+      el("div", { class: "heading" }, el("h2", {}, "Continuations"), button("Write others", others, { "data-key": "others" })),
+      el("ol", { class: "continuations" }, results.map(continuation)),
+    );
   }
 }
 
@@ -49,12 +50,7 @@ function continuation(result) {
     "li",
     {},
     el("p", { class: "marked", dir: "auto" }, result.text, result.edits.map((edit) => el("ins", {}, edit.new))),
-    el(
-      "div",
-      { class: "actions" },
-      meter(spoken(result.target), result.probability_after, "after"),
-      result.status === "not_reached" && el("span", { class: "badge missed", title: result.reason }, "Not reached"),
-      copyButton(result.output),
-    ),
+    result.status === "not_reached" && el("p", { class: "note" }, `Not reached: ${inOwnTerms(result.reason)}.`),
+    el("div", { class: "actions" }, meter(spoken(result.target), result.probability_after, "after"), copyButton(result.output)),
   );
 }

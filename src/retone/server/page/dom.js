@@ -51,11 +51,13 @@ export function announce(message) {
   return message;
 }
 
-/** Replace a node's children, and give the focus back to the new element with the same `data-key`. */
+/** Replace a node's children, and give back the focus by `data-key` and the scrolling by `data-scroll`. */
 export function redraw(node, ...children) {
   const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
+  const scrolled = [...node.querySelectorAll("[data-scroll]")].map((box) => [box.dataset.scroll, box.scrollTop]);
   node.replaceChildren(...children.flat().filter(Boolean));
-  if (key) node.querySelector(`[data-key="${key}"]`)?.focus();
+  for (const [name, top] of scrolled) node.querySelector(`[data-scroll="${name}"]`)?.scrollTo({ top });
+  if (key) node.querySelector(`[data-key="${key}"]`)?.focus({ preventScroll: true });
 }
 
 export function percent(share) {

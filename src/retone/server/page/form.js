@@ -1,63 +1,99 @@
-// What the three views' forms share: the choice of style and target, sliders' readouts, examples and shortcuts.
+// What the three views' forms share: their place in the state, the choice of style, readouts, examples and shortcuts.
 
+import { checkLength } from "./api.js";
 import { el } from "./dom.js";
+import { change, state } from "./store.js";
 
-const MOST_PILLS = 6;
+const MOST_PILLS = 8;
+const DESCRIBED = "described";
 
-/** Calls `submit({ text, style, to })` when the view's form is sent, and returns the form. */
-export function setUpForm(view, styles, submit) {
-  const form = view.querySelector("form");
-  const fields = form.elements;
-  const example = view.querySelector(".example");
-  const targets = el("div", { class: "field" });
+export class Form {
+  /** `submit()` is called when it is sent, and `changed()` whenever a field changes. */
+  constructor(view, server, submit, changed = () => {}) {
+    this.server = server;
+    this.node = view.querySelector("form");
+    this.fields = this.node.elements;
+    this.aims = aimsOf(server);
+    const [name, example] = [view.dataset.view, view.querySelector(".example")];
+    const input = el("input", { type: "text", name: "describe", placeholder: "warm and encouraging" });
+    const description = el("label", { class: "field" }, "Describe the style", input);
+    this.node.querySelector(".aim").append(aimChoice(this.aims), description);
 
-  function showTargets() {
-    const style = styles.find(({ name }) => name === fields.style.value);
-    const positive = style.targets.find((target) => target.toLowerCase() === "positive");
-    targets.replaceChildren(targetChoice(style.targets, positive ?? style.targets.at(-1)));
-    example.hidden = !positive; // the examples are reviews
+    const noted = () => {
+      const values = Object.fromEntries(new FormData(this.node));
+      change(name, { form: values });
+      description.hidden = values.aim !== DESCRIBED;
+      example.hidden = this.aim.to?.toLowerCase() !== "positive"; // the examples are reviews
+      for (const output of this.node.querySelectorAll("output")) {
+        output.value = `${document.getElementById(output.htmlFor.value).value} ${output.dataset.unit ?? ""}`;
+      }
+      changed(this);
+    };
+    this.#restore(state[name].form);
+    noted();
+    this.node.addEventListener("input", noted);
+    this.node.addEventListener("submit", (event) => {
+      event.preventDefault();
+      submit();
+    });
+    view.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      this.send();
+    });
+    example.addEventListener("click", () => {
+      this.fields.text.value = example.dataset.text;
+      noted();
+      this.send();
+    });
   }
 
-  const names = styles.map(({ name }) => el("option", { value: name }, name));
-  const choice = el("label", { class: "field" }, "Style", el("select", { name: "style", onchange: showTargets }, names));
-  choice.hidden = styles.length === 1;
-  form.querySelector(".aim").append(choice, targets);
-  showTargets();
-  form.querySelectorAll("output").forEach(followSlider);
+  get aim() {
+    return this.aims.find(({ key }) => key === this.fields.aim.value);
+  }
 
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    submit({ text: fields.text.value, style: fields.style.value, to: fields.to.value });
-  });
-  form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    form.requestSubmit();
-  });
-  example.addEventListener("click", () => {
-    fields.text.value = example.dataset.text;
-    form.requestSubmit();
-  });
-  return form;
+  /** The aim as a request's fields. Throws if a description is wanting. */
+  asked() {
+    const { key, style, to } = this.aim;
+    if (key !== DESCRIBED) return { style, to };
+    const describe = this.fields.describe.value.trim();
+    if (!describe) throw new Error("Describe the style in a few words, or pick one.");
+    checkLength(describe, this.server.limits.description_characters, "The description");
+    return { describe };
+  }
+
+  send() {
+    this.node.requestSubmit();
+  }
+
+  #restore(values) {
+    if (!this.aims.some(({ key }) => key === values.aim)) values = { ...values, aim: this.fields.aim.value };
+    for (const field of "text" in values ? this.fields : []) {
+      if (field.type === "checkbox") field.checked = field.name in values;
+      else if (field.type === "radio") field.checked = field.value === values[field.name];
+      else if (field.name in values) field.value = values[field.name];
+    }
+  }
 }
 
 export function spoken(target) {
   return target.replace(/^not:/, "not ");
 }
 
-function targetChoice(targets, first) {
-  if (targets.length > MOST_PILLS) {
-    const options = targets.map((to) => el("option", { value: to, selected: to === first ? "" : undefined }, spoken(to)));
-    return el("label", { class: "field" }, "Target", el("select", { name: "to" }, options));
-  }
-  const radio = (to) => el("input", { type: "radio", name: "to", value: to, checked: to === first ? "" : undefined });
-  const pills = targets.map((to) => el("label", {}, radio(to), spoken(to)));
-  return el("fieldset", {}, el("legend", {}, "Target"), el("div", { class: "pills" }, pills));
+function aimsOf({ styles, describes }) {
+  const all = styles.flatMap(({ name, targets, tone }) => targets.map((to) => ({ key: `${name}/${to}`, style: name, to, tone })));
+  const label = ({ style, to }) => (all.filter((aim) => aim.to === to).length > 1 ? `${style}: ` : "") + spoken(to);
+  const described = { key: DESCRIBED, label: "in my own words", tone: true };
+  return [...all.map((aim) => ({ ...aim, label: label(aim) })), ...(describes ? [described] : [])];
 }
 
-function followSlider(output) {
-  const slider = document.getElementById(output.htmlFor.value);
-  const show = () => (output.value = `${slider.value} ${output.dataset.unit ?? ""}`);
-  slider.addEventListener("input", show);
-  show();
+function aimChoice(aims) {
+  const first = aims.find(({ to }) => to?.toLowerCase() === "positive") ?? aims.findLast(({ style }) => style === aims[0].style);
+  const chosen = (aim) => (aim === first ? "" : undefined);
+  if (aims.length > MOST_PILLS) {
+    const options = aims.map((aim) => el("option", { value: aim.key, selected: chosen(aim) }, aim.label));
+    return el("label", { class: "field" }, "Style", el("select", { name: "aim" }, options));
+  }
+  const pills = aims.map((aim) => el("label", {}, el("input", { type: "radio", name: "aim", value: aim.key, checked: chosen(aim) }), aim.label));
+  return el("fieldset", {}, el("legend", {}, "Style"), el("div", { class: "pills" }, pills));
 }

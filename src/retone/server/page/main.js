@@ -1,5 +1,6 @@
 // Starting the page: the token if one is needed, then the view that the address names.
 
+import { watchActivity } from "./activity.js";
 import { call, setToken } from "./api.js";
 import { ContinueView } from "./continue.js";
 import { Outcome } from "./outcome.js";
@@ -9,13 +10,14 @@ import { SamplerView } from "./sampler.js";
 const VIEWS = { rewrite: RewriteView, continue: ContinueView, sampler: SamplerView };
 const section = (name) => document.querySelector(`[data-view=${name}]`);
 
-const start = new Outcome(document.getElementById("start"));
+const start = new Outcome(document.getElementById("start"), () => location.reload());
 start.run("Connecting", async (signal) => {
   const server = await describeServer(signal);
   for (const [name, View] of Object.entries(VIEWS)) new View(section(name), server);
   start.node.hidden = true;
   addEventListener("hashchange", showView);
   showView();
+  watchActivity();
   return "Ready";
 });
 

@@ -9,19 +9,28 @@ export function change(edit, old = edit.old) {
   return [edit.old && el("del", {}, old), edit.new && el("ins", {}, edit.new)];
 }
 
-/** `toggle(span)` is called for a clicked word, and returns whether that word is now locked. */
-export function lockableText(text, edits, isLocked, toggle) {
-  const lockable = (stretch, start) => words(stretch, start).map((part) => (part.text ? word(part, isLocked(part)) : part));
-  const parts = interleave(text, edits).map(({ edit, text, start }) =>
-    edit ? change(edit, lockable(edit.old, edit.start)) : lockable(text, start),
-  );
-  const node = el("p", { class: "marked", dir: "auto", role: "group", "aria-label": "The rewrite" }, parts);
+/** Each row is `{ text, edits, missed }`. `toggle(span)` is called for a clicked word. */
+export function lockableText(rows, isLocked, toggle) {
+  const paragraphs = rows.map(({ text, edits, missed }, row) => {
+    const lockable = (stretch, start) =>
+      words(stretch, start).map((part) => {
+        if (!part.text) return part;
+        const doubted = missed.some((span) => span.start <= part.start && part.end <= span.end);
+        return word({ ...part, row }, isLocked({ ...part, row }), doubted);
+      });
+    const parts = interleave(text, edits).map(({ edit, text, start }) =>
+      edit ? change(edit, lockable(edit.old, edit.start)) : lockable(text, start),
+    );
+    return el("p", { dir: "auto" }, parts);
+  });
+  const node = el("div", { class: "marked", role: "group", "aria-label": "The rewrite", "data-scroll": "text" }, paragraphs);
   const buttons = [...node.querySelectorAll(".word")];
   let current = buttons[0];
   current?.setAttribute("tabindex", 0); // the text is one tab stop, and arrows move within it
 
   function press(target) {
-    target.setAttribute("aria-pressed", toggle({ start: Number(target.dataset.start), end: Number(target.dataset.end) }));
+    const [row, start, end] = target.dataset.key.split("-").map(Number);
+    toggle({ row, start, end });
   }
 
   node.addEventListener("focusin", ({ target }) => {
@@ -32,6 +41,7 @@ export function lockableText(text, edits, isLocked, toggle) {
     if (target.matches(".word") && getSelection().isCollapsed) press(target);
   });
   node.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey) return;
     if (event.key === " " || event.key === "Enter") press(current);
     else if (event.key in MOVES) {
       const place = buttons.indexOf(current) + MOVES[event.key];
@@ -42,7 +52,7 @@ export function lockableText(text, edits, isLocked, toggle) {
   return node;
 }
 
-function word({ text, start, end }, locked) {
-  const place = { "data-start": start, "data-end": end };
-  return el("span", { class: "word", role: "button", tabindex: -1, "aria-pressed": locked, ...place }, text);
+function word({ text, row, start, end }, locked, doubted) {
+  const attributes = { role: "button", tabindex: -1, "aria-pressed": locked, "data-key": `${row}-${start}-${end}` };
+  return el("span", { class: doubted ? "word missed" : "word", ...attributes }, text);
 }

@@ -5,8 +5,10 @@ import { announce, button, el } from "./dom.js";
 export class Outcome {
   #running;
 
-  constructor(node) {
+  /** `again` sends the form as it then is. */
+  constructor(node, again) {
     this.node = node;
+    this.again = again;
     this.content = el("div", { class: "content", tabindex: -1 }, [...node.children]);
     this.state = el("div", { class: "state" });
     node.replaceChildren(this.state, this.content);
@@ -33,15 +35,18 @@ export class Outcome {
     clearInterval(ticking);
     if (running !== this.#running) return;
     const keepFocus = document.activeElement === stop;
-    const again = button("Try again", () => this.run(label, work));
+    const again = button("Try again", this.again);
     this.#show(false, failure && el("div", { class: "notice", role: "alert" }, el("span", {}, failure.message), again));
     if (keepFocus) (failure ? again : this.content).focus();
+  }
+
+  stop() {
+    this.#running?.abort();
   }
 
   #show(busy, state) {
     this.state.replaceChildren(...(state ? [state] : []));
     this.node.setAttribute("aria-busy", busy);
-    this.content.inert = busy;
     if (state) this.state.scrollIntoView({ block: "nearest" }); // on a phone, it lies below the form
   }
 }

@@ -1,162 +1,105 @@
-// The first view: rewrite a text, lock words, undo edits, and pick among alternatives.
+// The first view: rewrite a text or a file a few parts at a time, and hand back what the user accepts.
 
-import { call } from "./api.js";
-import { announce, button, copyButton, el, percent, plural, redraw } from "./dom.js";
-import { Draft } from "./draft.js";
-import { setUpForm, spoken } from "./form.js";
-import { change, lockableText } from "./marked.js";
-import { meter } from "./meter.js";
+import { call, checkLength } from "./api.js";
+import { announce, plural } from "./dom.js";
+import { save, showFile, takeFiles, upload } from "./files.js";
+import { Form } from "./form.js";
 import { Outcome } from "./outcome.js";
-import { carriedOver, length } from "./text.js";
+import { editedRows, reviewOf, withPart } from "./review.js";
+import { drawReview } from "./review_view.js";
+import { change, state, watch } from "./store.js";
 
-const ALTERNATIVES = 3;
-const EDITS_PREVIEWED = 4;
+const ALTERNATIVES = 4;
+const MOST_AT_ONCE = 4; // parts; the first come one by one, so that something shows soon
 
 export class RewriteView {
-  locks = []; // spans of `draft.result.text`
-  draft = null;
-
-  constructor(view, { styles, limits }) {
-    this.limits = limits;
-    this.form = setUpForm(view, styles, (asked) => this.run(asked));
-    this.outcome = new Outcome(view.querySelector(".outcome"));
-    this.lockBar = el("div", { class: "locks" });
-    this.form.elements.strength.addEventListener("change", () => this.draft && this.form.requestSubmit());
-  }
-
-  run({ text, ...aim }) {
-    const locks = carriedOver(this.locks, this.draft?.result.text ?? "", text);
-    const strength = this.form.elements.strength.valueAsNumber;
-    const body = { texts: [text], ...aim, strength, samples: ALTERNATIVES, keep_spans: locks };
-    this.outcome.run("Rewriting", async (signal) => {
-      if (length(text) > this.limits.characters) {
-        throw new Error(`The text is over this server's limit of ${this.limits.characters.toLocaleString()} characters.`);
-      }
-      const { results } = await call("transfer", body, signal);
-      if (results[0].error) throw new Error(results[0].error);
-      this.draft = new Draft(results, aim);
-      this.locks = locks;
-      this.draw();
-      return `${verdict(this.draft).label}. ${plural(results[0].edits.length, "edit")}.`;
-    });
-  }
-
-  draw() {
-    const { draft } = this;
-    const { result, score } = draft;
-    const { label, kind, note } = verdict(draft);
-    const badge = el("span", { class: `badge ${kind}` }, label);
-    const isLocked = ({ start }) => this.locks.some((lock) => lock.start === start);
-    redraw(
-      this.outcome.content,
-      el("div", { class: "heading" }, el("h2", {}, "Rewrite"), badge, copyButton(draft.output, { "data-key": "copy" })),
-      lockableText(result.text, draft.edits, isLocked, (span) => this.toggleLock(span)),
-      this.lockBar,
-      [note, ...(result.warnings ?? [])].map((text) => text && el("p", { class: "note" }, text)),
-      el(
-        "section",
-        {},
-        el("h3", {}, `Probability of ${spoken(result.target)}`),
-        meter("Before", result.probability_before, "before"),
-        meter("After", score?.probability, "after"),
-        result.windowed && el("p", { class: "hint" }, "Of the part furthest from the target: the classifier reads a long text in parts."),
-      ),
-      el(
-        "div",
-        { class: "pair" },
-        result.edits.length > 0 && this.editList(),
-        draft.results.length > 1 && this.alternatives(),
-      ),
-    );
-    this.drawLocks();
-  }
-
-  toggleLock(span) {
-    const others = this.locks.filter((lock) => lock.start !== span.start);
-    const locking = others.length === this.locks.length && others.length < this.limits.list_entries;
-    this.locks = locking ? [...others, span] : others;
-    this.drawLocks();
-    return locking;
-  }
-
-  drawLocks() {
-    const count = this.locks.length;
-    if (!count) {
-      redraw(this.lockBar, el("span", { class: "hint" }, "Click a word of yours to lock it, even one that is struck out."));
-      return;
-    }
-    const unlock = () => {
-      this.locks = [];
-      this.draw();
-      this.outcome.content.focus();
+  constructor(view, server) {
+    this.limits = server.limits;
+    const showStrength = (form) => (view.querySelector(".strength").hidden = form.aim.tone);
+    const form = (this.form = new Form(view, server, () => this.run(), showStrength));
+    const outcome = (this.outcome = new Outcome(view.querySelector(".outcome"), () => form.send()));
+    const empty = [...outcome.content.children];
+    const actions = {
+      set: (review) => change("rewrite", { review }),
+      run: () => form.send(),
+      widen: (index) => this.widen(index),
+      download: () => this.download(),
     };
-    redraw(
-      this.lockBar,
-      el("span", {}, `${plural(count, "word")} locked${count === this.limits.list_entries ? ", the limit" : ""}`),
-      button("Run again", () => this.form.requestSubmit(), { class: "accent" }),
-      button("Unlock all", unlock),
-    );
-  }
-
-  editList() {
-    const rows = this.draft.result.edits.map((edit, index) => {
-      const undone = this.draft.undone.has(edit);
-      const verb = undone ? "Redo" : "Undo";
-      const attributes = { "data-key": `edit-${index}`, "aria-label": `${verb}: ${described(edit)}` };
-      const words = el("span", { class: undone ? "undone" : undefined }, change(edit));
-      return el("li", {}, words, button(verb, () => this.toggleEdit(edit), attributes));
+    const choose = takeFiles(view, (read) => this.open(read));
+    form.fields.strength.addEventListener("change", () => state.rewrite.review && form.send());
+    watch("rewrite", () => {
+      const { file, review } = state.rewrite;
+      showFile(form, file, review, choose, (file) => this.setFile(file));
+      if (review) drawReview(outcome.content, review, actions);
+      else outcome.content.replaceChildren(...empty);
     });
-    return el("section", {}, el("h3", {}, "Edits"), el("ul", { class: "edits" }, rows));
   }
 
-  async toggleEdit(edit) {
-    const scored = this.draft.toggle(edit);
-    this.draw();
-    await scored;
-    this.draw();
-    announce(verdict(this.draft).label);
-  }
-
-  alternatives() {
-    const rows = this.draft.results.map((result, index) => {
-      const onchange = () => {
-        this.draft.choose(result);
-        this.draw();
-      };
-      const checked = result === this.draft.result ? "" : undefined;
-      return el(
-        "label",
-        {},
-        el("input", { type: "radio", name: "alternative", "data-key": `alternative-${index}`, checked, onchange }),
-        el("span", {}, preview(result.edits)),
-        el("span", { class: "hint" }, percent(result.probability_after)),
-      );
+  open(read) {
+    this.outcome.run("Opening", async () => {
+      const file = await read(this.limits.file_bytes);
+      const { file: old, review } = state.rewrite;
+      const same = old?.name === file.name && !old.data && old.size === file.size; // it was too large to outlast a reload
+      change("rewrite", { file: same ? { ...old, ...file } : file, review: same ? review : null });
+      return `${file.name} is open.`;
     });
-    return el("section", { class: "alternatives", role: "radiogroup", "aria-label": "Alternatives" }, el("h3", {}, "Alternatives"), rows);
   }
-}
 
-function verdict({ result, score, edits, undone }) {
-  const target = spoken(result.target);
-  if (result.status === "skipped") {
-    return { label: "Nothing to edit", kind: "plain", note: "Every word is locked, or is of a kind that is never edited, such as a number or a link." };
+  setFile(file) {
+    this.outcome.stop();
+    change("rewrite", { file, review: null });
+    if (file) this.form.send();
   }
-  if (!score) return { label: "Scoring", kind: "plain" };
-  if (score.error) return { label: "Not scored", kind: "missed", note: score.error };
-  if (result.status === "not_reached" && !undone.size) {
-    return { label: "Target not reached", kind: "missed", note: `Why: ${result.reason}.` };
+
+  run() {
+    this.outcome.run("Rewriting", async (signal) => {
+      const [{ file }, text, aim] = [state.rewrite, this.form.fields.text.value, this.form.asked()];
+      if (!file && !text.trim()) throw new Error("Type or paste a text, or open a file.");
+      if (!file) checkLength(text, this.limits.characters, "The text");
+      const cut = await call("parts", { ...aim, ...(file ? { file: upload(file) } : { text }) }, signal);
+      const settings = this.form.aim.tone ? aim : { ...aim, strength: this.form.fields.strength.valueAsNumber };
+      change("rewrite", { review: reviewOf(cut, settings, file?.name ?? null, state.rewrite.review) });
+      for (let round = 1; ; round++) {
+        const waiting = state.rewrite.review.parts.flatMap((part, index) => (part.results ? [] : [index]));
+        if (!waiting.length) break;
+        await this.ask(waiting.slice(0, Math.min(Math.ceil(round / 2), MOST_AT_ONCE)), 1, signal);
+      }
+      return `Done. ${plural(editedRows(state.rewrite.review).flatMap((row) => row.edits).length, "edit")}.`;
+    });
   }
-  if (score.met) return { label: `${edits.length ? "Now" : "Already"} ${target}`, kind: "met" };
-  return { label: "Target not reached", kind: "missed" };
-}
 
-function described(edit) {
-  if (!edit.old) return `add ${edit.new.trim()}`;
-  return edit.new ? `${edit.old} to ${edit.new}` : `remove ${edit.old.trim()}`;
-}
+  async ask(indices, samples, signal) {
+    const { parts, settings } = state.rewrite.review;
+    const spans = indices.flatMap((index, row) => parts[index].keep.map((span) => ({ ...span, row })));
+    if (spans.length > this.limits.list_entries) throw new Error("Too many words are locked. Unlock some.");
+    const body = { texts: indices.map((index) => parts[index].text), ...settings, samples, keep_spans: spans, parts: true };
+    const { results } = await call("transfer", body, signal);
+    let { review } = state.rewrite;
+    indices.forEach((index, row) => {
+      const known = review.parts[index].results ?? [];
+      const fresh = results.filter((result) => result.row === row && !known.some(({ output }) => output === result.output));
+      review = withPart(review, index, { results: [...known, ...fresh], widened: samples > 1 });
+    });
+    change("rewrite", { review });
+  }
 
-function preview(edits) {
-  const shown = edits.slice(0, EDITS_PREVIEWED).map((edit) => edit.new.trim() || el("del", {}, edit.old.trim()));
-  if (edits.length > EDITS_PREVIEWED) shown.push(`${edits.length - EDITS_PREVIEWED} more`);
-  return shown.length ? shown.map((part, index) => [index > 0 && ", ", part]) : "No edits";
+  widen(index) {
+    this.outcome.run("Looking for other wordings", async (signal) => {
+      await this.ask([index], ALTERNATIVES, signal);
+      return plural(state.rewrite.review.parts[index].results.length, "wording");
+    });
+  }
+
+  async download() {
+    const { file, review } = state.rewrite;
+    const rows = editedRows(review);
+    if (!file) return save(new Blob([rows[0].output]), "text.txt");
+    const edits = rows.flatMap((row) => row.edits).map(({ row, start, end, new: text }) => ({ row, start, end, new: text }));
+    try {
+      save(await call("export", { file: upload({ ...file, column: review.column }), edits }), file.name);
+      announce("Downloaded.");
+    } catch (error) {
+      this.outcome.run("Downloading", () => Promise.reject(error));
+    }
+  }
 }

@@ -1,10 +1,12 @@
-// The third view: two samplers at work on one sentence, step by step.
+// The third view: how a rewrite came about, or the paper's two samplers at work, step by step.
 
-import { call } from "./api.js";
+import { call, checkLength, inOwnTerms } from "./api.js";
 import { chainPanel } from "./chain.js";
 import { button, el, redraw } from "./dom.js";
-import { setUpForm, spoken } from "./form.js";
+import { decisions } from "./decisions.js";
+import { Form, spoken } from "./form.js";
 import { Outcome } from "./outcome.js";
+import { change, state, watch } from "./store.js";
 
 const MILLISECONDS_A_STEP = 250;
 const SAMPLERS = [
@@ -23,30 +25,45 @@ const SAMPLERS = [
 export class SamplerView {
   #playing;
 
-  constructor(view, { styles, limits }) {
-    view.querySelector("[name=steps]").max = limits.trace_steps;
-    this.form = setUpForm(view, styles, (asked) => this.run(asked));
-    this.form.elements.text.maxLength = limits.trace_characters;
-    this.outcome = new Outcome(view.querySelector(".outcome"));
+  constructor(view, server) {
+    this.limits = server.limits;
+    view.querySelector("[name=steps]").max = this.limits.trace_steps;
+    const offer = (form) => {
+      view.querySelector(".paper").hidden = form.aim.tone; // the samplers need a classifier's gradient
+      view.querySelector(".steps").hidden = !showsSamplers(form);
+    };
+    this.form = new Form(view, server, () => this.run(), offer);
+    this.outcome = new Outcome(view.querySelector(".outcome"), () => this.form.send());
+    watch("sampler", () => state.sampler.traced && this.draw(state.sampler.traced));
   }
 
-  run(asked) {
-    const steps = this.form.elements.steps.valueAsNumber;
-    this.outcome.run("Running both samplers", async (signal) => {
-      const runs = await Promise.all(SAMPLERS.map(({ name }) => call("trace", { ...asked, steps, sampler: name }, signal)));
-      const idle = runs.find(({ trace }) => !trace.length)?.result;
-      if (idle?.error) throw new Error(idle.error);
-      clearInterval(this.#playing);
-      if (idle) {
-        const why = idle.status === "already" ? `already reads as ${spoken(idle.target)}` : "has no word that can be edited";
-        const message = `This sentence ${why}, so the samplers have nothing to do.`;
-        redraw(this.outcome.content, el("div", { class: "empty" }, el("p", {}, message)));
-        return message;
-      }
-      const panels = runs.map((run, index) => chainPanel(SAMPLERS[index], run));
-      redraw(this.outcome.content, this.player(panels, steps), el("div", { class: "chains" }, panels.map(({ node }) => node)));
-      return `Both samplers took ${steps} steps.`;
+  run() {
+    this.outcome.run("Running", async (signal) => {
+      const [text, steps, sampled] = [this.form.fields.text.value, this.form.fields.steps.valueAsNumber, showsSamplers(this.form)];
+      checkLength(text, this.limits.trace_characters, "The text");
+      const names = sampled ? SAMPLERS.map(({ name }) => name) : ["served"];
+      const runs = await Promise.all(names.map((sampler) => call("trace", { text, ...this.form.asked(), steps, sampler }, signal)));
+      for (const { result } of runs) if (result.error) throw new Error(inOwnTerms(result.error));
+      change("sampler", { traced: { runs, steps, sampled } });
+      return "Done.";
     });
+  }
+
+  draw({ runs, steps, sampled }) {
+    clearInterval(this.#playing);
+    const idle = runs.find(({ trace }) => !trace.length)?.result;
+    if (idle) {
+      const why = idle.status === "already" ? `already reads as ${spoken(idle.target)}` : "has nothing that can be changed toward that style";
+      return redraw(this.outcome.content, el("div", { class: "empty" }, el("p", {}, `This text ${why}.`)));
+    }
+    if (!sampled) return redraw(this.outcome.content, decisions(runs[0]));
+    const chains = runs.flatMap(({ result, trace }, index) =>
+      [...Map.groupBy(trace, (step) => step.sentence)].map(([sentence, own]) => ({ sentence, ...chainPanel(SAMPLERS[index], result, own) })),
+    );
+    const about =
+      "These run with the paper's own experts and weights, so their results are not Rewrite's. Each sentence has a chain of its own, and one that the target does not need is left alone.";
+    const inOrder = chains.toSorted((one, other) => one.sentence - other.sentence).map(({ node }) => node);
+    redraw(this.outcome.content, this.player(chains, steps), el("p", { class: "hint" }, about), el("div", { class: "chains" }, inOrder));
   }
 
   player(panels, last) {
@@ -75,4 +92,8 @@ export class SamplerView {
     show(last);
     return el("div", { class: "player" }, toggle, slider, reading);
   }
+}
+
+function showsSamplers(form) {
+  return !form.aim.tone && form.fields.show.value === "paper";
 }

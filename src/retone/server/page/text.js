@@ -1,6 +1,7 @@
 // Texts and their edits. The server counts code points, where a JavaScript string counts UTF-16 units.
 
 const WORD = /(\p{L}[\p{L}\p{M}]*(?:['’-]\p{L}[\p{L}\p{M}]*)*)/u;
+const CONTEXT = 80; // characters
 
 export function length(text) {
   return Array.from(text).length;
@@ -28,18 +29,24 @@ export function words(text, start) {
   });
 }
 
-/** Where spans of `before` lie in `after`. Those in the part that was retyped are dropped. */
+/** Where spans of `before` lie in `after`: at the like text whose surroundings match best. One that is gone is dropped. */
 export function carriedOver(spans, before, after) {
+  if (before === after) return spans;
   const [old, now] = [Array.from(before), Array.from(after)];
-  const shorter = Math.min(old.length, now.length);
-  let head = 0;
-  let tail = 0;
-  while (head < shorter && old[head] === now[head]) head++;
-  while (head + tail < shorter && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
-  const shift = now.length - old.length;
-  return spans.flatMap(({ start, end }) => {
-    if (end <= head) return [{ start, end }];
-    return start >= old.length - tail ? [{ start: start + shift, end: end + shift }] : [];
+  const shared = (from, to, step) => {
+    let count = 0;
+    while (count < CONTEXT && old[from + count * step] === now[to + count * step]) count++;
+    return count;
+  };
+  return spans.flatMap((span) => {
+    const [size, own] = [span.end - span.start, old.slice(span.start, span.end)];
+    let [best, most] = [null, 0];
+    for (let at = 0; at + size <= now.length; at++) {
+      if (!own.every((point, index) => now[at + index] === point)) continue;
+      const score = shared(span.start - 1, at - 1, -1) + shared(span.end, at + size, 1) - Math.abs(at - span.start) / 1e6;
+      if (score > most) [best, most] = [at, score];
+    }
+    return best === null ? [] : [{ ...span, start: best, end: best + size }];
   });
 }
 

@@ -1,0 +1,98 @@
+"""Cutting a text or an uploaded file into parts that are rewritten one by one, and putting edits back into the file."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice, pairwise
+from pathlib import Path
+
+from retone.errors import FileError, UsageError
+from retone.files import ReadOptions, Table
+from retone.files.documents.cells import Cells
+from retone.files.formats import format_of
+from retone.files.opening import open_bytes
+from retone.results import Edit
+from retone.server.bodies import ExportBody, PartsBody, Upload
+from retone.server.limits import MAX_ROWS, Limits
+from retone.server.replies import Part, Parts, Passage
+
+Cutter = Callable[[str], Sequence[int]]  # where each part of a text begins
+
+_FORMATS = ("markdown", "html", "docx", "csv", "tsv", "text")
+_MARKUP_A_CHARACTER = {"docx": 100, "markdown": 5}  # the bytes that may be parsed for each character allowed
+
+
+def parts_of(body: PartsBody, cutter: Cutter, limits: Limits) -> Parts:
+    if body.file is None:
+        _check_length(len(body.text or ""), "The text", limits)
+        return Parts(rows=[_passage(body.text or "", (), cutter)])
+    with _opened(body.file, limits) as (table, column):
+        texts = [text for (text,) in table.texts(column)]
+        _check_length(sum(map(len, texts)), body.file.name, limits)
+        frozen = [p.frozen for p in table.document.paragraphs] if table.document else [()] * len(texts)
+        rows = [_passage(text, spans, cutter) for text, spans in zip(texts, frozen, strict=True)]
+        return Parts(rows=rows, columns=[*table.columns], column=column)
+
+
+def exported(body: ExportBody, limits: Limits) -> bytes:
+    with _opened(body.file, limits) as (table, column):
+        texts, edits = [text for (text,) in table.texts(column)], dict[int, list[Edit]]()
+        for edit in sorted(body.edits, key=lambda edit: (edit.row, edit.start, edit.end)):
+            own = edits.setdefault(edit.row, [])
+            if edit.row >= len(texts) or not (own[-1].end if own else 0) <= edit.start <= edit.end <= len(
+                texts[edit.row]
+            ):
+                raise UsageError(f"An edit to row {edit.row} lies outside its text, or across another.")
+            own.append(Edit(edit.start, edit.end, texts[edit.row][edit.start : edit.end], edit.new))
+        for row, own in edits.items():
+            if table.document and not table.document.holds(row, own):
+                raise UsageError(f"The edits to “{texts[row][:60]}” would break its formatting. Reject them.")
+        return (table.document or Cells(table, column, ReadOptions())).rewritten(edits)
+
+
+def _passage(text: str, frozen: Sequence[tuple[int, int]], cutter: Cutter) -> Passage:
+    cuts, parts = sorted({0, *cutter(text), len(text)}), []
+    for start, end in pairwise(cuts):
+        end = start + len(text[start:end].rstrip())
+        parts += [Part(start=start, end=end)] * (start < end)
+    return Passage(text=text, parts=parts, frozen=[Part(start=start, end=end) for start, end in frozen])
+
+
+def _check_length(length: int, what: str, limits: Limits) -> None:
+    if length > limits.characters:
+        raise UsageError(f"{what} has {length:,} characters, and the limit is {limits.characters:,}. Split it.")
+
+
+@contextmanager
+def _opened(file: Upload, limits: Limits) -> Iterator[tuple[Table, str]]:
+    """With no column named, that is `text`, or else the one that holds the most."""
+    name, data, format = file.name, file.data, format_of(Path(file.name))
+    if format not in _FORMATS or data.startswith(b"\x1f\x8b"):
+        raise UsageError(f"{name} is not a Markdown, Word (.docx), HTML, CSV, TSV or text file.")
+    if len(data) > limits.file_bytes or _parsed_bytes(data, format) > limits.characters * _MARKUP_A_CHARACTER.get(
+        format, 20
+    ):
+        raise UsageError(f"{name} is too large for this server. Split it.")
+    try:
+        with open_bytes(data, name, ReadOptions(format), expect=[file.column], paragraphs=True) as table:
+            rows, sizes = [*islice(table, MAX_ROWS + 1)], Counter[str]()
+            if len(rows) > MAX_ROWS:
+                raise UsageError(f"{name} is over the limit of {MAX_ROWS:,} rows or paragraphs. Split it.")
+            for row in rows:
+                sizes.update({column: len(value) for column, value in row.values.items()})
+            fullest = None if table.find("text") or not sizes else sizes.most_common(1)[0][0]
+            yield table, table.column(file.column or fullest)
+    except FileError as error:  # the client's fault, not the server's
+        raise UsageError(str(error)) from error
+
+
+def _parsed_bytes(data: bytes, format: str) -> int:
+    if format != "docx":
+        return len(data)
+    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return sum(entry.file_size for entry in archive.infolist() if "/media/" not in entry.filename)
+    return 0  # the reader says what is wrong with it
