@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from retone import Options, Request, RetoneError, Retoner
+from retone.errors import ModelError
 from retone.experts import BlackBox
 from retone.results import apply_edits
+from retone.rewrite.batch import transfer_batch
 from retone.sampling import Term
 from retone.settings import MAX_TEXT_CHARACTERS
 
@@ -273,3 +275,16 @@ def test_only_the_models_that_a_preset_needs_are_loaded(tiny_style, tiny_models)
     assert Retoner(tiny_style, preset="paper", config=config).transfer(TEXT, "positive").error is None
     with pytest.raises(RetoneError, match="no model folder '/no/such'"):
         Retoner(tiny_style, config=config).transfer(TEXT, "positive")
+
+
+def test_running_out_of_memory_gives_a_smaller_batch_and_then_one_line(retoner, monkeypatch):
+    def hungry(resources, requests, most=1):
+        if len(requests) > most:
+            raise MemoryError
+        return transfer_batch(resources, requests)
+
+    monkeypatch.setattr("retone.api.transfer_batch", hungry)
+    assert [r.status for r in retoner.transfer_many(["The soup was good."] * 2, "positive")] == ["already"] * 2
+    monkeypatch.setattr("retone.api.transfer_batch", lambda *batch: hungry(*batch, most=0))
+    with pytest.raises(ModelError, match="--preset fast"):
+        list(retoner.transfer_many(["The soup was good."], "positive"))

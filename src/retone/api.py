@@ -15,7 +15,7 @@ from retone.assembly.mucola import check_mucola
 from retone.assembly.requests import failed, resolve_aims
 from retone.assembly.resources import Resources, UserExpert
 from retone.assembly.terms import Panel
-from retone.errors import ModelError, UsageError
+from retone.errors import NO_MEMORY, ModelError, UsageError, lacks_memory
 from retone.generate.batch import generate_batch
 from retone.guides.objects import is_model_pair, name_of
 from retone.models.runtime import Runtime
@@ -184,6 +184,8 @@ class Retoner:
         except (ModelError, UsageError):
             raise  # the set-up is at fault, not a row
         except Exception as error:  # a user's expert can raise anything, on one text
+            if len(batch) == 1 and lacks_memory(error):
+                raise ModelError(NO_MEMORY) from error
             if len(batch) == 1:
                 logging.getLogger("retone").debug("Row %d failed.", batch[0].row, exc_info=True)
                 return [failed(batch[0], f"{type(error).__name__}: {error}", retryable=True)]

@@ -19,3 +19,12 @@ class GuideError(ModelError):
 
 class FileError(RetoneError):
     """A file that cannot be read or written."""
+
+
+def lacks_memory(error: BaseException) -> bool:
+    """torch and ONNX Runtime mostly say so in words alone."""
+    signs = ("out of memory", "allocate memory", "bad_alloc")
+    return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs)
+
+
+NO_MEMORY = "There is not enough memory for the models. Use --preset fast, or close other programs."

@@ -27,6 +27,8 @@ class StubRetoner:
     def run(self, requests):
         time.sleep(float(os.environ.get("STUB_SECONDS_A_BATCH", 0)))
         for request in requests:
+            if request.text == "poison":
+                os._exit(9)
             try:
                 self.check_aim(request.to)
             except UsageError as error:

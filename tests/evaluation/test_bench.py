@@ -150,8 +150,8 @@ def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(
 def test_speed_reports_every_timing_and_draws_the_plot(bench, monkeypatch, tiny_config, tiny_models):
     Path("short.toml").write_text(Path(tiny_config).read_text() + "[sampler]\nsteps = 2\n")
     started = []
-    monkeypatch.setattr(speed, "_in_new_process", lambda function, *arguments: function(*arguments))
-    monkeypatch.setattr(speed, "_python", lambda arguments: started.append(arguments) or 1.0)
+    monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(speed, "python", lambda arguments: started.append(arguments) or 1.0)
     outcome = bench("speed", "--config short.toml --preset default --limit 2 --scale 1 --plot cost.svg --json")
     found = json.loads(outcome.out)
     assert len(found["timings"]) == 5
@@ -212,3 +212,18 @@ def test_counterfactuals_are_scored_under_each_goal_beside_people(command, tiny_
     (crossed, few), (turned, more) = found.values()
     assert crossed == turned == 1
     assert 0 < few <= more
+
+
+def test_speed_times_a_drafting_preset_beside_the_prompt(bench, monkeypatch, tiny_config, tmp_path):
+    llama, tokenizer = tiny.causal("llama")
+    tokenizer.model_max_length = 2048
+    Path("drafting.toml").write_text(
+        f'drafters = ["{tiny.save(tmp_path / "llama", llama, tokenizer)}"]\n{Path(tiny_config).read_text()}'
+    )
+    monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(speed, "python", lambda arguments: 4.0 if "rival" in arguments[1] else 1.0)
+    monkeypatch.setattr(speed, "SINGLE_SENTENCES", 1)
+    outcome = bench("speed", "--config drafting.toml --preset default --limit 2 --checks rival --json")
+    ratios = {timing["what"].split(": ")[1]: timing["value"] for timing in json.loads(outcome.out)["timings"]}
+    assert [*ratios] == ["a sentence of 2", "one sentence", "a cold start", "peak memory"]
+    assert ratios["a cold start"] == 0.25

@@ -1,11 +1,17 @@
 """A tiny language model that has learnt to draft."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
 from retone import RetoneError, Retoner
 from retone.drafters import prompts
+from retone.drafters.beams import Order, write_lines
 from retone.drafters.local import LocalDrafter
+from retone.models.engines import load_engine
+from retone.models.language_model import LanguageModel
+from retone.models.runtime import Runtime
 from retone.results import apply_edits
 
 TEXT = "The soup was cold."
@@ -48,6 +54,17 @@ def test_a_users_expert_is_heard_in_the_redraft(build, tiny_drafter):
     no_soup = lambda texts: [1000.0 * ("soup" in text) for text in texts]  # noqa: E731
     result = build(tiny_drafter, experts=[no_soup], words={"use_cues": False}).transfer(TEXT, "positive")
     assert (result.status, "soup" in result.output) == ("changed", False)
+
+
+def test_guessing_from_the_source_saves_passes_and_changes_no_draft(tiny_drafter, monkeypatch):
+    model, passes = LanguageModel(load_engine(tiny_drafter, Runtime())), []
+    read = model._pass
+    monkeypatch.setattr(model, "_pass", lambda *given: passes.append(1) or read(*given))
+    order = Order(model.encode(prompts.request("positive", TEXT)), 20, width=2, gap=3)
+    plain, before = write_lines(model, [order]), len(passes)
+    assert write_lines(model, [replace(order, source=model.encode(f" {TEXT}"))]) == plain
+    assert plain[0]
+    assert len(passes) - before < 0.7 * before
 
 
 def test_a_text_stays_on_its_own_line_of_the_prompt():

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from retone.cluster.connection import connected
 from retone.cluster.parcels import Parcel
@@ -17,10 +17,14 @@ from retone.cluster.worker import Batch, Recipe, Worker
 from retone.errors import RetoneError
 from retone.results import Result
 
+if TYPE_CHECKING:
+    from retone.settings import Request
+
 # Ray Data takes a finite list, so a huge file goes in rounds, and each round starts its workers afresh.
 _ROUND_BATCHES_A_WORKER = 2000
 _ROUND_BYTES = 2**30
-_RETRIES = 3  # Ray's own default is no limit, under which a batch that always kills its worker never ends
+_RETRIES = 2  # Ray's own default is no limit, under which a batch that always kills its worker never ends
+_HELD_A_WORKER = 4
 
 log = logging.getLogger("retone")
 
@@ -62,16 +66,31 @@ def _answered(
     ray: Any, waiting: dict[int, bytes], fit: Callable[[], Pool], worker_arguments: tuple[Any, ...]
 ) -> Iterator[tuple[int, bytes]]:
     """Each waiting batch's answer, once, in the order that they come."""
+    suspects: list[int] = []  # after workers have died, the batches that they may have held are each run alone
     while waiting:
-        pool = fit()
-        with closing(_map(ray, waiting, pool, worker_arguments)) as answers:
-            for index, answered in answers:
-                if waiting.pop(index, None):
-                    yield index, answered
-                # A lost node's batches would wait for room that only the round's end frees, and hold up all the rest.
-                if fit().capacity < pool.capacity:
-                    log.warning("The Ray cluster has lost a node. Going on with the others.")
-                    break
+        pool, alone = fit(), suspects.pop(0) if suspects else None
+        try:
+            own = waiting if alone is None else {alone: waiting[alone]}
+            with closing(_map(ray, own, pool, worker_arguments)) as answers:
+                for index, answered in answers:
+                    if waiting.pop(index, None):
+                        yield index, answered
+                    # A lost node's batches would wait for room that only the round's end frees, and hold up the rest.
+                    if fit().capacity < pool.capacity:
+                        log.warning("The Ray cluster has lost a node. Going on with the others.")
+                        break
+        except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
+            suspects = [*waiting][: _HELD_A_WORKER * pool.size] if alone is None else []
+            if alone is not None:
+                yield alone, pickle.dumps([*map(_killed, pickle.loads(waiting.pop(alone)))])
+
+
+def _killed(item: Request | Result) -> Result:
+    if isinstance(item, Result):
+        return item
+    target = item.to if isinstance(item.to, str) else ", ".join(item.to)
+    cause = "Its batch killed each Ray worker that took it. If they lack memory, lower --ray-workers."
+    return Result(item.text, target, item.text, "error", item.row, error=cause, retryable=True)
 
 
 def _map(

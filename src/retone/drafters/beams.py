@@ -15,6 +15,7 @@ from retone.models.language_model import LanguageModel, Row
 from retone.pauses import pause
 
 _NODES_A_GROUP = 700  # prompts decoded together share a tree of about this size
+_FREE_NODES = 12  # a pass of so few tokens waits on memory, and costs little more than a pass of one
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Order:
     banned: Sequence[Row] = ()  # runs of tokens that a line may not hold
     rng: np.random.Generator | None = None  # with it, beams are drawn and not picked
     temperature: float = 0.0
+    source: Row = ()  # what the line will mostly copy
 
 
 class _Line(NamedTuple):
@@ -38,6 +40,17 @@ class _Search:
     order: Order
     live: list[_Line] = field(default_factory=lambda: [_Line(0.0, ())])
     ended: list[_Line] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self.order.prompt + line.tokens for line in self.live]
+
+    def guessed(self, row: Row, count: int) -> Row:
+        """The row, and up to `count` tokens that follow its last in the source: a rewrite is mostly a copy."""
+        source, written = self.order.source, len(row) - len(self.order.prompt)
+        places = [at + 1 for at, token in enumerate(source) if written and token == row[-1]]
+        start = min(places, key=lambda at: abs(at - written), default=written)
+        return row + source[start : start + min(count, self.order.longest - written)]
 
     def advance(self, following: Tensor, ends: Tensor) -> None:
         """`following` [live, vocabulary] is each line's next token. All the tokens in `ends` count as one."""
@@ -71,9 +84,10 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
         model.clear()
         while live := [search for search in group if search.live]:
             pause()
-            following = model.following([search.order.prompt + line.tokens for search in live for line in search.live])
-            for search, part in zip(live, following.split([len(search.live) for search in live]), strict=True):
-                search.advance(part, ends)
+            if unread := [(search, row) for search in live for row in search.rows if not model.has_read(row)]:
+                model.following([search.guessed(row, max(_FREE_NODES // len(unread) - 1, 0)) for search, row in unread])
+            for search in live:
+                search.advance(model.following(search.rows), ends)
         if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
             end = model.encode("\n")
             if rows := [search.order.prompt + line.tokens[:-1] + end for search in group for line in search.ended]:

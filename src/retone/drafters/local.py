@@ -83,7 +83,7 @@ class LocalDrafter:
         length += length // 2 * panel.keeps_meaning(self._options)
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
         avoided = [word for word in self._options.avoid if word.strip() and word.casefold() not in text.casefold()]
-        return Order(prompt, longest, width, gap, self._spellings(avoided))
+        return Order(prompt, longest, width, gap, self._spellings(avoided), source=model.encode(f" {text}"))
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))

@@ -9,6 +9,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
+from retone.errors import lacks_memory
+
 T = TypeVar("T")
 
 CPU_BATCH_TOKENS = 768  # larger batches leave the processor's cache and run slower
@@ -38,8 +40,8 @@ def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T]
             batch = [row for row, total in zip(batch, padding, strict=True) if total <= _CPU_CALL_TOKENS]
         try:
             answers.update(zip(batch, run(batch), strict=True))
-        except RuntimeError as error:  # on MPS, running out of memory has no class of its own
-            if len(batch) == 1 or not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
+        except RuntimeError as error:
+            if len(batch) == 1 or not (isinstance(error, torch.OutOfMemoryError) or lacks_memory(error)):
                 raise
             budget = len(batch) // 2 * longest
     return [answers[row] for row in range(len(order))]

@@ -67,6 +67,9 @@ class LanguageModel:
         self._paths.clear()
         del self._log_probabilities[len(self._preamble) :]
 
+    def has_read(self, row: Row) -> bool:
+        return row in self._paths
+
     def following(self, rows: Sequence[Row]) -> Tensor:
         """[rows, vocabulary]: the log-probability of each token after each row."""
         self._bound_notes()

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import torch
 
-from retone.errors import ModelError, RetoneError
+from retone.errors import NO_MEMORY, ModelError, RetoneError, lacks_memory
 from retone.models.locating import cache_first, is_adapter, locate, model_file, safetensors_of
 from retone.models.peft_adapters import PeftAdapter
 from retone.progress import loading
@@ -142,6 +142,8 @@ def _quietly() -> Iterator[None]:
 
 
 def _explain(name: str, error: Exception) -> str:
+    if lacks_memory(error):
+        return NO_MEMORY
     cause = " ".join(str(error).split())
     if "trust_remote_code" in cause:
         return "it needs code from its own repository. If you trust that code, pass --trust-remote-code."

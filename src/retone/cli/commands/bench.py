@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from retone.evaluation.scoring import Scorer
 
 TRAINED, UNTRAINED, PAPER = "trained", "untrained", "paper"
-SPEED_CHECKS = ("presets", "paper", "single", "cold", "scale")
+SPEED_CHECKS = ("presets", "rival", "paper", "single", "cold", "scale")
 
 _data, _run, _saving = (partial(options.flag, panel) for panel in ("Data", "Run", "Saved runs"))
 Data = Annotated[Path | None, _data("--data", "FOLDER", "A folder from `retone data`; by default the data is fetched.")]
@@ -182,6 +182,7 @@ def speed(
     if plot and ("presets" not in wanted or not flags.cost or plot.suffix not in (".svg", ".png", ".pdf")):
         raise UsageError("--plot takes a .svg, .png or .pdf file, and needs the `presets` check with its cost.")
 
+    from retone.evaluation.bench.against_rival import against_rival
     from retone.evaluation.bench.comparison import compare
     from retone.evaluation.bench.speed import SpeedChecks, SpeedReport
     from retone.evaluation.destinations import check_destinations
@@ -190,11 +191,12 @@ def speed(
     check_formats(None, plot)
     check_destinations([plot], [flags.input], overwrite)
     sample, contenders = flags.sample("yelp"), flags.contenders("yelp", ["default", "fast"])
-    timed = [name for name in wanted if name != "presets"]
+    timed = [name for name in wanted if name not in ("presets", "rival")]
     if timed and not contenders:
         raise UsageError(f"The `{timed[0]}` check needs a preset to run.")
     runs = flags.run(contenders, sample) if "presets" in wanted else []
     timings = [timing for name in timed for timing in SpeedChecks(contenders[0], sample, paper_rows, scale).run(name)]
+    timings += [timing for one in contenders if "rival" in wanted for timing in against_rival(one, sample)]
     scorer = flags.scorer("yelp", judges, metrics, runs) if runs else None
     whole = [run for run in runs if sample.among(run.rows) == sample]
     smaller = [compare(sample.among(run.rows), [run], {}, scorer) for run in runs if run not in whole]

@@ -93,16 +93,16 @@ class SpeedChecks:
         sources = spread(self.sample.sources, self.paper_rows)
         fast = replace(self.contender, preset="paper")
         plain = fast.with_config(PLAIN_LOOP)
-        seconds, plain_seconds = (_timed_run(contender, self.sample, sources)[0] for contender in (fast, plain))
-        detail = f"{seconds:.1f} s against {plain_seconds:.1f} s for {len(sources)} sentences"
-        yield Timing("paper against a one-sentence, uncached loop", plain_seconds / seconds, "times as fast", detail)
+        taken, plain_seconds = (_timed_run(contender, self.sample, sources)[0] for contender in (fast, plain))
+        detail = f"{taken:.1f} s against {plain_seconds:.1f} s for {len(sources)} sentences"
+        yield Timing("paper against a one-sentence, uncached loop", plain_seconds / taken, "times as fast", detail)
 
     def single(self) -> Iterator[Timing]:
         retoner = self.contender.load()
         warm_up(retoner, self.contender, self.sample)
         requests = self.contender.requests(spread(self.sample.sources, SINGLE_SENTENCES))
         before = yardstick.seconds_per_pass()
-        times = [_seconds(retoner, [request]) for request in requests]
+        times = [seconds(retoner, [request]) for request in requests]
         unit = (before + yardstick.seconds_per_pass()) / 2
         detail = f"mean of {len(times)}, {statistics.fmean(times):.2f} s; the slowest {max(times) / unit:.0f} passes"
         yield Timing("one sentence, models loaded", statistics.fmean(times) / unit, "passes", detail)
@@ -110,12 +110,10 @@ class SpeedChecks:
     def cold(self) -> Iterator[Timing]:
         """A whole `retone transfer` process, against one that only imports the libraries and loads the same models."""
         source, contender = self.sample.sources[0], self.contender
-        models = _in_new_process(_models_used, contender, source)
-        flags: dict[str, object] = {"--to": source.target, "--preset": contender.preset, "--style": contender.style}
-        flags |= {"--config": contender.config, "--device": contender.device, "--precision": contender.precision}
-        transfer = ["-m", "retone", "transfer", *(f"{k}={v}" for k, v in flags.items() if v), "--", source.text]
+        models = in_new_process(_models_used, contender, source)
+        transfer = transfer_call(contender, source)
         # In turns, so that a drifting machine slows both alike.
-        times = [(_python(transfer), _python(["-c", _LOAD_ONLY, *models])) for _ in range(COLD_STARTS)]
+        times = [(python(transfer), python(["-c", _LOAD_ONLY, *models])) for _ in range(COLD_STARTS)]
         whole, loading = map(statistics.median, zip(*times, strict=True))
         detail = f"{whole:.1f} s against {loading:.1f} s to import and load {len(models) // 2} models"
         yield Timing("one sentence from a cold start", whole / loading, "times the loading", detail)
@@ -136,13 +134,19 @@ class SpeedChecks:
 
     def _grown(self, what: str, count: int, make: Callable[[int], list[Source]]) -> Timing:
         (small, small_peak), (large, large_peak) = (
-            _in_new_process(_timed_run, self.contender, self.sample, make(size)) for size in (count, GROWTH * count)
+            in_new_process(_timed_run, self.contender, self.sample, make(size)) for size in (count, GROWTH * count)
         )
         detail = (
             f"{count}: {small:.1f} s, peak {small_peak / 1e9:.2f} GB; "
             f"{GROWTH * count}: {large:.1f} s, peak {large_peak / 1e9:.2f} GB"
         )
         return Timing(f"ten times the {what}", large / small, "times the time", detail)
+
+
+def transfer_call(contender: Contender, source: Source) -> list[str]:
+    flags: dict[str, object] = {"--to": source.target, "--preset": contender.preset, "--style": contender.style}
+    flags |= {"--config": contender.config, "--device": contender.device, "--precision": contender.precision}
+    return ["-m", "retone", "transfer", *(f"{k}={v}" for k, v in flags.items() if v), "--", source.text]
 
 
 def _timed_run(contender: Contender, sample: Sample, sources: Sequence[Source]) -> tuple[float, float]:
@@ -154,7 +158,7 @@ def _timed_run(contender: Contender, sample: Sample, sources: Sequence[Source]) 
         brief = contender.with_config({"sampler": {"steps": 4}})
         holder = brief.load()  # a model stays loaded only while some `Retoner` holds it
         warm_up(holder, brief, sample)
-    return _seconds(retoner, contender.requests(sources)), _peak_memory()
+    return seconds(retoner, contender.requests(sources)), peak_memory()
 
 
 def _models_used(contender: Contender, source: Source) -> list[str]:
@@ -165,12 +169,12 @@ def _models_used(contender: Contender, source: Source) -> list[str]:
     return [word for model in known for word in (_AUTO_CLASSES[type(model)], model.name)]
 
 
-def _in_new_process(function: Callable[..., T], *arguments: object) -> T:
+def in_new_process(function: Callable[..., T], *arguments: object) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
 
-def _seconds(retoner: Retoner, requests: Sequence[Request]) -> float:
+def seconds(retoner: Retoner, requests: Sequence[Request]) -> float:
     start = time.perf_counter()
     for result in retoner.run(requests):
         if result.error:
@@ -178,7 +182,7 @@ def _seconds(retoner: Retoner, requests: Sequence[Request]) -> float:
     return time.perf_counter() - start
 
 
-def _python(arguments: Sequence[str]) -> float:
+def python(arguments: Sequence[str]) -> float:
     start = time.perf_counter()
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, errors="replace")
     if done.returncode:
@@ -186,7 +190,7 @@ def _python(arguments: Sequence[str]) -> float:
     return time.perf_counter() - start
 
 
-def _peak_memory() -> float:
+def peak_memory() -> float:
     if sys.platform == "linux":  # there `getrusage` starts from the parent's peak
         return 1024 * float(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     if sys.platform == "darwin":
