@@ -4,6 +4,9 @@
 
 SPLIT.tsv has `text` and `target`, and EXAMPLES.tsv has negative `text`s with a positive `rewrite`. retone needs none of
 the other engines: install ctranslate2, torchao or gguf for their rows, and put llama.cpp's programs on the PATH.
+
+llama.cpp was build 6191's server, with its CPU kernels compiled for the processor. `llama-cpp-python` offers pip no
+wheel, so it would need a compiler on each user's machine, as compiled torchao would.
 """
 
 import copy

@@ -3,6 +3,9 @@
 python benchmarks/paper_energy.py GUIDE benchmarks/runs/mix-and-match.jsonl data/yelp
 
 Where the published output has the lower energy, the sampler missed it. Elsewhere the two energies differ.
+
+Under the guide fitted with batches of 64, our output had the lower energy on 62 of 100 test rows and the higher on 26,
+so the sampler is not why it makes too few edits there.
 """
 
 import sys

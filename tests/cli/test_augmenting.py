@@ -23,7 +23,8 @@ def test_the_page_works(command, tiny_three_labels, tiny_config, monkeypatch):
     rows = [f"{text},{label}\n" for label in tiny.WORDS for text in tiny.sentences(label, 3, random.Random(2))]
     Path("reviews.csv").write_text("text,label\n" + "".join(rows))
 
-    pilot, whole = (command(f"{line.removeprefix('retone')} --config {tiny_config}") for line in blocks("sh"))
+    lines = "".join(blocks("sh")).splitlines()
+    pilot, whole = (command(f"{line.removeprefix('retone')} --config {tiny_config}") for line in lines)
     assert (pilot.code, whole.code) == (0, 0)
     assert re.findall(r"(\w+): \d+% success", pilot.err) == ["negative", "neutral", "positive"]
     assert "The whole file, 9 rows, would take" in pilot.err

@@ -1,4 +1,8 @@
-"""95% intervals by resampling sources. Several samples of one source are drawn together."""
+"""95% intervals by resampling sources. Several samples of one source are drawn together.
+
+Each is the percentile interval of 1,000 seeded resamples. Resampling with replacement would add repeats to distinct-n,
+so its interval is the spread of random halves. A share of exactly 0 or 1 has no spread, so its interval is too narrow.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,9 @@
 
 Results wait in a folder beside the output, `OUTPUT.partial`, whose journal gains one line for each finished batch.
 Only when all are there is the output written, and then renamed into place. So every format resumes the same way.
+
+The first line is {"version", "release", "identity"}. In later ones, `rows` holds each row's list of results, and
+`again` new results for earlier rows.
 """
 
 from __future__ import annotations

@@ -1,4 +1,12 @@
-"""The ways to continue a prompt. Each lays it out in its model's tokens, starts chains and builds a kernel."""
+"""The ways to continue a prompt. Each lays it out in its model's tokens, starts chains and builds a kernel.
+
+A block move keeps the tokens before some position, and redraws the rest from left to right, each by equation 8. The
+prior is the causal LM's, and the slope is the classifier's gradient at the old text, taken through the classifier's own
+pieces, so the two need no common tokenizer. A built-in guide has no gradient, and only chooses among the draws.
+`default` and `fast` first read a few examples and the style's name; `words` and `sample` read a cue. `sample` is exact
+over the continuations that the shortlists can spell. An included word gets a bonus that undoes its rarity, and is
+forced once only just enough tokens remain; the fixed-length presets freeze it at a random place.
+"""
 
 from __future__ import annotations
 

@@ -10,13 +10,13 @@ from retone.settings.base import Table
 class MucolaOptions(Table):
     margin: float = 2  # -ε: how far the target's logit must lead
     drift: PositiveFloat = 5  # the bound of the similarity constraint, which only transfer has
-    damping: NonNegativeFloat = 0.1
-    first_noise: PositiveFloat = 0.5
+    damping: NonNegativeFloat = 0.1  # a constraint's weight is its multiplier plus this times its excess
+    first_noise: PositiveFloat = 0.5  # it falls geometrically
     last_noise: PositiveFloat = 0.05
     cooling_steps: PositiveInt = 50
-    multiplier_period: PositiveInt = 50
+    multiplier_period: PositiveInt = 50  # multipliers also move when a constraint fails at 0, or in a stalled state
     streak: PositiveInt = 5  # satisfying steps in a row that make an answer
-    step_size_rise: NonNegativeFloat = 0.01
+    step_size_rise: NonNegativeFloat = 0.01  # when stalled with an answer
     max_step_size: PositiveFloat = 0.45
     patience: PositiveInt = 40  # unchanged steps before a chain stops
     patience_unanswered: PositiveInt = 140

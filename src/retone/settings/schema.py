@@ -1,4 +1,4 @@
-"""The one schema of presets and config files. `docs/settings.md` explains each key."""
+"""The one schema of presets and config files. `docs/settings.md` lists the keys, and sends readers here for each."""
 
 from __future__ import annotations
 
@@ -19,53 +19,53 @@ def is_url(drafter: str) -> bool:
 
 
 class Models(Table):
-    masked: str = "distilbert/distilbert-base-uncased"
+    masked: str = "distilbert/distilbert-base-uncased"  # proposes words
     reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, for the few trials that get furthest
-    causal: str = "openai-community/gpt2"
+    causal: str = "openai-community/gpt2"  # unless it is set, `generate` writes with the first drafter that is a model
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # with its adapter, it reads sentiment and marks drafts
     tone: str = "HuggingFaceTB/SmolLM2-360M-Instruct"  # the same for the tone styles and described ones
-    entailment: str = "facebook/bart-large-mnli"
+    entailment: str = "facebook/bart-large-mnli"  # needs the labels entailment and contradiction
 
 
 class Weighted(Table):
     """An expert's place in the energy. At weight 0 it is left out, and its model is not loaded."""
 
     weight: NonNegativeFloat = 0
-    stage: NonNegativeInt = 1
-    enough: float | None = None
+    stage: NonNegativeInt = 1  # lower stages are scored first, and later ones only on the trials that survive
+    enough: float | None = None  # keep-best stops once every weighted energy is at most this
 
 
 class ClassifierTerm(Weighted):
-    energy: Literal["margin", "logit"] = "margin"
-    margin: float = 0  # at 0, with two labels, the energy is -log p(target)
-    slope: Literal["gradient", "words", "both", "none"] = "gradient"
-    word_slope: NonNegativeFloat = 0.5
-    salience: Literal["gradient", "words", "both", "none"] = "gradient"
+    energy: Literal["margin", "logit"] = "margin"  # strength scales a raw logit's weight by 0.5 to 1.5
+    margin: float = 0  # the logits aimed at, which strength moves by up to 2.5. Setting it chooses that form
+    slope: Literal["gradient", "words", "both", "none"] = "gradient"  # what steers the choice of word
+    word_slope: NonNegativeFloat = 0.5  # the weight of each word's own score
+    salience: Literal["gradient", "words", "both", "none"] = "gradient"  # what steers the choice of place
 
 
 class ClausesTerm(Weighted):
-    tolerance: float = 1.5
+    tolerance: float = 1.5  # the margin against the aim that a clause may keep for free
 
 
 class AdviserTerm(Weighted):
-    question: str = Field(default="I am very {}.", pattern=r"\{\}")
-    answers: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)
-    offsets: dict[str, float] = Field(default_factory=dict)
+    question: str = Field(default="I am very {}.", pattern=r"\{\}")  # follows the text; {} is the mask
+    answers: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field(default_factory=dict)  # by label
+    offsets: dict[str, float] = Field(default_factory=dict)  # added to a label's logit
     margin: float = 3
-    clause_weight: NonNegativeFloat = 0
+    clause_weight: NonNegativeFloat = 0  # its clauses' share of the weight
     tolerance: float = 1.5
 
 
 class SurpriseTerm(Weighted):
-    word_lost: NonNegativeFloat = 4
-    floor: float = -2
-    reach: NonNegativeInt = 3  # 0: the whole sentence
+    word_lost: NonNegativeFloat = 4  # the cost of each word fewer
+    floor: float = -2  # gains beyond it count a quarter
+    reach: NonNegativeInt = 3  # tokens read past the last edit, or for `fit` on each side of one. 0: all
 
 
 class FluencyTerm(SurpriseTerm):
-    common_tokens: NonNegativeInt = 8192
-    masked: bool = False
+    common_tokens: NonNegativeInt = 8192  # the output layer is cut to this many. 0: it stays whole
+    masked: bool = False  # read with `models.reader`, as `fit` does
 
 
 class FitTerm(SurpriseTerm):
@@ -73,7 +73,7 @@ class FitTerm(SurpriseTerm):
 
 
 class SurprisalTerm(Weighted):
-    allowance: NonNegativeFloat = 0
+    allowance: NonNegativeFloat = 0  # the nats that are free: for each token, or under `ending` for the final mark
 
 
 class CustomTerm(Weighted):
@@ -101,93 +101,94 @@ class Experts(Table):
 class Sampler(Table):
     kernel: str = Field(default="metropolis", pattern=f"^(metropolis|keep-best|mucola|{IMPORT_PATH})$")
     options: dict[str, Any] = Field(default_factory=dict)  # for the constructor of `mucola` or a user's kernel
-    proposal: Literal["langevin", "masked", "random-walk"] = "langevin"
-    steps: PositiveInt = 150
-    sweeps: PositiveInt | None = None
-    max_calls: PositiveInt | None = None
-    chains: PositiveInt = 1
+    proposal: Literal["langevin", "masked", "random-walk"] = "langevin"  # for metropolis
+    steps: PositiveInt = 150  # a chain ends at the first of this and the next two
+    sweeps: PositiveInt | None = None  # steps for each editable slot
+    max_calls: PositiveInt | None = None  # of models
+    chains: PositiveInt = 1  # for each sentence
+    # `best` visited, or `last`, of those that meet the aim; or any `final`.
     pick: Literal["best", "last", "final"] = "best"
-    step_size: PositiveFloat = 0.07
+    step_size: PositiveFloat = 0.07  # with the next two, equation 10. In keep-best, the draws' temperature
     min_step_size: PositiveFloat = 0.03
-    cycle: NonNegativeInt = 0  # 0: the step size is constant
-    cap: NonNegativeInt = 0  # 0: none
+    cycle: NonNegativeInt = 0  # steps. 0: the step size is constant
+    cap: NonNegativeInt = 0  # the most slots that a step may change. 0: any
     distance: Literal["one-hot", "embedding", "scaled"] = "scaled"
-    escape: float = Field(default=0.002, ge=0, lt=1)
-    scale: PositiveFloat = 1
-    spread: PositiveFloat | None = None
-    screen: NonNegativeFloat | None = None
+    escape: float = Field(default=0.002, ge=0, lt=1)  # the chance of drawing from all units, not the shortlist
+    scale: PositiveFloat = 1  # under `scaled`, the changes expected a step are this times the step size
+    spread: PositiveFloat | None = None  # each expert's slopes at a place are scaled to span at most this
+    screen: NonNegativeFloat | None = None  # reject on the earlier stages alone when they worsen by well over this
 
 
 class Search(Table):
-    beam: PositiveInt = 2
-    slots: PositiveInt = 3
-    draws: PositiveInt = 5
-    side_draws: NonNegativeInt = 2
-    survivors: tuple[PositiveInt, ...] = (14,)
-    trust: NonNegativeFloat = 0.5
-    restarts: float = Field(default=0.3, ge=0, le=1)
+    beam: PositiveInt = 2  # states expanded each step
+    slots: PositiveInt = 3  # words tried in each
+    draws: PositiveInt = 5  # for a replacement. In generation, block moves a step
+    side_draws: NonNegativeInt = 2  # for an insertion or a merge
+    survivors: tuple[PositiveInt, ...] = (14,)  # trials kept after each of the last stages but one
+    trust: NonNegativeFloat = 0.5  # the weight of the masked LM's doubt, which stands in for stages not yet scored
+    restarts: float = Field(default=0.3, ge=0, le=1)  # the share of block moves that redraw everything
 
 
 class Words(Table):
-    shortlist: NonNegativeInt = 200  # 0: the whole vocabulary
-    temperature: PositiveFloat = 1
-    variety: NonNegativeFloat = 0
-    use_cues: bool = True
-    cues: dict[str, str] = Field(default_factory=dict)
+    shortlist: NonNegativeInt = 200  # the language model's likeliest units at each place. 0: all
+    temperature: PositiveFloat = 1  # of the causal LM, in generation
+    variety: NonNegativeFloat = 0  # how hard a prompt's later samples steer clear of the earlier ones' words
+    use_cues: bool = True  # the language model first reads a sentence in the target style
+    cues: dict[str, str] = Field(default_factory=dict)  # your own, by label
     allow_profanity: bool = False
 
 
 class Drafts(Table):
-    width: PositiveInt = 3
-    gap: NonNegativeFloat = 3
-    redrafts: NonNegativeInt = 2
-    redraft_width: PositiveInt = 6
+    width: PositiveInt = 3  # beams of the first drafts
+    gap: NonNegativeFloat = 3  # nats behind the best at which a beam is given up
+    redrafts: NonNegativeInt = 2  # the most rounds of steering
+    redraft_width: PositiveInt = 6  # of the first round, as is the gap. The second doubles both
     redraft_gap: NonNegativeFloat = 7
-    blamed: NonNegativeInt = 2
-    temperature: NonNegativeFloat = 0.3
-    free_edits: NonNegativeFloat = 2
-    edit_share: NonNegativeFloat = 0.6
+    blamed: NonNegativeInt = 2  # the most words that each round forbids
+    temperature: NonNegativeFloat = 0.3  # the noise of their draws
+    free_edits: NonNegativeFloat = 2  # a draft is ruled out past this many word edits,
+    edit_share: NonNegativeFloat = 0.6  # plus this share of the source's words
 
 
 class Remote(Table):
     model: str = ""
-    timeout: PositiveFloat = 60
+    timeout: PositiveFloat = 60  # seconds for one request
     retries: NonNegativeInt = 4
-    in_flight: PositiveInt = 8
+    in_flight: PositiveInt = 8  # the most requests that are open at once
 
 
 class Crossing(Table):
     """The walk over a whole text's edits."""
 
-    passes: NonNegativeInt = 60
+    passes: NonNegativeInt = 60  # of the classifier, beyond one for each edit
     step_size: PositiveFloat = 2
-    shortfall: PositiveFloat = 1
-    sharpness: PositiveFloat = 2
+    shortfall: PositiveFloat = 1  # scales the price of a path that does not cross
+    sharpness: PositiveFloat = 2  # the energy of one word edit
 
 
 class Paths(Table):
-    drafts: NonNegativeInt = 2
-    listed: PositiveInt = 16
-    steps: PositiveInt = 3
+    drafts: NonNegativeInt = 2  # the best, whose differences make the lattice where none passes. 0: no trim
+    listed: PositiveInt = 16  # a lattice of more paths is walked
+    steps: PositiveInt = 3  # of that walk
     step_size: PositiveFloat = 1
-    slack: NonNegativeFloat = 0.3
+    slack: NonNegativeFloat = 0.3  # how much worse any weighted term may get in a trimmed path
 
 
 class CheckTerm(Table):
     """A check's place in the energy of drafts. At weight 0 it is left out, and its model is not loaded."""
 
     weight: NonNegativeFloat = 0
-    limit: float | None = None
+    limit: float | None = None  # a draft fails at this unweighted energy. For `classifier`, the logits needed
 
 
 class AllowingTerm(CheckTerm):
-    allowance: NonNegativeFloat = 0
+    allowance: NonNegativeFloat = 0  # free nats: for `likelihood`, for each word edit, and for `idiom`, each token
 
 
 class Overall(Table):
-    limit: float = 24
-    given_limit: float = 16
-    enough: float = 13
+    limit: float = 24  # a draft fails at this weighted sum of the terms
+    given_limit: float = 16  # the same for a user's draft, whose edits and likelihood are left out
+    enough: float = 13  # above this a draft is tried again, in the hope of a better
 
 
 class Checks(Table):
@@ -211,38 +212,39 @@ class Tone(Table):
     """What stands in for the tables of the same names, under a tone style or a described one."""
 
     drafters: Drafters = (WORDS,)
-    edit: PositiveFloat = 0.1
-    sure: NonNegativeFloat = 0.7
+    edit: PositiveFloat = 0.1  # the cost of a word edit
+    sure: NonNegativeFloat = 0.7  # the guide's margin, in logits, at which a message is in the style
     drafts: Drafts = Drafts()
     checks: Checks = Checks()
 
 
 class Protect(Table):
-    names: bool = True
+    names: bool = True  # capitalised words, but for a lone one that opens a sentence or follows "was" or "very"
     numbers: bool = True
     urls: bool = True
-    addresses: bool = True
+    addresses: bool = True  # e-mail, and paths
     handles: bool = True
     placeholders: bool = True
-    markup: bool = True
+    markup: bool = True  # with code: fenced, indented or in tags
     emoji: bool = True
     abbreviations: bool = True
-    unknown: bool = True
-    punctuation: bool = True
+    unknown: bool = True  # in the word search, words that a model's tokenizer cannot spell
+    punctuation: bool = True  # and contractions, where the units are pieces. Only mix-and-match frees it
 
 
 class Sentences(Table):
-    floor: NonNegativeFloat = 2
+    floor: NonNegativeFloat = 2  # under a classifier, a sentence that leans against the aim by fewer logits is neutral
+    # With two labels, all that lean this share of the furthest are turned.
     share: float = Field(default=0.8, ge=0, le=1)
-    sure: NonNegativeFloat = 0
-    doubt: float = Field(default=0.25, gt=0, le=0.5)
+    sure: NonNegativeFloat = 0  # a text that meets its aim is rewritten if no sentence does so by these logits
+    doubt: float = Field(default=0.25, gt=0, le=0.5)  # the sentiment guide turns a sentence that may be against by more
 
 
 class Settings(Table):
-    units: Literal["words", "pieces"] = "words"
+    units: Literal["words", "pieces"] = "words"  # or the masked LM's word pieces
     precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
-    batch_size: PositiveInt = 32
-    shortcuts: bool = True
+    batch_size: PositiveInt = 32  # rows, and sentences, that advance together
+    shortcuts: bool = True  # false turns off caches and early rejection, for comparison
     drafters: Drafters = (WORDS,)
     models: Models = Models()
     drafts: Drafts = Drafts()

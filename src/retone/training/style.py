@@ -1,4 +1,9 @@
-"""From labelled texts to a style folder."""
+"""From labelled texts to a style folder.
+
+A tenth of each label is held out, at most 1,500 rows in all. Labels take turns in filling the budget and weigh the same
+in the loss. The embeddings and the lowest third of the layers stay frozen, and a small table gets 3 to 20 epochs. A
+temperature fitted on the held-out rows is folded into the last layer.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Running a preset's chains on a batch of sentences, and picking each sentence's best states."""
+"""Running a preset's chains on a batch of sentences, and picking each sentence's best states.
+
+Each step draws a few slots of the best states by salience, and at each several words from the Langevin proposal. Its
+prior is the masked LM after a cue in the target style, shown the old word ("[MASK] rather than rude"), and its slope is
+each word's own classifier score. The step also tries the moves with no inverse, such as two words for one, and the best
+edits two at a time. A sentence stops when each expert is within its `enough`, or a step finds nothing better.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The judges and the style of a benchmark: the published ones where they download, or else fitted once and cached."""
+"""The judges and the style of a benchmark: the published ones where they download, or else fitted once and cached.
+
+The paper's are textattack's Yelp BERT and CoLA RoBERTa. In their place, and always for detox, roberta-base is fitted on
+8,000 rows a label of Yelp's `judge.tsv`, on 2,000 rows a label of ParaDetox's, and on CoLA for two epochs.
+"""
 
 from __future__ import annotations
 

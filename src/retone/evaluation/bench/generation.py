@@ -1,4 +1,11 @@
-"""Generation, beside the language model unsteered, its best of several draws, and published outputs."""
+"""Generation, beside the language model unsteered, its best of several draws, and published outputs.
+
+Unsteered is one draw from the same model and shortlist, at temperature 1, with no cue and no expert. Best of N takes as
+many of those as fit in the first preset's time, by a pilot on four rows, and keeps the classifier's favourite.
+Published outputs are `prompts/outputs/*.tsv`, with the columns `prompt`, `target` and `text`. Distinct-n is taken over
+one prompt and label, then averaged. Perplexity is of the continuation given the prompt, under a model that guides no
+run.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,8 @@
 
 The first line says what was run. Each later one is a row's outputs with the work since the row before, or a
 measurement of the unit of cost. Lines written by one process share a `sitting`.
+
+A run is known by its settings, style, data, samples, seed, device and precision, but not by retone's code.
 """
 
 from __future__ import annotations
