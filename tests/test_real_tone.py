@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +78,12 @@ def test_a_style_from_a_file_of_examples(tmp_path, capsys):
     assert run(["transfer", text, "--describe", "plain words", "--examples", str(examples), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["target"], "use the side entrance" in result["output"]) == ("plain words", True)
+
+
+def test_a_documents_heading_is_no_request_to_be_made_polite(command):
+    Path("a.md").write_text("# Budget update\n\nSend me the file.\n")
+    assert command("transfer --input a.md --to polite --preset fast --output b.md").code == 0
+    assert re.match(r"(?i)# Budget update\n\n.*please", Path("b.md").read_text())
 
 
 def test_a_prompt_is_continued_in_a_tone():

@@ -113,3 +113,10 @@ def test_only_the_prose_of_a_page_changes(encoding):
 
 def test_new_text_in_a_page_stays_text():
     assert edited(Html, "<p>a cold one", new="<b>→", encoding="cp1252") == "<p>a &lt;b&gt;&#8594; one"
+
+
+def test_headings_and_header_cells_are_titles():
+    markdown = Markdown(b"# a\n\nb\n\n- c\n\n| d |\n|-|\n| e |", "a", "utf-8")
+    page = Html(b"<h2><b>a</b></h2>b<li>c<table><tr><th>d<tr><td>e", "a", "utf-8")
+    for document in (markdown, page):
+        assert [paragraph.text for paragraph in document.paragraphs if paragraph.is_title] == ["a", "d"]

@@ -175,7 +175,7 @@ def test_trying_again_sends_the_form_as_it_now_is(scripted):
 )
 def test_a_file_comes_back_with_the_accepted_edits(scripted, tmp_path, name, content):
     scripted.set_input_files("[type=file]", {"name": name, "mimeType": "application/octet-stream", "buffer": content})
-    expect(scripted.locator(".file")).to_contain_text(name)
+    expect(scripted.locator("#verdict")).to_have_text("Not rewritten yet")
     press(scripted, "Rewrite")
     press(scripted, "Reject: rude to kind")
     with scripted.expect_download() as download:
@@ -189,9 +189,30 @@ def test_a_file_comes_back_with_the_accepted_edits(scripted, tmp_path, name, con
 
 def test_a_file_that_is_refused_is_explained_with_no_flag(page):
     page.set_input_files("[type=file]", {"name": "a.csv", "mimeType": "text/csv", "buffer": b"Cold soup\nRude staff\n"})
-    expect(page.locator(".file")).to_contain_text("a.csv")
-    press(page, "Rewrite")
     expect(page.get_by_role("alert")).to_contain_text("could be the header or a row")
+
+
+def test_a_file_leaves_the_typed_texts_review_as_it_was(scripted):
+    marked = rewrite(scripted)
+    press(scripted, "Reject: cold to warm")
+    scripted.set_input_files("[type=file]", {"name": "a.md", "mimeType": "text/markdown", "buffer": b"Hello."})
+    expect(marked).to_have_text("Hello.")
+    press(scripted, "Close")
+    expect(marked.locator("ins")).to_have_text(["kind"])
+
+
+def test_a_lock_rejects_its_edit_at_once_and_the_question_mark_with_it(page):
+    text, edits = (
+        "Send the big file.",
+        (Edit(0, 4, "Send", "Could you send"), Edit(9, 12, "big", "long"), Edit(17, 18, ".", "?")),
+    )
+    result = Result(text, "positive", apply_edits(text, edits), "changed", 0, 0, 0.1, 0.9, edits=edits)
+    page.route("**/v1/transfer", lambda route: route.fulfill(json={"results": [result.to_dict()]}))
+    marked = rewrite(page, text)
+    marked.get_by_role("button", name="Send").click()
+    expect(marked.locator("ins")).to_have_text(["long"])
+    press(page, "Keep my words")
+    expect(marked).to_have_text(text)
 
 
 def test_a_first_visit_shows_the_model_that_is_loading(page):

@@ -69,6 +69,11 @@ class Resources:
         self._verifier: Labelling | None = None
         self._prose: dict[Speller, Tensor] = {}
 
+    @property
+    def spares_titles(self) -> bool:
+        """A heading may be abusive or carry a verdict, but it is no message to be made polite or formal."""
+        return self.is_tone and all(style.built_in != TOXICITY for style in self.styles)
+
     @cached_property
     def masked(self) -> MaskedLM:
         return shared(MaskedLM, self.settings.models.masked, self.runtime)

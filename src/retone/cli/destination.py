@@ -63,8 +63,12 @@ def check_paths(files: FileFlags, sources: Iterable[Path]) -> None:
 
 
 def check_fits_in_place(job: Job, table: Table, format: str) -> None:
-    if format in DOCUMENTS and (table.format != format or job.task != "transfer"):
-        raise UsageError(f"--output {job.files.output} needs `transfer`, and a {DOCUMENTS[format]} file as --input.")
+    if job.task != "transfer":
+        raise UsageError(f"Only `transfer` writes a document such as {job.files.output}.")
+    if format in DOCUMENTS and table.format != format:
+        raise UsageError(
+            f"A document keeps its format: {job.files.output} needs a {DOCUMENTS[format]} file as --input."
+        )
     if job.diff and table.format == "docx":
         raise UsageError("--diff needs a text file. For a Word document, --output NAME.docx tracks the changes.")
     if job.options.samples > 1 or job.options.on_fail == "empty":

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import io
+import os
 import random
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, tee
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import retone
-from retone.cli.console import say
+from retone.cli.console import say, warn
 from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, Row, Table, open_table
-from retone.files.formats import DOCUMENTS
+from retone.files.formats import DOCUMENTS, format_of
 from retone.files.opening import open_bytes
 from retone.files.readers.lines import stream_lines
 from retone.files.spelling import as_cell
@@ -38,6 +40,8 @@ def open_input(job: Job, format: str) -> Table:
             raise UsageError(f"Give texts or --input, not both; {texts[0][:40]!r} was taken as a text.")
         if files.column or columns:
             raise UsageError("--column, --to-column and --context-column name columns of a file. Pass it with --input.")
+        if len(texts) == 1 and format_of(Path(texts[0])) and os.path.isfile(texts[0]):
+            warn(f"{texts[0]!r} is taken as a text. To read that file, pass it with --input.")
         if job.diff:
             return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions("text", "utf-8"))
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
@@ -111,8 +115,9 @@ class Inputs:
             return self._failure(number, row, str(error))
         if row.line in self.table.not_prose:
             return Result(text, to if isinstance(to, str) else ", ".join(to), text, "skipped", number)
-        frozen = self.table.document.paragraphs[number].frozen if self.table.document else None
-        return retone.Request(text, to, number, self.options, drafts, context, frozen)
+        request = retone.Request(text, to, number, self.options, drafts, context)
+        paragraph = self.table.document and self.table.document.paragraphs[number]
+        return replace(request, frozen=paragraph.frozen, is_title=paragraph.is_title) if paragraph else request
 
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))

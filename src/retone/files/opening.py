@@ -124,6 +124,8 @@ def _format(source: Source, named: str | None, expected: Sequence[str], options:
         return "docx"
     if head.startswith(b"PK\x03\x04"):
         return "xlsx"
+    if head.startswith(b"%PDF-"):
+        raise FileError(f"{source.name} is a PDF, which retone does not read. Save it as Word or as text.")
     if head.startswith(b"PAR1\x15"):
         return "parquet"
     if head.startswith(b"\xd0\xcf\x11\xe0"):

@@ -41,7 +41,8 @@ class Document:
             sentences = [with_unknown_frozen(resources, sentence) for sentence in sentences]
         if resources.is_tone:
             sentences = messages_of(text, sentences)
-        self.sentences = [sentence for sentence in sentences if sentence.editable]
+        spared = request.is_title and resources.spares_titles
+        self.sentences = [sentence for sentence in sentences if sentence.editable and not spared]
         self._given = self._given_drafts()
         self.waiting: list[int] = []  # sentences that may yet be rewritten, the most telling first
         self.rewrites: dict[Brief, list[Rewrite]] = {}  # all different, best first

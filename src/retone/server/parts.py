@@ -13,6 +13,7 @@ from pathlib import Path
 from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, Table
 from retone.files.documents.cells import Cells
+from retone.files.documents.paragraphs import Paragraph
 from retone.files.formats import format_of
 from retone.files.opening import open_bytes
 from retone.results import Edit
@@ -20,7 +21,7 @@ from retone.server.bodies import ExportBody, PartsBody, Upload
 from retone.server.limits import MAX_ROWS, Limits
 from retone.server.replies import Part, Parts, Passage
 
-Cutter = Callable[[str], Sequence[int]]  # where each part of a text begins
+Cutter = Callable[[str, bool], Sequence[int]]  # where each part begins, of a text that may be a title
 
 _FORMATS = ("markdown", "html", "docx", "csv", "tsv", "text")
 _MARKUP_A_CHARACTER = {"docx": 100, "markdown": 5}  # the bytes that may be parsed for each character allowed
@@ -29,12 +30,12 @@ _MARKUP_A_CHARACTER = {"docx": 100, "markdown": 5}  # the bytes that may be pars
 def parts_of(body: PartsBody, cutter: Cutter, limits: Limits) -> Parts:
     if body.file is None:
         _check_length(len(body.text or ""), "The text", limits)
-        return Parts(rows=[_passage(body.text or "", (), cutter)])
+        return Parts(rows=[_passage(body.text or "", None, cutter)])
     with _opened(body.file, limits) as (table, column):
         texts = [text for (text,) in table.texts(column)]
         _check_length(sum(map(len, texts)), body.file.name, limits)
-        frozen = [p.frozen for p in table.document.paragraphs] if table.document else [()] * len(texts)
-        rows = [_passage(text, spans, cutter) for text, spans in zip(texts, frozen, strict=True)]
+        paragraphs = table.document.paragraphs if table.document else [None] * len(texts)
+        rows = [_passage(text, paragraph, cutter) for text, paragraph in zip(texts, paragraphs, strict=True)]
         return Parts(rows=rows, columns=[*table.columns], column=column)
 
 
@@ -54,8 +55,9 @@ def exported(body: ExportBody, limits: Limits) -> bytes:
         return (table.document or Cells(table, column, ReadOptions())).rewritten(edits)
 
 
-def _passage(text: str, frozen: Sequence[tuple[int, int]], cutter: Cutter) -> Passage:
-    cuts, parts = sorted({0, *cutter(text), len(text)}), []
+def _passage(text: str, paragraph: Paragraph | None, cutter: Cutter) -> Passage:
+    frozen, is_title = (paragraph.frozen, paragraph.is_title) if paragraph else ((), False)
+    cuts, parts = [*cutter(text, is_title), len(text)], []
     for start, end in pairwise(cuts):
         end = start + len(text[start:end].rstrip())
         parts += [Part(start=start, end=end)] * (start < end)

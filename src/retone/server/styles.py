@@ -51,13 +51,15 @@ class ServedStyle:
         if not labelling.means_others(to):
             labelling.aim(to)
 
-    def part_starts(self, to: str, text: str) -> list[int]:
+    def part_starts(self, to: str, text: str, is_title: bool) -> list[int]:
         """A built-in guide reads a sentence or a message at a time, and a classifier is given whole paragraphs."""
         resources = self.retoner._resources_for(to, "transfer")
+        if is_title and resources.spares_titles:
+            return []
         if isinstance(resources.labellings[0].guide, Plain):
-            return [gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text)]
+            return [0, *(gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text))]
         sentences = [one for one in sentences_of(text, resources.language, KINDS) if one.editable]
-        return [part.start for part in (messages_of(text, sentences) if resources.is_tone else sentences)[1:]]
+        return [0, *(part.start for part in (messages_of(text, sentences) if resources.is_tone else sentences)[1:])]
 
     def tones(self) -> dict[str, ServedStyle]:
         """The built-in tones, whose models load when they are first asked. None if the settings cannot run them."""

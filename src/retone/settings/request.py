@@ -89,3 +89,4 @@ class Request:
     drafts: Sequence[str] = ()  # the caller's own rewrites of the whole text, to be checked and trimmed
     context: str | None = None  # the fixed first text, for a classifier of pairs
     frozen: Sequence[tuple[int, int]] | None = None  # given for a document's paragraph: the spans never to edit
+    is_title: bool = False  # that paragraph is a heading

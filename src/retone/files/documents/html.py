@@ -35,13 +35,14 @@ _INLINE = CODE_TAGS | {
     *("q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "u", "wbr"),
 }
 _NOT_PROSE = {"script", "style", "pre", "textarea", "template", "svg", "math", "select", "title", "xmp", "iframe"}
+_TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "th", "caption", "legend", "label", "button", "dt", "summary"}
 _TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}"
 _SPECIAL = re.compile(rf"(?P<space>[ \t\r\n\f]{{2,}}|[\t\r\n\f])|(?P<template>{_TEMPLATE})|&#?\w+;?")
 
 
 class Html(Markup):
     def _parse(self) -> Iterator[Paragraph]:
-        text, pieces = self._source.text, list[Piece]()
+        text, pieces, is_title = self._source.text, list[Piece](), False
         skipped: list[str] = []  # the open elements that hold no prose
         frozen: list[str] = []
         for (start, kind, tag), (end, _, _) in pairwise([*_Events(text).found, (len(text), "", ""), (0, "", "")]):
@@ -57,8 +58,9 @@ class Html(Markup):
             if (tag and tag not in _INLINE) or not kind:
                 inked = [number for number, piece in enumerate(pieces) if piece.text.strip()]
                 if inked:
-                    yield Paragraph(self._source.line(pieces[inked[0]].start), pieces[inked[0] : inked[-1] + 1])
-                pieces = []
+                    own = pieces[inked[0] : inked[-1] + 1]
+                    yield Paragraph(self._source.line(own[0].start), own, is_title)
+                pieces, is_title = [], kind == "open" and tag in _TITLES
 
     def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         found = paragraph.splices(edits)

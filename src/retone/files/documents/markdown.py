@@ -49,7 +49,7 @@ class Markdown(Markup):
                 done = start + len(line)
                 offsets += range(start, done + 1)
             inline = Inline("\n".join(lines), self._links)
-            yield _Block(token.map[0] + 1, inline.pieces, inline, offsets)
+            yield _Block(token.map[0] + 1, inline.pieces, opening.tag not in ("p", "td"), inline, offsets)
 
     def _lines(self, paragraph: Paragraph) -> Iterable[int]:
         assert isinstance(paragraph, _Block)

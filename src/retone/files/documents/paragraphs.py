@@ -41,6 +41,7 @@ class Splice(NamedTuple):
 class Paragraph:
     line: int
     pieces: list[Piece]
+    is_title: bool  # a heading, or a table's header cell
 
     @cached_property
     def text(self) -> str:

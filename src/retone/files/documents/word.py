@@ -20,6 +20,7 @@ from retone.files.documents.tracking import Tracker, name_of
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
 _KINDS = ("document.main+xml", "footnotes+xml", "endnotes+xml")  # how the content types of the parts with prose end
 _CODE_STYLE = re.compile("code|verbatim|preformatted|macro", re.IGNORECASE)
+_TITLE_STYLE = re.compile(r"title|heading|caption|\D[1-6]$", re.IGNORECASE)  # a heading's id is in the user's language
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNREAD = {"del", "moveFrom", "txbxContent", "rt"}
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -46,8 +47,8 @@ class Word(Document):
             SyntaxError,
         ) as error:
             raise FileError(f"{name} is corrupt, or is no Word document: {error}") from error
-        every = (pieces for root in self._parts.values() for pieces in _paragraphs(root) if pieces)
-        super().__init__(data, name, [Paragraph(number, pieces) for number, pieces in enumerate(every, 1)])
+        every = (found for root in self._parts.values() for found in _paragraphs(root) if found[0])
+        super().__init__(data, name, [Paragraph(number, *found) for number, found in enumerate(every, 1)])
 
     def _splices(self, paragraph: Paragraph, edits: Sequence[Any]) -> list[Splice] | None:
         return None if any(_NOT_XML.search(edit.new) for edit in edits) else paragraph.splices(edits)
@@ -98,23 +99,24 @@ def _parts(archive: zipfile.ZipFile, name: str, packed: int) -> dict[str, Any]:
     return parts
 
 
-def _paragraphs(root: Any) -> Iterator[list[Piece]]:
+def _paragraphs(root: Any) -> Iterator[tuple[list[Piece], bool]]:
+    """Each one's pieces, and whether it is a title."""
     space, fields = f"{{{etree.QName(root).namespace}}}", 0  # a field, such as a table of contents, may span paragraphs
 
-    def is_code(element: Any, path: str) -> bool:
-        return any(_CODE_STYLE.search(style.get(f"{space}val", "")) for style in element.iterfind(path))
+    def has(styles: re.Pattern[str], element: Any, path: str) -> bool:
+        return any(styles.search(style.get(f"{space}val", "")) for style in element.iterfind(path))
 
     for paragraph in root.iter(f"{space}p"):
         controls = [*paragraph.iterancestors(f"{space}sdt")]
         bound = any(
             c.find(f"{{*}}sdtPr/{{*}}{kind}") is not None for c in controls for kind in ("dataBinding", "showingPlcHdr")
         )
-        pieces, locked = [], bound or is_code(paragraph, "{*}pPr/{*}pStyle")
+        pieces, locked = [], bound or has(_CODE_STYLE, paragraph, "{*}pPr/{*}pStyle")
         for run in paragraph.iter(f"{space}r"):
             around = [name_of(ancestor) for ancestor in run.iterancestors()]
             if not _UNREAD.isdisjoint(around):
                 continue
-            plain = around[: around.index("p")] in ([], ["ins"]) and not is_code(run, "{*}rPr/{*}rStyle")
+            plain = around[: around.index("p")] in ([], ["ins"]) and not has(_CODE_STYLE, run, "{*}rPr/{*}rStyle")
             hidden = any(flag.get(f"{space}val") not in ("0", "false") for flag in run.iterfind("{*}rPr/{*}vanish"))
             for child in run:
                 fields += {"begin": 1, "end": -bool(fields)}.get(child.get(f"{space}fldCharType", ""), 0)
@@ -122,4 +124,5 @@ def _paragraphs(root: Any) -> Iterator[list[Piece]]:
                     pieces.append(Piece(child.text, 0, len(child.text), locked or bool(fields) or not plain, child))
                 elif name_of(child) in _SIGNS:
                     pieces.append(Piece(_SIGNS[name_of(child)], 0, 1, frozen=True))
-        yield pieces
+        outlined = paragraph.find("{*}pPr/{*}outlineLvl") is not None
+        yield pieces, outlined or has(_TITLE_STYLE, paragraph, "{*}pPr/{*}pStyle")

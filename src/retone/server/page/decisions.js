@@ -21,7 +21,7 @@ const CHECKS = {
 export function decisions({ result, trace }) {
   const sentences = [...Map.groupBy(trace, (step) => step.sentence).values()];
   return [
-    el("p", { class: "hint" }, "Each figure is an energy, and lower is better. Of those that pass every check, the lowest is taken. A draft that breaks a rule, or that could not have won, is not listed."),
+    el("p", { class: "hint" }, "Each figure is an energy: how much one check holds against a text. Lower is better, and under 0 counts in its favour. Of those that pass every check, the lowest is taken. A draft that breaks a rule, or that could not have won, is not listed."),
     ...sentences.map((steps) => {
       const different = [...new Map(steps.map((step) => [step.text, step])).values()];
       const taken = steps.findLast((step) => step.accepted && step.step);

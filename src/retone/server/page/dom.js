@@ -21,11 +21,11 @@ export function button(label, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, label);
 }
 
-export function copyButton(text, attributes = {}) {
-  const node = button("Copy", copy, attributes);
+export function copyButton(text, attributes = {}, label = "Copy") {
+  const node = button(label, copy, attributes);
   async function copy() {
     node.textContent = announce((await toClipboard(text)) ? "Copied" : "Could not copy");
-    setTimeout(() => (node.textContent = "Copy"), 2000);
+    setTimeout(() => (node.textContent = label), 2000);
     node.focus();
   }
   return node;

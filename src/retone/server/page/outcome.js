@@ -15,7 +15,7 @@ export class Outcome {
   }
 
   /** Run `work(signal)`, which fills `content` and returns what to announce. It replaces any run in progress. */
-  async run(label, work) {
+  async run(label, work, mayRetry = true) {
     this.#running?.abort();
     const running = (this.#running = new AbortController());
     const hadFocus = this.node.contains(document.activeElement);
@@ -36,8 +36,8 @@ export class Outcome {
     if (running !== this.#running) return;
     const keepFocus = document.activeElement === stop;
     const again = button("Try again", this.again);
-    this.#show(false, failure && el("div", { class: "notice", role: "alert" }, el("span", {}, failure.message), again));
-    if (keepFocus) (failure ? again : this.content).focus();
+    this.#show(false, failure && el("div", { class: "notice", role: "alert" }, el("span", {}, failure.message), mayRetry && again));
+    if (keepFocus) (failure && mayRetry ? again : this.content).focus();
   }
 
   stop() {

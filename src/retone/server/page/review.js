@@ -44,6 +44,20 @@ export function editsOf(review, part) {
   });
 }
 
+/** A part's edits in groups that stand or fall together: a question mark goes with the words that made the question. */
+export function choicesOf(review, part) {
+  const edits = editsOf(review, part);
+  const wordy = edits.filter((edit) => /[\p{L}\p{N}]/u.test(edit.old + edit.new));
+  const points = Array.from(part.text);
+  const between = (one, other) => points.slice(one.end - part.start, other.start - part.start).join("");
+  const leader = (edit) => {
+    if (wordy.includes(edit)) return edit;
+    const before = wordy.filter((other) => other.start <= edit.start && !/[.!?]\s/.test(between(other, edit)));
+    return (edit.new.includes("?") ? before[0] : before.at(-1)) ?? wordy.find((other) => other.start > edit.start) ?? edit;
+  };
+  return [...Map.groupBy(edits, leader).values()];
+}
+
 export function decided(review, edits, accepted) {
   const others = review.rejected.filter((span) => !edits.some((edit) => meet(span, edit)));
   return { ...review, rejected: accepted ? others : [...others, ...edits.map(({ row, start, end }) => ({ row, start, end }))] };
@@ -51,7 +65,9 @@ export function decided(review, edits, accepted) {
 
 export function withLockToggled(review, span) {
   const others = review.locks.filter((lock) => !meet(lock, span));
-  return { ...review, locks: others.length < review.locks.length ? others : [...others, span] };
+  if (others.length < review.locks.length) return { ...review, locks: others };
+  const lost = review.parts.flatMap((part) => choicesOf(review, part)).filter((edits) => edits.some((edit) => meet(edit, span)));
+  return decided({ ...review, locks: [...others, span] }, lost.flat(), false);
 }
 
 /** Each row with its accepted edits, its `output`, and the parts that were `missed`. */

@@ -4,14 +4,14 @@ import { inOwnTerms } from "./api.js";
 import { button, copyButton, el, percent, plural, redraw } from "./dom.js";
 import { spoken } from "./form.js";
 import { change, lockableText } from "./marked.js";
-import { decided, editedRows, editsOf, resultOf, withLockToggled, withPart } from "./review.js";
+import { choicesOf, decided, editedRows, editsOf, resultOf, withLockToggled, withPart } from "./review.js";
 
 export function drawReview(node, review, actions) {
   const rows = editedRows(review);
   const { label, kind } = verdict(review);
-  const offered = review.parts.filter((part) => resultOf(part)?.status === "changed" || part.taken).flatMap((part) => editsOf(review, part));
+  const offered = review.parts.filter((part) => resultOf(part)?.status === "changed").flatMap((part) => choicesOf(review, part));
   const isLocked = ({ row, start }) => review.locks.some((lock) => lock.row === row && lock.start === start);
-  const all = (label, accepted) => button(label, () => actions.set(decided(review, offered, accepted)), { "data-key": label });
+  const all = (label, accepted) => button(label, () => actions.set(decided(review, offered.flat(), accepted)), { "data-key": label });
   const cards = review.parts.map((part, index) => card(review, part, index, actions)).filter(Boolean);
   const warnings = new Set(review.parts.flatMap((part) => resultOf(part)?.warnings ?? []).map(inOwnTerms));
   redraw(
@@ -21,7 +21,7 @@ export function drawReview(node, review, actions) {
       { class: "heading" },
       el("h2", {}, "Rewrite"),
       el("span", { class: `badge ${kind}`, id: "verdict" }, label),
-      copyButton(rows.map((row) => row.output).join(review.columns?.length > 1 ? "\n" : "\n\n"), { "data-key": "copy" }),
+      copyButton(rows.map((row) => row.output).join(review.columns?.length > 1 ? "\n" : "\n\n"), { "data-key": "copy" }, review.fileName ? "Copy the prose" : "Copy"),
       button("Download", actions.download, { "data-key": "download" }),
     ),
     lockableText(rows, isLocked, (span) => actions.set(withLockToggled(review, span))),
@@ -31,17 +31,18 @@ export function drawReview(node, review, actions) {
       el(
         "div",
         { class: "heading" },
-        el("h3", {}, `${offered.filter((edit) => edit.accepted).length} of ${plural(offered.length, "edit")} accepted`),
+        el("h3", {}, `${offered.filter(([edit]) => edit.accepted).length} of ${plural(offered.length, "checked edit")} accepted`),
         all("Accept all", true),
         all("Reject all", false),
       ),
-    cards.length > 0 && el("ol", { class: "parts", "data-scroll": "parts" }, cards),
+    cards.length > 0 && el("ol", { class: "parts" }, cards),
   );
 }
 
 function verdict(review) {
   const results = review.parts.map(resultOf).filter(Boolean);
   const count = (...statuses) => results.filter(({ status }) => statuses.includes(status)).length;
+  if (!review.settings) return { label: "Not rewritten yet", kind: "plain" };
   if (results.length < review.parts.length) return { label: `${results.length} of ${plural(review.parts.length, "part")} read`, kind: "plain" };
   if (count("not_reached", "error")) return { label: `${plural(count("not_reached", "error"), "part")} not reached`, kind: "missed" };
   if (review.parts.some((part) => editsOf(review, part).some((edit) => !edit.accepted))) return { label: "With your choices", kind: "plain" };
@@ -65,9 +66,9 @@ function card(review, part, index, actions) {
   const edits = editsOf(review, part);
   const whole = edits.every((edit) => edit.accepted);
   const [label, kind] = result.status !== "changed" ? ["Not reached", "missed"] : whole ? ["Checked", "met"] : ["Your choice", "plain"];
-  const decide = (edit, accepted) => {
+  const decide = (group, accepted) => {
     const first = result.status !== "changed" && !part.taken; // of a failed attempt, the other edits stay out
-    actions.set(decided(withPart(first ? decided(review, edits, false) : review, index, { taken: true }), [edit], accepted));
+    actions.set(decided(withPart(first ? decided(review, edits, false) : review, index, { taken: true }), group, accepted));
   };
   const chance = result.status === "changed" && whole && `${percent(result.probability_before)} to ${percent(result.probability_after)} ${spoken(result.target)}`;
   const others = !part.widened && result.status !== "error" && button("Other wordings", () => actions.widen(index), { "data-key": `others-${index}` });
@@ -75,28 +76,29 @@ function card(review, part, index, actions) {
     "li",
     {},
     el("div", { class: "heading" }, el("span", { class: `badge ${kind}`, title: chance || undefined }, label), el("span", { class: "hint" }, part.text)),
-    result.status !== "changed" && el("p", { class: "note" }, why(result, edits)),
-    edits.map((edit, number) => editRow(edit, `${index}.${number}`, decide)),
+    result.status !== "changed" && el("p", { class: "note" }, why(result, edits, review.locks.some((lock) => lock.row === part.row && part.start <= lock.start && lock.end <= part.end))),
+    choicesOf(review, part).map((group, number) => editRow(group, `${index}.${number}`, decide)),
     part.results.length > 1 ? alternatives(review, part, index, actions) : part.widened && el("p", { class: "hint" }, "No other wording was found."),
-    others && el("div", {}, others),
+    el("div", { class: "actions" }, others, edits.some((edit) => edit.accepted) && button("Keep my words", () => decide(edits, false), { "data-key": `mine-${index}` })),
   );
 }
 
-function why(result, edits) {
+function why(result, edits, locked) {
   const reason = inOwnTerms(result.error ?? result.reason)
     .replace(/^\S+ does not read it as/, "it does not yet read as")
     .replace("the best draft is ruled out, as", "no attempt could be used, as")
     .replace("no draft changes a word that may be edited, and some are to be kept", "no wording was found that keeps the locked words, links and code")
     .replace("no draft changes a word that may be edited", "no other wording was found");
   const shown = edits.some((edit) => edit.accepted) ? "You have accepted edits that did not pass the checks." : "Your words are unchanged.";
-  return `Why: ${reason.replace(/\.$/, "")}. ${shown}${edits.length ? " The closest attempt is below." : ""}`;
+  return `Why: ${reason.replace(/\.$/, "")}. ${locked ? "A word that you locked may be the cause. " : ""}${shown}${edits.length ? " The closest attempt is below." : ""}`;
 }
 
-function editRow(edit, key, decide) {
+function editRow(group, key, decide) {
+  const [edit] = group;
   const described = !edit.old ? `add ${edit.new.trim()}` : edit.new ? `${edit.old} to ${edit.new}` : `remove ${edit.old.trim()}`;
   const choice = (verb, accepted) =>
-    button(verb, () => decide(edit, accepted), { "data-key": `${verb}-${key}`, "aria-label": `${verb}: ${described}`, "aria-pressed": edit.accepted === accepted });
-  return el("div", { class: "edit" }, el("span", { class: edit.accepted ? undefined : "undone" }, change(edit)), choice("Accept", true), choice("Reject", false));
+    button(verb, () => decide(group, accepted), { "data-key": `${verb}-${key}`, "aria-label": `${verb}: ${described}`, "aria-pressed": edit.accepted === accepted });
+  return el("div", { class: "edit" }, el("span", { class: edit.accepted ? undefined : "undone" }, group.map((one, index) => [index > 0 && " … ", change(one)])), choice("Accept", true), choice("Reject", false));
 }
 
 function alternatives(review, part, index, actions) {

@@ -26,7 +26,7 @@ export class RewriteView {
       download: () => this.download(),
     };
     const choose = takeFiles(view, (read) => this.open(read));
-    form.fields.strength.addEventListener("change", () => state.rewrite.review && form.send());
+    form.fields.strength.addEventListener("change", () => state.rewrite.review?.settings && form.send());
     watch("rewrite", () => {
       const { file, review } = state.rewrite;
       showFile(form, file, review, choose, (file) => this.setFile(file));
@@ -35,19 +35,25 @@ export class RewriteView {
     });
   }
 
+  /** A file is shown before it is rewritten, and one that cannot be read changes nothing. */
   open(read) {
-    this.outcome.run("Opening", async () => {
+    this.outcome.run("Opening", async (signal) => {
       const file = await read(this.limits.file_bytes);
-      const { file: old, review } = state.rewrite;
-      const same = old?.name === file.name && !old.data && old.size === file.size; // it was too large to outlast a reload
-      change("rewrite", { file: same ? { ...old, ...file } : file, review: same ? review : null });
+      const { file: old, review, typed } = state.rewrite;
+      if (old?.name === file.name && !old.data && old.size === file.size) {
+        change("rewrite", { file: { ...old, ...file } }); // it was too large to outlast a reload
+      } else {
+        const [{ style, to }] = this.form.aims;
+        const cut = await call("parts", { style, to, file: upload(file) }, signal);
+        change("rewrite", { file, review: reviewOf(cut, null, file.name), typed: old ? typed : review });
+      }
       return `${file.name} is open.`;
-    });
+    }, false);
   }
 
   setFile(file) {
     this.outcome.stop();
-    change("rewrite", { file, review: null });
+    change("rewrite", { file, review: file ? null : state.rewrite.typed });
     if (file) this.form.send();
   }
 
@@ -99,7 +105,7 @@ export class RewriteView {
       save(await call("export", { file: upload({ ...file, column: review.column }), edits }), file.name);
       announce("Downloaded.");
     } catch (error) {
-      this.outcome.run("Downloading", () => Promise.reject(error));
+      this.outcome.run("Downloading", () => Promise.reject(error), false);
     }
   }
 }

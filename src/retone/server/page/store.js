@@ -3,7 +3,7 @@
 
 const KEY = "retone-state-1";
 const FRESH = {
-  rewrite: { form: {}, file: null, review: null },
+  rewrite: { form: {}, file: null, review: null, typed: null }, // `typed` is the text's review while a file is open
   continue: { form: {}, seed: 0, results: null },
   sampler: { form: {}, traced: null },
 };
