@@ -205,6 +205,7 @@ def test_only_may_be_spelt_another_way_on_resuming(transfer, stop):
 DAMAGES = {
     "a byte": lambda lines: [*lines[:2], b"x" + lines[2][1:], *lines[3:]],
     "a letter": lambda lines: [line.replace(b'"output": "positive 1"', b'"output": "pasitive 1"') for line in lines],
+    "a status": lambda lines: [line.replace(b"changed", b"already", 1) for line in lines],
     "a key": lambda lines: [line.replace(b'"status"', b'"statue"', 1) for line in lines],
     "the header": lambda lines: [lines[0].replace(b"others", b"otters"), *lines[1:]],
     "a lost line": lambda lines: [*lines[:2], *lines[3:]],
