@@ -35,7 +35,7 @@ def locate(name: str, revision: str | None = None) -> str:
     if path.is_dir():
         if not any((path / file).is_file() for file in (CONFIG, ADAPTER_CONFIG)):
             raise ModelError(f"The folder {name} holds no model: it has no {CONFIG}.")
-        return str(path)
+        return str(path.resolve() if str(path) in built_in_models() else path)  # so that it is found again
     if path.suffix in _PICKLES and path.is_file():
         raise ModelError(
             f"{name} is a pickle, which can run any code, so retone does not open it. "
