@@ -68,7 +68,6 @@ def test_a_bare_insult_is_not_reached(default):
     assert (result.status, result.edits) == ("not_reached", ())
 
 
-@pytest.mark.xfail(reason="After examples, the 360M guide reads most texts as already in the style", strict=True)
 def test_a_style_from_a_file_of_examples(tmp_path, capsys):
     examples = tmp_path / "pairs.csv"
     examples.write_text(

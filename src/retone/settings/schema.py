@@ -24,7 +24,7 @@ class Models(Table):
     causal: str = "openai-community/gpt2"  # unless it is set, `generate` writes with the first drafter that is a model
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # with its adapter, it reads sentiment and marks drafts
-    tone: str = "HuggingFaceTB/SmolLM2-360M-Instruct"  # the same for the tone styles and described ones
+    tone: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # the same for the tone styles and described ones
     entailment: str = "facebook/bart-large-mnli"  # needs the labels entailment and contradiction
 
 
