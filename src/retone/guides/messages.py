@@ -15,7 +15,10 @@ _FAR = 10.0  # logits
 
 
 class MessageReferee(Referee):
-    """A text meets its aim when each of its messages does, by `sure` logits: a doubtful one is better rewritten."""
+    """A text meets its aim when each of its messages does. One that does so by under `sure` logits is rewritten too.
+
+    A rewrite is not held to that margin, which would have the drafter invent more than the style needs.
+    """
 
     def __init__(self, aim: Aim, guide: ToneGuide, sure: float) -> None:
         super().__init__(aim)
@@ -23,16 +26,16 @@ class MessageReferee(Referee):
         self._logits = Memo[str, Tensor](lambda messages: list(guide.read(messages)))
 
     def margins(self, sentences: Sequence[str]) -> list[float]:
-        return [float(self.aim.margin(logits)) - self._sure for logits in self._logits(sentences)]
+        return [float(self.aim.margin(logits)) for logits in self._logits(sentences)]
 
     def leanings(self, sentences: Sequence[str]) -> list[float]:
-        return [0.0 if margin > 0 else -_FAR + margin / _FAR for margin in self.margins(sentences)]
+        return [0.0 if margin > self._sure else -_FAR + margin / _FAR for margin in self.margins(sentences)]
 
     def needs(self, sentences: Sequence[str]) -> list[bool]:
-        return [margin <= 0 for margin in self.margins(sentences)]
+        return [margin <= self._sure for margin in self.margins(sentences)]
 
     def doubts(self, sentences: Sequence[str]) -> bool:
-        return False
+        return any(self.needs(sentences))
 
     def _verdicts(self, texts: list[str]) -> list[Verdict]:
         rows = [messages_in(text) for text in texts]

@@ -213,7 +213,7 @@ class Tone(Table):
 
     drafters: Drafters = (WORDS,)
     edit: PositiveFloat = 0.1  # the cost of a word edit
-    sure: NonNegativeFloat = 0.7  # the guide's margin, in logits, at which a message is in the style
+    sure: NonNegativeFloat = 0.7  # the guide's margin, in logits, under which a message is rewritten
     drafts: Drafts = Drafts()
     checks: Checks = Checks()
 
