@@ -5,6 +5,8 @@
 
 import { applyEdits, carriedOver } from "./text.js";
 
+const ASKING = /\b(could|would|can|may|might|will|do|did|have) (you|i|we)\b/i;
+
 /** From `/v1/parts`. Locks, rejections, and the results of parts that are asked for as before come from `old`. */
 export function reviewOf({ rows, columns, column }, settings, fileName, old) {
   const kept = old?.fileName === fileName && old?.column === column ? old : null;
@@ -53,7 +55,7 @@ export function choicesOf(review, part) {
   const leader = (edit) => {
     if (wordy.includes(edit)) return edit;
     const before = wordy.filter((other) => other.start <= edit.start && !/[.!?]\s/.test(between(other, edit)));
-    return (edit.new.includes("?") ? before[0] : before.at(-1)) ?? wordy.find((other) => other.start > edit.start) ?? edit;
+    return (edit.new.includes("?") ? (before.find((other) => ASKING.test(other.new)) ?? before[0]) : before.at(-1)) ?? wordy.find((other) => other.start > edit.start) ?? edit;
   };
   return [...Map.groupBy(edits, leader).values()];
 }
