@@ -125,9 +125,10 @@ class _Run:
             if self._steps and not journal.trace:
                 journal.add([], self._steps.mark)
             self._try_again(journal, watch)
-            for (number, row), earlier in zip(self.inputs.rows(), journal.results(), strict=False):
+            for (_, row), earlier in zip(self.inputs.rows(), journal.results(), strict=False):
                 self.summary.count(earlier)
-                self.output.note(number, row, earlier)
+                if self.output.in_place:
+                    self.output.note(row, earlier[0])
             for batch in self._batches(skip=journal.rows):
                 watch.check()  # first, so that the journal holds only results of the input that it names
                 journal.add([[result.to_dict() for result in results] for _, results in batch], self._trace(batch))
@@ -145,15 +146,11 @@ class _Run:
     def _try_again(self, journal: Journal, watch: Watch) -> None:
         """The rows that an earlier run left as errors, whose cause may have passed."""
         failed = {at for at, results in enumerate(journal.results()) if results[0]["status"] == "error"}
-        rows = (
-            [(at, *row) for at, row in enumerate(islice(self.inputs.rows(), journal.rows)) if at in failed]
-            if failed
-            else []
-        )
+        if not failed:
+            return
+        rows = [(at, *row) for at, row in enumerate(islice(self.inputs.rows(), journal.rows)) if at in failed]
         size = self.retoner.settings.batch_size
         groups = [rows[start : start + size] for start in range(0, len(rows), size)]
-        if not groups:
-            return
         journal.check_output_is_free()
         requests = ([self.inputs.request(number, row) for _, number, row in group] for group in groups)
         with closing(self._answers(requests)) as answers:
@@ -180,7 +177,8 @@ class _Run:
                 batch = [(row, self._placed(result, row)) for result, (_, row) in zip(results, again, strict=False)]
                 for row, samples in batch:
                     self.summary.count([vars(sample) for sample in samples])
-                    self.output.note(samples[0].row, row, [samples[0].to_dict()] if self.output.in_place else [])
+                    if self.output.in_place:
+                        self.output.note(row, samples[0].to_dict())
                 yield batch
                 advance(len(batch))
 

@@ -44,12 +44,10 @@ class Output:
         lost: dict[str, Any] = {"output": result.text, "edits": (), "explanation": (), "drafter": None}
         return replace(result, **lost, status="not_reached", reason="its edits would break the formatting")
 
-    def note(self, number: int, row: Row, results: list[Fields]) -> None:
-        if not self.in_place:
-            return
-        best = results[0]
+    def note(self, row: Row, best: Fields) -> None:
+        """Keep a row's result, for an input that is edited in place."""
         if best["status"] in self.wanted and best["status"] != "error":
-            self._edits[number] = [Edit(**edit) for edit in best["edits"]]
+            self._edits[best["row"]] = [Edit(**edit) for edit in best["edits"]]
         if best["status"] == "not_reached":
             opening = best["text"] if len(best["text"]) <= _QUOTED else f"{best['text'][:_QUOTED]}…"
             self.missed.append(f"{self._table.where(row)} ({' '.join(opening.split())}): {best.get('reason')}")
