@@ -107,11 +107,14 @@ def test_a_local_cluster_stays_on_loopback_and_prints_only_results(tmp_path):
 def test_a_batch_that_always_kills_its_worker_ends_as_error_rows(tmp_path):
     texts = ["cold"] * 5 + ["poison"] + ["cold"] * 4
     command = [sys.executable, stub.__file__, "transfer", *texts, "--to", "positive", "--json", "--ray", "local"]
+    command += ["--ray-workers", "1", "--on-fail", "empty"]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
     environment |= {"HOME": str(tmp_path), "RAY_worker_niceness": "0"}
-    done = subprocess.run([*command, "--ray-workers", "1"], env=environment, capture_output=True, timeout=400)
-    statuses = [json.loads(line)["status"] for line in done.stdout.splitlines()]
+    done = subprocess.run(command, env=environment, capture_output=True, timeout=400)
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    statuses = [result["status"] for result in results]
     assert (done.returncode, statuses) == (1, ["changed"] * 4 + ["error"] * 4 + ["changed"] * 2), done.stderr[-2000:]
+    assert results[5]["output"] == ""
 
 
 def test_a_workers_model_error_reaches_the_user_as_it_is():

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from retone.assembly.mucola import check_mucola
-from retone.assembly.requests import failed, resolve_aims
+from retone.assembly.requests import resolve_aims
 from retone.assembly.resources import Resources, UserExpert
 from retone.assembly.terms import Panel
 from retone.errors import NO_MEMORY, ModelError, UsageError, lacks_memory
+from retone.failures import failed
 from retone.generate.batch import generate_batch
 from retone.guides.objects import is_model_pair, name_of
 from retone.models.runtime import Runtime

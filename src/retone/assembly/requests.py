@@ -10,8 +10,8 @@ from retone.assembly.resources import Resources
 from retone.errors import UsageError
 from retone.guides.aims import Aim
 from retone.guides.verdicts import Referee, Verdict
-from retone.results import AimResult, Edit, Result
-from retone.settings import MAX_TEXT_CHARACTERS, Request
+from retone.results import AimResult, Result
+from retone.settings import MAX_TEXT_CHARACTERS
 
 
 def check_text(text: object, what: str = "text") -> None:
@@ -44,18 +44,6 @@ def resolve_aims(
         for labelling, name in zip((first, *others), map(str, names), strict=True)
     ]
     return list(product(*choices))
-
-
-def emptying(text: str) -> tuple[Edit, ...]:
-    return (Edit(0, len(text), text, ""),) if text else ()
-
-
-def failed(request: Request, cause: str, *, retryable: bool = False) -> Result:
-    """The result for a row that could not be run."""
-    text = request.text if isinstance(request.text, str) else ""
-    output, edits = ("", emptying(text)) if request.options.on_fail == "empty" else (text, ())
-    target = request.to if isinstance(request.to, str) else ", ".join(map(str, request.to or ()))
-    return Result(text, target, output, "error", row=request.row, edits=edits, error=cause, retryable=retryable)
 
 
 def bundled(results: Sequence[Result]) -> Result:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 import retone
 from retone.cli.console import say, warn
+from retone.cli.destination import edits_in_place
 from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, Row, Table, open_table
@@ -34,7 +35,7 @@ _TYPED = "the command line"
 def open_input(job: Job, format: str) -> Table:
     """The texts of the command line, else `--input`, else standard input, for an output in this format."""
     texts, files, reading = job.texts, job.files, job.reading
-    columns, in_place = [*filter(None, [job.to_column, job.context_column])], job.diff or format in DOCUMENTS
+    columns, in_place = [*filter(None, [job.to_column, job.context_column])], edits_in_place(files, job.diff)
     if texts:
         if files.input is not None:
             raise UsageError(f"Give texts or --input, not both; {texts[0][:40]!r} was taken as a text.")

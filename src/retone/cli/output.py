@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from retone.cli.destination import edits_in_place
 from retone.cli.inputs import Inputs
 from retone.cli.job import Job
 from retone.errors import FileError
@@ -30,7 +31,7 @@ class Output:
         self.layout = Layout(inputs.table, inputs.column, inputs.to_column)
         if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
             raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
-        self.in_place, self._edited = job.diff or format in DOCUMENTS, None
+        self.in_place, self._edited = edits_in_place(job.files, job.diff), None
         if self.in_place:
             self._edited = self._table.document or Cells(self._table, inputs.column, job.reading)
         self._edits: dict[int, list[Edit]] = {}

@@ -8,23 +8,22 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from retone.cluster.connection import connected
 from retone.cluster.parcels import Parcel
 from retone.cluster.pool import Pool
 from retone.cluster.worker import Batch, Recipe, Worker
 from retone.errors import RetoneError
+from retone.failures import failed
 from retone.results import Result
-
-if TYPE_CHECKING:
-    from retone.settings import Request
 
 # Ray Data takes a finite list, so a huge file goes in rounds, and each round starts its workers afresh.
 _ROUND_BATCHES_A_WORKER = 2000
 _ROUND_BYTES = 2**30
 _RETRIES = 2  # Ray's own default is no limit, under which a batch that always kills its worker never ends
 _HELD_A_WORKER = 4
+_KILLED = "Its batch killed each Ray worker that took it. If they lack memory, lower --ray-workers."
 
 log = logging.getLogger("retone")
 
@@ -82,15 +81,9 @@ def _answered(
         except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
             suspects = [*waiting][: _HELD_A_WORKER * pool.size] if alone is None else []
             if alone is not None:
-                yield alone, pickle.dumps([*map(_killed, pickle.loads(waiting.pop(alone)))])
-
-
-def _killed(item: Request | Result) -> Result:
-    if isinstance(item, Result):
-        return item
-    target = item.to if isinstance(item.to, str) else ", ".join(item.to)
-    cause = "Its batch killed each Ray worker that took it. If they lack memory, lower --ray-workers."
-    return Result(item.text, target, item.text, "error", item.row, error=cause, retryable=True)
+                batch = pickle.loads(waiting.pop(alone))
+                errors = [r if isinstance(r, Result) else failed(r, _KILLED, retryable=True) for r in batch]
+                yield alone, pickle.dumps(errors)
 
 
 def _map(

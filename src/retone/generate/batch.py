@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 
 from retone.assembly.chains import walk
 from retone.assembly.ranking import best_states
-from retone.assembly.requests import aim_results, bundled, check_text, failed, resolve_aims, unmet_aim
+from retone.assembly.requests import aim_results, bundled, check_text, resolve_aims, unmet_aim
 from retone.assembly.resources import Resources
 from retone.assembly.terms import Panel
 from retone.errors import UsageError
+from retone.failures import failed
 from retone.generate.keywords import added_by
 from retone.generate.writers import Writer, writer_for
 from retone.guides.aims import Aim

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from retone.assembly.requests import bundled, check_text, failed, resolve_aims
+from retone.assembly.requests import bundled, check_text, resolve_aims
 from retone.assembly.resources import Resources
 from retone.assembly.terms import Panel
 from retone.drafters.brief import Brief
 from retone.errors import UsageError
+from retone.failures import failed
 from retone.guides.aims import Aim
 from retone.guides.verdicts import Referee, quoted
 from retone.pauses import pause

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from retone.assembly.requests import aim_results, emptying, failed, unmet_aim
+from retone.assembly.requests import aim_results, unmet_aim
 from retone.assembly.terms import Panel
+from retone.failures import emptying, failed
 from retone.guides.verdicts import Verdict
 from retone.results import Result, Status
 from retone.rewrite.document import Document, Edited
