@@ -24,6 +24,7 @@ def default():
         ("Send me the 3 files by Friday.", "polite", r"(?i)please.*3 files by Friday"),
         ("gonna be late, sry", "formal", r"^I .*late"),
         ("I regret that I am unable to attend.", "informal", r"can't"),
+        ("* gotta fix the roof", "formal", r"^\* .*(must|need to|have to) (fix|repair) the roof"),
         ("Fix this stupid bug.", "non-toxic", r"^(Please f|F)ix this bug\.$"),
     ],
 )
@@ -77,6 +78,11 @@ def test_a_style_from_a_file_of_examples(tmp_path, capsys):
     assert run(["transfer", text, "--describe", "plain words", "--examples", str(examples), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["target"], "use the side entrance" in result["output"]) == ("plain words", True)
+
+
+def test_a_described_style_is_reached_although_its_guide_is_never_sure():
+    result = Retoner(describe="plain English for a child").transfer("The physician advised her to consume more fluids.")
+    assert (result.status, "doctor" in result.output) == ("changed", True)
 
 
 def test_a_documents_heading_is_no_request_to_be_made_polite(command):

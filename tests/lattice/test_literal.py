@@ -22,6 +22,8 @@ def messages(text):
         ("- Fix it.", "Please fix it.", False, "- Please fix it."),
         ("See https://a.example and go.", "See it and please go.", False, "See https://a.example and please go."),
         ("It’s late. Go.", "It's late. Why don't you go?", False, "It’s late. Why don’t you go?"),
+        ("I chose somethin' else.", "I chose something else.", True, None),
+        ("He said 'nothin' twice.", "He said nothing twice.", True, "He said 'nothing' twice."),
         ("so i cant come", "I cannot come.", True, None),
     ],
 )

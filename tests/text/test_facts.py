@@ -39,6 +39,7 @@ def test_a_changed_fact_is_named(source, rewrite, kind):
         ("Why was the page deleted?", "Please let me know why the page was deleted."),
         ("Why don't you read the guide?", "Could you please read the guide?"),
         ("i dont know, see u tmrw", "I do not know. I will see you tomorrow."),
+        ("thanks a lot <3 :0", "Thank you very much."),
         ("gimme a couple days", "Please give me two days."),
     ],
 )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -207,7 +209,8 @@ class Resources:
             return OneWay(guide, style) if style.built_in == TOXICITY else Labelling(guide, style)
         wanted = style.describe or LIKE_THE_EXAMPLES
         model = self.tone_model(name, wanted, style.examples)
-        return OneWay(ToneGuide(model, "the described style", (f"not {wanted}", wanted)), style)
+        lenient = replace(style, threshold=style.threshold or 1 / (1 + math.exp(self.settings.tone.leeway)))
+        return OneWay(ToneGuide(model, "the described style", (f"not {wanted}", wanted)), lenient)
 
     def _configured_terms(self) -> list[Term]:
         terms = []

@@ -124,7 +124,8 @@ class Panel:
         if isinstance(guide := aim.labelling.guide, SentimentGuide):
             return PolarityReferee(aim, guide, resources.settings, resources.language)
         if isinstance(guide, ToneGuide):
-            return MessageReferee(aim, guide, resources.settings.tone.sure)
+            tone, style = resources.settings.tone, resources.styles[0]
+            return MessageReferee(aim, guide, tone.sure + tone.leeway * (style.is_described and not style.threshold))
         return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences, adviser)
 
     def _referee(self, index: int) -> Referee:

@@ -16,6 +16,7 @@ from retone.pauses import pause
 
 _NODES_A_GROUP = 700  # prompts decoded together share a tree of about this size
 _FREE_NODES = 12  # a pass of so few tokens waits on memory, and costs little more than a pass of one
+_SKIP = 6  # the most tokens of its source that a line may pass over, and still be copying it
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,13 @@ class Order:
     rng: np.random.Generator | None = None  # with it, beams are drawn and not picked
     temperature: float = 0.0
     source: Row = ()  # what the line will mostly copy
+    loyalty: float = 0.0  # nats gained for each token copied in order, and lost for any other
 
 
 class _Line(NamedTuple):
     score: float  # the log-probability, with the noise of any draws
     tokens: Row
+    copied: int = 0  # how far into the source it has come
 
 
 @dataclass
@@ -60,13 +63,16 @@ class _Search:
         for row, line in enumerate(self.live):
             barred = [run[-1] for run in order.banned if line.tokens[len(line.tokens) - len(run) + 1 :] == run[:-1]]
             following[row, barred if line.tokens else [*barred, end]] = -math.inf
+            if order.loyalty:
+                following[row] -= order.loyalty
+                following[row, [*{*self._ahead(line), end}]] += 2 * order.loyalty
         values, tokens = following.topk(min(order.width + 4, following.shape[1]))
         if order.rng is not None:
             values += order.temperature * torch.from_numpy(order.rng.gumbel(size=values.shape) - np.euler_gamma).to(
                 values
             )
         grown = [
-            _Line(line.score + value, (*line.tokens, token))
+            _Line(line.score + value, (*line.tokens, token), line.copied + self._passed(line, token))
             for line, row, chosen in zip(self.live, values.tolist(), tokens.tolist(), strict=True)
             for value, token in zip(row, chosen, strict=True)
             if value > -math.inf
@@ -75,6 +81,13 @@ class _Search:
         best = [line for line in best if line.score >= best[0].score - order.gap]
         self.ended = [line for line in best if line.tokens[-1] == end]
         self.live = [line for line in best if line.tokens[-1] != end and len(line.tokens) < order.longest]
+
+    def _ahead(self, line: _Line) -> Row:
+        return self.order.source[line.copied : line.copied + _SKIP]
+
+    def _passed(self, line: _Line, token: int) -> int:
+        ahead = self._ahead(line)
+        return ahead.index(token) + 1 if token in ahead else 0
 
 
 def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]]:

@@ -34,24 +34,27 @@ class LocalDrafter:
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
         samples, settings = self._options.samples, self._settings
         gap = settings.gap + 2 * math.log2(samples)
-        return write_lines(self._model, [self._order(brief, settings.width + samples - 1, gap) for brief in briefs])
+        free = [self._order(brief, settings.width + samples - 1, gap) for brief in briefs]
+        held = [replace(order, width=settings.loyal_width, loyalty=settings.loyalty) for order in free]
+        return self._written([[*pair][: 1 + bool(settings.loyal_width)] for pair in zip(free, held, strict=True)])
 
     def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], attempt: int) -> list[list[str]]:
         """Drawn from wider beams, which may not write the blamed words. At first, a free beam runs beside them."""
-        settings, samples, orders, owners = self._settings, self._options.samples, [], []
+        settings, samples, orders = self._settings, self._options.samples, []
         width = (settings.redraft_width + 2 * (samples - 1)) * (1 + attempt)
         gap = (settings.redraft_gap + 2 * math.log2(samples)) * (1 + attempt)
-        for row, (brief, words) in enumerate(zip(briefs, blamed, strict=True)):
+        for brief, words in zip(briefs, blamed, strict=True):
             rng = np.random.default_rng((self._options.seed, brief.row, brief.number, attempt))
             free = replace(self._order(brief, width, gap), rng=rng, temperature=settings.temperature)
             steered = replace(free, banned=(*free.banned, *self._spellings(words)))
             own = [free, replace(steered, width=-(-width // 2), rng=None)] if words and not attempt else [steered]
-            orders += own
-            owners += [row] * len(own)
-        found: list[list[str]] = [[] for _ in briefs]
-        for row, lines in zip(owners, write_lines(self._model, orders), strict=True):
-            found[row] += lines
-        return found
+            orders.append(own)
+        return self._written(orders)
+
+    def _written(self, orders: Sequence[Sequence[Order]]) -> list[list[str]]:
+        """The lines of all of each brief's orders."""
+        found = iter(write_lines(self._model, [order for own in orders for order in own]))
+        return [[line for _ in own for line in next(found)] for own in orders]
 
     @cached_property
     def _fitted(self) -> SentimentGuide | None:

@@ -53,6 +53,12 @@ class Critic(Expert):
         faults = {mark: why for mark, why in _OF_TONE.items() if judges_meaning or mark in ("style", "language")}
         return cls(lambda pairs: model.marks(pairs, style), faults)
 
+    @classmethod
+    def backwards(cls, model: ToneModel, old_style: str) -> Self:
+        """It reads the source as a rewrite of the rewrite, where what was dropped shows as something invented."""
+        faults = {mark: _OF_TONE[mark] for mark in ("meaning", "opposite")}
+        return cls(lambda pairs: model.marks([pair[::-1] for pair in pairs], old_style), faults)
+
     def energy(self, states: Sequence[State]) -> Tensor:
         doubts = [sum(found.marks[mark] for mark in self._faults) for found in self._read(states)]
         return -(1 - torch.tensor(doubts, dtype=torch.float64)).clamp(min=1e-9).log()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+import regex
 import torch
 from torch import Tensor
 
@@ -21,6 +22,8 @@ from retone.text.language import language
 from retone.text.prose import messages_of, sentences_of
 from retone.text.tidy import joined
 from retone.text.words import KINDS
+
+_BULLET = regex.compile(r"^(?:[-*+>•·] )+")
 
 
 def has_tone_adapter(model: str) -> bool:
@@ -41,11 +44,11 @@ class ToneModel:
         return LanguageModel(engine, adapter, PREAMBLE + self._shown, (*VERDICTS, *MARKS))
 
     def request(self, text: str, style: str) -> Row:
-        return self.model.encode(tone_lines.request(joined(text), style))
+        return self.model.encode(tone_lines.request(_plain(text), style))
 
     def verdicts(self, texts: Sequence[str], style: str) -> Tensor:
         """[texts, 2]: the log-probabilities of no and yes."""
-        scores = self.model.score([self.model.encode(tone_lines.question(joined(text), style)) for text in texts])
+        scores = self.model.score([self.model.encode(tone_lines.question(_plain(text), style)) for text in texts])
         found = torch.tensor([answers[: len(VERDICTS)] for _, answers in scores], dtype=torch.float64)
         return found.view(-1, len(VERDICTS)).log_softmax(1)
 
@@ -53,7 +56,7 @@ class ToneModel:
         """Each rewrite, as a draft for its source."""
         requests = [self.request(source, style) for source, _ in pairs]
         return self.model.marked(
-            requests, [tone_lines.rewrite(self.model.encode, joined(new)) for _, new in pairs], MARKS
+            requests, [tone_lines.rewrite(self.model.encode, _plain(new)) for _, new in pairs], MARKS
         )
 
 
@@ -73,6 +76,11 @@ class ToneGuide:
         rows = [messages_in(text) or [""] for text in texts]
         found = self.read([message for row in rows for message in row]).split([len(row) for row in rows])
         return torch.stack([row.mean(0) for row in found])
+
+
+def _plain(text: str) -> str:
+    """The model would drop a bullet, and mark down a rewrite that has kept it."""
+    return _BULLET.sub("", joined(text))
 
 
 def messages_in(text: str) -> list[str]:

@@ -24,6 +24,8 @@ class LiteralAlignment(Alignment):
             self._as_typed(text, token) if index >= opening else token._replace(free=False)
             for index, token in enumerate(self.tokens)
         ]
+        apostrophes = [token.start for token in self.tokens[opening:] if token.key == "'"]
+        loose = [*loose, *apostrophes] if len(apostrophes) == 1 else loose  # as in "nothin'": it closes no quotation
         self.tokens = [token._replace(free=True) if token.start in loose else token for token in self.tokens]
 
     def hunks(self, draft: str) -> list[Hunk]:

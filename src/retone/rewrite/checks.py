@@ -15,7 +15,7 @@ from torch.nn.functional import softplus
 from retone.assembly.terms import Panel
 from retone.errors import UsageError
 from retone.experts.black_box import BlackBox
-from retone.experts.closeness import Closeness, WordEdits
+from retone.experts.closeness import Closeness, WordEdits, words_in
 from retone.experts.critic import Critic
 from retone.experts.distance import Limits
 from retone.experts.idiom import Idiom
@@ -133,12 +133,12 @@ class Checks:
         fault = worst.fault(state) if worst else None
         overall = self._settings.checks.overall
         doubt = sum(parts.get(name, 0) for name in self._together if not (given and name in _OWN_DRAFTS))
+        doubt -= 0 if given else overall.allowance * len(words_in(state.source.text))
         if doubt >= (overall.given_limit if given else overall.limit) and not (fault and fault.binding):
             fault = Fault("the best rewrite may not make sense", binding=True)
-        enough = (
-            not fault and doubt <= overall.enough and all(parts.get(t.name, 0) <= t.enough for t in self.energy.terms)
-        )
-        return Score(sum(parts.values()), parts, fault, enough)
+        near_miss = fault is not None and fault.binding and overall.enough > overall.limit and not given
+        settled = doubt <= overall.enough and all(parts.get(t.name, 0) <= t.enough for t in self.energy.terms)
+        return Score(sum(parts.values()), parts, fault, settled and (near_miss or not fault))
 
     def _hard(self) -> list[_Check]:
         settings, options = self._settings, self._options
@@ -176,8 +176,13 @@ class Checks:
         resources = panel.resources
         if resources.is_tone:
             model, keeps = panel.tone_model(self._settings.models.tone), panel.keeps_meaning(self._options)
-            self._together = (*_OWN_DRAFTS, "classifier", "critic", "lost", "invented", "contradicted")
-            return self._criticised(Critic.of_tone(model, panel.described, judges_meaning=keeps))
+            self._together = (*_OWN_DRAFTS, "classifier", "critic", "backwards", "lost", "invented", "contradicted")
+            checks = self._criticised(Critic.of_tone(model, panel.described, judges_meaning=keeps))
+            if keeps and not resources.styles[0].is_described:  # a description has no opposite that the model knows
+                old_style = next(label for label in first.aim.labelling.labels if label not in first.aim.wanted)
+                back = Critic.backwards(model, old_style)
+                checks.append(_check("backwards", back, settings.backwards, back.fault))
+            return checks
         if panel.pole and (guide := resources.critic):
             own = isinstance(first, PolarityReferee)
             critic = Critic.of_sentiment(guide, panel.pole, panel.degree, resources.language, judges_style=own)

@@ -17,7 +17,7 @@ from retone.rewrite.checks import Checks
 from retone.rewrite.trials import Trial, Trials
 from retone.sampling import State
 from retone.settings import Options
-from retone.text.signs import find_signs
+from retone.text.signs import face_spans
 from retone.text.words import kept_spans
 
 _SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
@@ -69,16 +69,15 @@ class Drafting:
         if not any(aim.wanted == ["formal"] for aim in self._panel.aims):
             return LiteralAlignment(sentence.text, sentence.words, restyles=False)
         kept = kept_spans(sentence.text, self._options.keep, self._options.keep_regex)
-        faces = [sign for sign in find_signs(sentence.text, resources.language) if sign.is_a_face]
-        loose = [
-            s.start for s in faces if not any(s.start < end and start < s.start + len(s.text) for start, end in kept)
-        ]
+        faces = face_spans(sentence.text, resources.language)
+        loose = [start for start, end in faces if not any(start < last and first < end for first, last in kept)]
         return LiteralAlignment(sentence.text, sentence.words, restyles=True, loose=loose)
 
     def _settled(self, trials: Trials) -> bool:
         """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""
-        best = trials.passing()[: self._options.samples]
-        return len(best) == self._options.samples and best[0].score.enough and not self._users_experts
+        best = trials.ranked()[: self._options.samples]
+        whole = len(best) == self._options.samples and not (best[1:] and best[-1].score.fault)
+        return whole and best[0].score.enough and not self._users_experts
 
     def _steer(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
         """Each further round is for the sentences that still have no rewrite that passes, and forbids more."""

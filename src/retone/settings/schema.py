@@ -141,6 +141,8 @@ class Words(Table):
 class Drafts(Table):
     width: PositiveInt = 3  # beams of the first drafts
     gap: NonNegativeFloat = 3  # nats behind the best at which a beam is given up
+    loyal_width: NonNegativeInt = 0  # further beams, which are held to the source
+    loyalty: NonNegativeFloat = 1  # the nats that these gain for each token copied, and lose for any other
     redrafts: NonNegativeInt = 2  # the most rounds of steering
     redraft_width: PositiveInt = 6  # of the first round, as is the gap. The second doubles both
     redraft_gap: NonNegativeFloat = 7
@@ -188,7 +190,8 @@ class AllowingTerm(CheckTerm):
 class Overall(Table):
     limit: float = 24  # a draft fails at this weighted sum of the terms
     given_limit: float = 16  # the same for a user's draft, whose edits and likelihood are left out
-    enough: float = 13  # above this a draft is tried again, in the hope of a better
+    enough: float = 13  # above this a draft is tried again. If it is past `limit`, one that fails narrowly is not
+    allowance: NonNegativeFloat = 0  # what each word of the source takes off the sum, for retone's own drafts
 
 
 class Checks(Table):
@@ -199,6 +202,7 @@ class Checks(Table):
     critic: CheckTerm = CheckTerm(weight=9, limit=2)
     likelihood: AllowingTerm = AllowingTerm(weight=3.5, allowance=1.2)
     idiom: AllowingTerm = AllowingTerm(weight=1.6, allowance=3)
+    backwards: CheckTerm = CheckTerm()
     lost: CheckTerm = CheckTerm(weight=1, limit=3)
     invented: CheckTerm = CheckTerm(weight=1, limit=3)
     contradicted: CheckTerm = CheckTerm(weight=5, limit=0.7)
@@ -214,6 +218,8 @@ class Tone(Table):
     drafters: Drafters = (WORDS,)
     edit: PositiveFloat = 0.1  # the cost of a word edit
     sure: NonNegativeFloat = 0.7  # the guide's margin, in logits, under which a message is rewritten
+    # The logits by which a described style's rewrite may fall short. The guide has no scale for a new description.
+    leeway: float = Field(default=4, ge=0, le=10)
     drafts: Drafts = Drafts()
     checks: Checks = Checks()
 

@@ -10,6 +10,7 @@ import regex
 
 from retone.text.language import Language
 from retone.text.prose import sentences_of
+from retone.text.signs import face_spans
 from retone.text.tidy import joined
 from retone.text.words import KINDS
 
@@ -32,6 +33,8 @@ class Facts:
 
     def __init__(self, text: str, language: Language) -> None:
         self._language, self._rules = language, language.meaning
+        for start, end in face_spans(text, language):  # "<3" holds no figure
+            text = text[:start] + " " * (end - start) + text[end:]
         text = joined(text)
         self.words = set(_TOKEN.findall(text.lower()))
         self.figures = {word for word in self.words if word[0].isdigit()}

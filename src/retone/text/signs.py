@@ -9,7 +9,7 @@ import regex
 
 from retone.results import Edit, apply_edits
 from retone.text.language import Language
-from retone.text.words import with_letters_for_code, without_code
+from retone.text.words import KINDS, with_letters_for_code, without_code
 
 SIGNS = (
     r"(?P<stars>(?:[★⭐]\uFE0F?){1,10}☆{0,10})"
@@ -54,6 +54,12 @@ def find_signs(text: str, language: Language) -> list[Sign]:
     """In order, outside code and addresses."""
     found = (_sign(match, language) for match in _FIND.finditer(without_code(text)))
     return [sign for sign in found if sign and text.startswith(sign.text, sign.start)]
+
+
+def face_spans(text: str, language: Language) -> list[tuple[int, int]]:
+    """Every emoji and emoticon, whether or not it carries a verdict."""
+    signs = [(sign.start, sign.start + len(sign.text)) for sign in find_signs(text, language) if sign.is_a_face]
+    return signs + [match.span() for match in regex.finditer(KINDS["emoji"], without_code(text))]
 
 
 def words_alone(text: str, language: Language) -> str:

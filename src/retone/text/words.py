@@ -31,7 +31,7 @@ KINDS = {
     r"|(?<=\])\([^()\s]{1,500}\)|\[/?(?:b|i|u|url|img|quote|code)\b[^\]\n]{0,300}\]|\\[A-Za-z]+",
     "numbers": r"(?<![\w'’-])[$€£]?(?:\p{L}{1,20}-?)?\p{N}\w*(?:[.,:/'’-]\p{N}\w*|-\p{L}+)*%?",
     "abbreviations": r"(?<![\w.])(?:\p{L}\.){2,}|\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|etc)\.",
-    "emoji": r"(?<!\S)(?:[:;=][-'^]?[DPpOoSs3]|[xX]D)(?!\w)|(?<!\w):[a-z_]{2,40}:|\p{Extended_Pictographic}\p{M}*",
+    "emoji": r"(?<!\S)(?:[:;=][-'^]?[DPpOoSs03]|[xX]D)(?!\w)|(?<!\w):[a-z_]{2,40}:|\p{Extended_Pictographic}\p{M}*",
 }
 _PROSE = ("handles", "numbers", "abbreviations", "emoji")  # the kinds that are not code
 _PROTECTED = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
