@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 import pickle
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -154,6 +156,22 @@ def test_a_run_whose_guide_raises_keeps_its_rows_and_goes_on_once_it_is_mended(m
     del sys.modules["mine"]
     assert "Resuming after 2 of 3" in module(call).err
     assert [json.loads(line)["status"] for line in Path("out.jsonl").read_text().splitlines()] == ["changed"] * 3
+
+
+def test_a_function_reaches_a_ray_worker(tiny_config, tmp_path):
+    (tmp_path / "mine.py").write_text(MODULE)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    flags = f"--style mine:mood --labels no,yes --to yes --config {tiny_config} --json --ray local --ray-workers 1"
+    done = subprocess.run(
+        [sys.executable, "-m", "retone", "transfer", TEXT, *flags.split()],
+        cwd=tmp_path,
+        env=environment | {"RAY_worker_niceness": "0"},
+        capture_output=True,
+        timeout=400,
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    result = json.loads(done.stdout)
+    assert (result["status"], mood([result["output"]])[0][1] > 0.5) == ("changed", True)
 
 
 def test_a_function_can_be_probed_and_a_path_wins_over_a_module(module, tiny_config, tiny_style):

@@ -1,12 +1,17 @@
-"""A drafter at a URL, against a stub on loopback."""
+"""A drafter at a URL, against a real server on loopback, and a stub there for the failures."""
 
 import json
+import shutil
+import socket
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from server.hosting import wait_until
 
 KEY = "sk-not-a-real-key"
 
@@ -59,6 +64,28 @@ def transfer(command, service, tiny_style, tiny_config, monkeypatch):
 
 def statuses():
     return [json.loads(line)["status"] for line in Path("out.jsonl").read_text().splitlines()]
+
+
+def test_a_real_server_drafts(build, tiny_drafter, tmp_path):
+    model = shutil.copytree(tiny_drafter, tmp_path / "model")
+    (model / "chat_template.jinja").write_text("<s>{{ messages[-1]['content'] }}")  # all that it has learnt to read
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def listens():
+        assert server.poll() is None
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    serve = [Path(sys.executable).with_name("transformers"), "serve", model, "--host=127.0.0.1", f"--port={port}"]
+    with subprocess.Popen([*serve, "--device=cpu"]) as server:
+        try:
+            wait_until(listens)
+            url = f"http://127.0.0.1:{port}/v1"
+            result = build(url, remote={"model": str(model)}).transfer("The soup was cold.", "positive")
+        finally:
+            server.kill()
+    assert (result.status, result.drafter, [edit.old for edit in result.edits]) == ("changed", url, ["cold"])
 
 
 def test_its_drafts_are_checked_and_few_requests_are_in_flight(transfer, service):
