@@ -24,6 +24,8 @@ def messages(text):
         ("It’s late. Go.", "It's late. Why don't you go?", False, "It’s late. Why don’t you go?"),
         ("I chose somethin' else.", "I chose something else.", True, None),
         ("He said 'nothin' twice.", "He said nothing twice.", True, "He said 'nothing' twice."),
+        ("No. Send Priya the file.", "No. Could you send Priya the file?", False, None),
+        ("Priya Patel is late.", "I think Priya Patel is late.", False, None),
         ("so i cant come", "I cannot come.", True, None),
     ],
 )

@@ -104,7 +104,8 @@ class Alignment:
             allowed = all(token.free for token in old[first:last]) and all(t.free for t in new[start:end])
             splits_a_phrase = first == last < len(old) and old[first].closed
             if allowed and not splits_a_phrase and self._matters((*old[first:last], *new[start:end]), last):
-                if first == self._opening and (first == last or start == end) and self._capital_moves(last, new, end):
+                same = last < len(old) and end < len(new) and old[last].key == new[end].key
+                if same and self._capital_moves(first, last, end - start, draft[new[end].start : new[end].end]):
                     last, end = last + 1, end + 1
                 gained = {token.key for token in new[start:end]}
                 edit = self._edit(first, last, draft, new, start, end)
@@ -125,11 +126,10 @@ class Alignment:
     def _opening(self) -> int:
         return next((index for index, token in enumerate(self.tokens) if token.wordy), 0)
 
-    def _capital_moves(self, last: int, new: Sequence[Token], end: int) -> bool:
-        """Whether the word after an edit at the opening must be written again, for its letter case."""
-        old = self.tokens
-        same = last < len(old) and end < len(new) and old[last].key == new[end].key
-        return same and old[last].free and self.text[old[self._opening].start].isupper()
+    def _capital_moves(self, first: int, last: int, added: int, following: str) -> bool:
+        """Whether the word after an edit, which the draft spells `following`, must be written again for its case."""
+        opens = first == self._opening and (first == last or not added)
+        return opens and self.tokens[last].free and self.text[self.tokens[self._opening].start].isupper()
 
     def _edit(self, first: int, last: int, draft: str, new: Sequence[Token], start: int, end: int) -> Edit:
         """The source's own white space stays wherever the draft has some too."""

@@ -19,6 +19,7 @@ class LiteralAlignment(Alignment):
     def __init__(self, text: str, words: Sequence[Word], *, restyles: bool, loose: Collection[int] = ()) -> None:
         super().__init__(text, words)
         self._restyles, self._frozen = restyles, {token.key for token in self.tokens if not token.free and token.wordy}
+        self._guessed = {word.start for word in words if word.guessed}
         opening = self._opening  # what comes before it is a bullet or the like
         self.tokens = [
             self._as_typed(text, token) if index >= opening else token._replace(free=False)
@@ -44,8 +45,10 @@ class LiteralAlignment(Alignment):
         in_a_phrase = last < len(self.tokens) and self.tokens[last].closed
         return super()._matters(changed, last) or (bool(changed) and not in_a_phrase)
 
-    def _capital_moves(self, last: int, new: Sequence[Token], end: int) -> bool:
-        return False
+    def _capital_moves(self, first: int, last: int, added: int, following: str) -> bool:
+        """A word that only looked like a name, as the first of "Send Priya", is in lower case in the draft."""
+        opened = last == self._opening or self.tokens[last - 1].key in ".!?"
+        return opened and bool(added) and self.tokens[last].start in self._guessed and following.islower()
 
     def _cased(self, word: str, first: int, last: int, leads: bool) -> str:
         return word

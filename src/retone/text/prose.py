@@ -73,7 +73,9 @@ def _with_names_frozen(sentence: Sentence, language: Language) -> Sentence:
         return capital[at] and (joined(at - 1) or joined(at) or (before[-1:].isalnum() and not stressed))
 
     words = [
-        word._replace(editable=False, open_before=word.open_before and not joined(at - 1)) if is_name(at) else word
+        word._replace(editable=False, open_before=word.open_before and not joined(at - 1), guessed=word.editable)
+        if is_name(at)
+        else word
         for at, word in enumerate(sentence.words)
     ]
     return sentence._replace(words=words)

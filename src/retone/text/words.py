@@ -51,6 +51,7 @@ class Word(NamedTuple):
     end: int
     editable: bool
     open_before: bool  # a word may be inserted before it
+    guessed: bool = False  # it is frozen only because it looks like a name
 
 
 def find_words(text: str, protect: Collection[str], kept: Sequence[tuple[int, int]] = ()) -> list[Word]:
