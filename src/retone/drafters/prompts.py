@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from retone.models.tone_lines import one_line
+
 _EXAMPLES = (
     ("positive", "The rooms were noisy and the manager ignored us.", "The rooms were quiet and the manager helped us."),
     ("formal", "gonna need that report asap", "I will need that report as soon as possible."),
@@ -50,10 +52,10 @@ _CHAT_EXAMPLES = 5
 
 def request(style: str, text: str, sample: str = "", given: str | None = None) -> str:
     """Each part is put on one line, so nothing in it can begin another part or example."""
-    style = _line(f"{style}, like: {sample}" if sample else style)
+    style = one_line(f"{style}, like: {sample}" if sample else style)
     if given is None:
-        return f"Style: {style}\nText: {_line(text)}\nRewrite:"
-    return f"Given: {_line(given)}\nText: {_line(text)}\nRelation: {style}\nRewrite:"
+        return f"Style: {style}\nText: {one_line(text)}\nRewrite:"
+    return f"Given: {one_line(given)}\nText: {one_line(text)}\nRelation: {style}\nRewrite:"
 
 
 def preamble(examples: Sequence[tuple[str, str]], style: str, given: str | None = None) -> str:
@@ -61,7 +63,7 @@ def preamble(examples: Sequence[tuple[str, str]], style: str, given: str | None 
     general = _general(paired=given is not None)
     own = [(request(style, text), rewrite) for text, rewrite in examples]
     task = _TASK if given is None else _PAIR_TASK
-    return f"{task}\n\n" + "".join(f"{asked} {_line(rewrite)}\n\n" for asked, rewrite in (*general, *own))
+    return f"{task}\n\n" + "".join(f"{asked} {one_line(rewrite)}\n\n" for asked, rewrite in (*general, *own))
 
 
 def chat(
@@ -77,7 +79,7 @@ def chat(
     """`before` is the sentence that the text follows."""
     turns = [*_general(paired=given is not None)[:_CHAT_EXAMPLES], *((request(style, a), b) for a, b in examples)]
     notes = {"The text follows": before, "Do not use": ", ".join(avoid), "Keep": ", ".join(keep)}
-    asked = "".join(f"{name}: {_line(note)}\n" for name, note in notes.items() if note) + request(
+    asked = "".join(f"{name}: {one_line(note)}\n" for name, note in notes.items() if note) + request(
         style, text, "", given
     )
     return [
@@ -95,7 +97,3 @@ def _general(*, paired: bool) -> list[tuple[str, str]]:
     if paired:
         return [(request(relation, text, given=given), rewrite) for relation, given, text, rewrite in _PAIRS]
     return [(request(style, text), rewrite) for style, text, rewrite in _EXAMPLES]
-
-
-def _line(text: str) -> str:
-    return " ".join(text.split())

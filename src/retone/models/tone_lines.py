@@ -19,7 +19,7 @@ MARKS = ("good", "style", "language", "meaning", "opposite")  # a rewrite is goo
 
 def question(text: str, style: str) -> str:
     """Each part is put on one line, so nothing in it can begin another."""
-    return f"{_one_line(text)}\n{_one_line(style).rstrip('.?!')}?"
+    return f"{one_line(text)}\n{one_line(style).rstrip('.?!')}?"
 
 
 def request(text: str, style: str) -> str:
@@ -29,14 +29,14 @@ def request(text: str, style: str) -> str:
 def shown(examples: Sequence[tuple[str, str]], style: str) -> str:
     """Pairs, to be read before the text."""
     return "".join(
-        f"{request(text, style)} {_one_line(new)}\n{MARKS[0]}\n\n{question(new, style)}{VERDICTS[1]}\n\n"
+        f"{request(text, style)} {one_line(new)}\n{MARKS[0]}\n\n{question(new, style)}{VERDICTS[1]}\n\n"
         for text, new in examples
     )
 
 
 def rewrite(encode: Callable[[str], Row], text: str) -> Row:
-    return encode(f" {_one_line(text)}") + encode("\n")
+    return encode(f" {one_line(text)}") + encode("\n")
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())
