@@ -7,6 +7,7 @@ import pytest
 import tiny
 
 from retone import Edit, Retoner
+from retone.drafters.local import LocalDrafter
 from retone.lattice.crossing import crossings
 from retone.lattice.slots import each_edit
 from retone.settings.schema import Crossing
@@ -83,3 +84,25 @@ def test_the_walk_nears_the_fewest_edits_of_a_lattice_too_large_to_list(seed):
     fewest = next(count for count in range(21) if sum(sorted(worths, reverse=True)[:count]) > needed)
     assert margins([best])[0] > 0
     assert len(best.changes_from(best.source)) <= fewest + 1
+
+
+@pytest.mark.parametrize(
+    ("first", "tries"),
+    [
+        ("The bed was amazing.", ["soup", "bed"]),
+        ("The bed was cold.", ["soup", "bed", "soup", "soup again"]),
+    ],
+)
+def test_no_sentence_is_redrafted_until_each_has_had_one_try(tiny_models, tiny_drafter, monkeypatch, first, tries):
+    asked, drafts = [], {"soup": "", "bed": first, "soup again": "The soup was amazing and slow."}
+
+    def answer(briefs, again=""):
+        asked.append(briefs[0].sentence.text.split()[1] + again)
+        return [[drafts[asked[-1]]]]
+
+    monkeypatch.setattr(LocalDrafter, "draft", lambda _, briefs: answer(briefs))
+    monkeypatch.setattr(LocalDrafter, "redraft", lambda _, briefs, *told: answer(briefs, " again"))
+    config = {"models": tiny_models, "checks": {"fluency": {"weight": 0}, "similarity": {"weight": 0}}}
+    retoner = Retoner(tally, labels=["sad", "glad"], config=config, drafters=tiny_drafter)
+    result = retoner.transfer("The soup was cold and slow. The bed was cold.", "glad", goal="boundary")
+    assert (result.status, asked) == ("changed", tries)

@@ -20,6 +20,7 @@ class Brief:
     max_edits: int | None = None
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the user's own drafts, by their drafter's name
     before: str = ""  # the sentence that it follows
+    spare: bool = False  # other sentences may serve in its place, so it gets one narrow try
     trace: list[TraceStep] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)  # by the name of each service that gave no answer, why
 

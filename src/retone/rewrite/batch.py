@@ -71,7 +71,7 @@ def _transfer_group(panel: Panel, options: Options, documents: Sequence[Document
             document.turn_signs((panel.reviewer or panel).referees[0].turned_signs(document.request.text))
     while active:
         _rewrite_all(panel, options, [(document, brief) for document in active for brief in document.next_wave()])
-        active = [document for document in unmet(active) if document.waiting]
+        active = [document for document in unmet(active) if document.has_more()]
     for document in unmet([d for d in documents if d.optional and options.max_edits is None]):
         document.desperate = True
     return [conclude(panel, document) for document in documents]

@@ -132,6 +132,7 @@ class Checks:
         worst = min(failed, key=lambda check: not check.binding, default=None)
         fault = worst.fault(state) if worst else None
         overall = self._settings.checks.overall
+        given = given or self._panel.just_crosses(self._options)  # as when only some of a draft's edits are kept
         doubt = sum(parts.get(name, 0) for name in self._together if not (given and name in _OWN_DRAFTS))
         doubt -= 0 if given else overall.allowance * len(words_in(state.source.text))
         if doubt >= (overall.given_limit if given else overall.limit) and not (fault and fault.binding):

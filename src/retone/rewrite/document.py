@@ -50,6 +50,7 @@ class Document:
         self._wave = 1
         self.owed: dict[int, str] = {}  # sentences that must be rewritten, whatever the classifier says, and why
         self.optional: set[int] = set()  # those that are rewritten only to move the classifier
+        self._spare: list[int] = []  # those of them, in order, that have not yet had every try
         self.desperate = False  # whether an optional sentence's rewrite is used although it fails a check
 
     def turn_signs(self, edits: Sequence[Edit]) -> None:
@@ -74,6 +75,14 @@ class Document:
         done = {brief.number for brief in self.rewrites}
         self.waiting, self._wave = sorted(against.keys() - done, key=lambda index: (-against[index], index)), 1
         self.optional = set(self.waiting)
+        self._spare = self.waiting[:] if len(self.waiting) > 1 and self.request.options.max_edits is None else []
+
+    def has_more(self) -> bool:
+        """Whether a sentence is waiting. Once each has had one try, those that it failed wait again, for every try."""
+        if not self.waiting:
+            failed = {brief.number for brief, (best, *_) in self.rewrites.items() if best.fault}
+            self.waiting, self._spare = [index for index in self._spare if index in failed], []
+        return bool(self.waiting)
 
     def next_wave(self) -> list[Brief]:
         """Briefs for the next sentences. A limit on edits is spent one sentence at a time."""
@@ -86,7 +95,9 @@ class Document:
         wave, self.waiting = self.waiting[:count], self.waiting[count:]
         self._wave -= len(wave)
         before = ["", *(sentence.text for sentence in self.sentences)]
-        return [Brief(self.sentences[i], self.request.row, i, left, self._given[i], before[i]) for i in wave]
+        self.rewrites = {brief: found for brief, found in self.rewrites.items() if brief.number not in wave}
+        row = self.request.row
+        return [Brief(self.sentences[i], row, i, left, self._given[i], before[i], i in self._spare) for i in wave]
 
     @property
     def failure(self) -> str | None:

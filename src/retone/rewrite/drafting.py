@@ -41,11 +41,13 @@ class Drafting:
         for trials in sentences if self._options.trace else ():
             source = trials.each_edit([])
             trials.record(Trial(source, "", self.checks.scores([source])[0]), leads=False)
+        pending = sentences
         for drafter in drafters:
-            if not (pending := [trials for trials in sentences if len(trials.passing()) < self._options.samples]):
+            if not (pending := [trials for trials in pending if len(trials.passing()) < self._options.samples]):
                 break
             self._check(pending, drafter, drafter.draft([trials.brief for trials in pending]))
             if isinstance(drafter, Steerable):
+                pending = [trials for trials in pending if not trials.brief.spare]
                 self._steer([trials for trials in pending if not self._settled(trials)], drafter)
             self._trim([trials for trials in pending if not self._is_least(trials, drafter)], drafter)
         return sentences
