@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from rapidfuzz import fuzz
 
 from retone import Options, Request, Retoner
 from retone.results import apply_edits
@@ -52,10 +53,14 @@ def test_what_was_once_got_wrong(reported, index):
     assert (result.status == "not_reached") == bool(result.reason)
 
 
-def test_the_readmes_first_example(default):
-    result = default.transfer("Our flight was delayed for hours and nobody apologized.", "positive")
-    assert result.status == "changed"
-    assert not re.search("delayed|nobody apologized|for hours", result.output)
+def test_the_readmes_first_examples(default):
+    """Loosely, since int8 rounds differently on other CPUs."""
+    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+    calls = re.findall(r'scripts/retone transfer "(.*)" --to (\w+)', readme)
+    for (text, aim), shown in zip(calls, re.search("```text\n(.*?)\n```", readme, re.S)[1].splitlines(), strict=True):
+        result = default.transfer(text, aim)
+        assert result.status == "changed"
+        assert fuzz.ratio(result.output, shown) > max(fuzz.ratio(text, shown), 75)
 
 
 def test_text_with_no_sentiment_is_left_alone(default):
