@@ -63,6 +63,12 @@ def test_the_readmes_first_examples(default):
         assert fuzz.ratio(result.output, shown) > max(fuzz.ratio(text, shown), 75)
 
 
+def test_every_part_of_a_complaint_is_turned(default):
+    result = default.transfer("Our flight was delayed for hours and nobody apologized.", "positive")
+    assert result.status == "changed"
+    assert not re.search("delayed|nobody apologized|for hours", result.output)
+
+
 def test_text_with_no_sentiment_is_left_alone(default):
     result = default.transfer("We paid by card on Tuesday.", "negative")
     assert (result.status, result.edits, "no sentiment" in result.reason) == ("not_reached", (), True)
