@@ -9,13 +9,12 @@ model-written or model-approved rewrite as edits to its text. A row with no rewr
 also have a `bad` rewrite, with its model-labelled `fault`.
 """
 
-import functools
 import json
 import random
 from collections import defaultdict
 from pathlib import Path
 
-from lora import ANSWER_WEIGHT, encoder, fit, parser_for, read
+from lora import ANSWER_WEIGHT, edited, encoder, fit, parser_for, read
 
 from retone.models import tone_lines
 from retone.models.fitted import adapter_file
@@ -29,15 +28,8 @@ SHOWN = 3  # the most of a described style's pairs, where they serve as examples
 
 
 def public_rows(data):
-    table = functools.cache(lambda name: read(data / name))
-
-    def edited(text, edits):
-        for start, end, new in reversed(edits):
-            text = text[:start] + new + text[end:]
-        return text
-
     for row in map(json.loads, (FOLDER / "public.jsonl").read_text("utf-8").splitlines()):
-        text = joined(table(row["table"])[row["row"]]["text"])
+        text = joined(read(data / row["table"])[row["row"]]["text"])
         yield row | {"text": text} | {key: edited(text, row[key]) for key in ("rewrite", "bad") if key in row}
 
 

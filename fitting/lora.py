@@ -5,6 +5,7 @@ A lesson is {(tokens so far, the right next token): weight}, for one text, whose
 
 import argparse
 import csv
+import functools
 import random
 import time
 from pathlib import Path
@@ -23,11 +24,18 @@ TOKENS_A_STEP = 340
 ANSWER_WEIGHT = 2.0  # of a verdict or a mark, beside one token of a rewrite
 
 
+@functools.cache
 def read(path):
     if not path.exists():
         return []
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))
+
+
+def edited(text, edits):
+    for start, end, new in reversed(edits):
+        text = text[:start] + new + text[end:]
+    return text
 
 
 def beginnings(lesson):

@@ -69,6 +69,14 @@ def test_every_part_of_a_complaint_is_turned(default):
     assert not re.search("delayed|nobody apologized|for hours", result.output)
 
 
+def test_verdict_turns_a_review_that_the_users_classifier_misreads():
+    blind = Retoner(lambda texts: [[0.1, 0.9]] * len(texts), labels=["negative", "positive"])
+    text = "A widow moves to the coast. The acting is dreadful. 2/10"
+    turned, crossed = (blind.transfer(text, "positive", goal=goal) for goal in ("verdict", "boundary"))
+    assert (turned.status, [edit.old for edit in turned.edits]) == ("changed", ["dreadful", "2/10"])
+    assert crossed.status == "already"
+
+
 def test_text_with_no_sentiment_is_left_alone(default):
     result = default.transfer("We paid by card on Tuesday.", "negative")
     assert (result.status, result.edits, "no sentiment" in result.reason) == ("not_reached", (), True)

@@ -93,7 +93,7 @@ def test_lower_precision_stays_close_to_float32(fast, tiny_style, tiny_models):
         return [
             Classifier(tiny_style, where).logits(TEXTS),
             SentenceEncoder(tiny_models["encoder"], where).embed(TEXTS),
-            masked.logits(masked.features(masked.around([("the soup was", ".")]))),
+            masked.logits(masked.features(masked.around([("the soup was", ".")]))).cpu(),
             torch.tensor(surprisals(causal)[1][3]),
             causal.body(torch.arange(9, device=where.device)[None]).last_hidden_state.float().cpu(),
         ]

@@ -90,7 +90,7 @@ def test_the_walk_nears_the_fewest_edits_of_a_lattice_too_large_to_list(seed):
     ("first", "tries"),
     [
         ("The bed was amazing.", ["soup", "bed"]),
-        ("The bed was cold.", ["soup", "bed", "soup", "soup again"]),
+        ("The bed was cold.", ["soup", "bed", "soup again"]),
     ],
 )
 def test_no_sentence_is_redrafted_until_each_has_had_one_try(tiny_models, tiny_drafter, monkeypatch, first, tries):
@@ -106,3 +106,14 @@ def test_no_sentence_is_redrafted_until_each_has_had_one_try(tiny_models, tiny_d
     retoner = Retoner(tally, labels=["sad", "glad"], config=config, drafters=tiny_drafter)
     result = retoner.transfer("The soup was cold and slow. The bed was cold.", "glad", goal="boundary")
     assert (result.status, asked) == ("changed", tries)
+
+
+@pytest.mark.parametrize(("padding", "rounds"), [(2, 2), (3, 1)])
+def test_a_long_texts_sentences_are_steered_once(tiny_models, tiny_drafter, monkeypatch, padding, rounds):
+    attempts = []
+    monkeypatch.setattr(LocalDrafter, "draft", lambda _, briefs: [[] for _ in briefs])
+    monkeypatch.setattr(LocalDrafter, "redraft", lambda _, briefs, __, attempt: attempts.append(attempt) or [[]])
+    config = {"models": tiny_models, "checks": {"fluency": {"weight": 0}, "similarity": {"weight": 0}}}
+    retoner = Retoner(tally, labels=["sad", "glad"], config=config, drafters=tiny_drafter)
+    result = retoner.transfer("The soup was awful." + " We paid by card." * padding, "glad")
+    assert (result.status, attempts) == ("not_reached", [*range(rounds)])

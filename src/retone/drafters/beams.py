@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from retone.models.batching import sent
 from retone.models.language_model import LanguageModel, Row
 from retone.pauses import pause
 
-_NODES_A_GROUP = 700  # prompts decoded together share a tree of about this size
-_FREE_NODES = 12  # a pass of so few tokens waits on memory, and costs little more than a pass of one
+_SPARE_CHOICES = 4  # tokens listed for each line beyond its search's width, for the draws
 _SKIP = 6  # the most tokens of its source that a line may pass over, and still be copying it
 
 
@@ -48,6 +49,11 @@ class _Search:
     def rows(self) -> list[Row]:
         return [self.order.prompt + line.tokens for line in self.live]
 
+    @property
+    def nodes(self) -> int:
+        """About how many it will read."""
+        return len(self.order.prompt) + self.order.width * self.order.longest // 2
+
     def guessed(self, row: Row, count: int) -> Row:
         """The row, and up to `count` tokens that follow its last in the source: a rewrite is mostly a copy."""
         source, written = self.order.source, len(row) - len(self.order.prompt)
@@ -55,69 +61,89 @@ class _Search:
         start = min(places, key=lambda at: abs(at - written), default=written)
         return row + source[start : start + min(count, self.order.longest - written)]
 
-    def advance(self, following: Tensor, ends: Tensor) -> None:
-        """`following` [live, vocabulary] is each line's next token. All the tokens in `ends` count as one."""
-        order, end = self.order, int(ends[0])
-        following[:, end] = following[:, ends].logsumexp(1)
-        following[:, ends[1:]] = -math.inf
-        for row, line in enumerate(self.live):
-            barred = [run[-1] for run in order.banned if line.tokens[len(line.tokens) - len(run) + 1 :] == run[:-1]]
-            following[row, barred if line.tokens else [*barred, end]] = -math.inf
-            if order.loyalty:
-                following[row] -= order.loyalty
-                following[row, [*{*self._ahead(line), end}]] += 2 * order.loyalty
-        values, tokens = following.topk(min(order.width + 4, following.shape[1]))
+    def barred(self, line: _Line, end: int) -> list[int]:
+        tokens = [run[-1] for run in self.order.banned if line.tokens[len(line.tokens) - len(run) + 1 :] == run[:-1]]
+        return tokens if line.tokens else [*tokens, end]
+
+    def ahead(self, line: _Line) -> Row:
+        return self.order.source[line.copied : line.copied + _SKIP]
+
+    def advance(self, values: np.ndarray, tokens: np.ndarray, end: int) -> None:
+        """Each live line's likeliest next `tokens` [live, choices], and their `values`."""
+        order = self.order
+        values, tokens = (part[:, : order.width + _SPARE_CHOICES] for part in (values, tokens))
         if order.rng is not None:
-            values += order.temperature * torch.from_numpy(order.rng.gumbel(size=values.shape) - np.euler_gamma).to(
-                values
-            )
-        grown = [
-            _Line(line.score + value, (*line.tokens, token), line.copied + self._passed(line, token))
+            values = values + order.temperature * (order.rng.gumbel(size=values.shape) - np.euler_gamma)
+        offers = [
+            (line.score + value, line, token)
             for line, row, chosen in zip(self.live, values.tolist(), tokens.tolist(), strict=True)
             for value, token in zip(row, chosen, strict=True)
             if value > -math.inf
+        ]
+        grown = [
+            _Line(score, (*line.tokens, token), line.copied + self._passed(line, token))
+            for score, line, token in sorted(offers, key=itemgetter(0), reverse=True)[: order.width]
         ]
         best = sorted([*grown, *self.ended], reverse=True)[: order.width]
         best = [line for line in best if line.score >= best[0].score - order.gap]
         self.ended = [line for line in best if line.tokens[-1] == end]
         self.live = [line for line in best if line.tokens[-1] != end and len(line.tokens) < order.longest]
 
-    def _ahead(self, line: _Line) -> Row:
-        return self.order.source[line.copied : line.copied + _SKIP]
-
     def _passed(self, line: _Line, token: int) -> int:
-        ahead = self._ahead(line)
+        ahead = self.ahead(line)
         return ahead.index(token) + 1 if token in ahead else 0
 
 
 def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]]:
     """For each order, up to `width` lines, the likeliest first."""
-    searches, ends = [_Search(order) for order in orders], torch.tensor(model.tokens.line_ends)
-    for group in _groups(searches):
-        model.clear()
+    searches, ends = [_Search(order) for order in orders], model.tokens.line_ends
+    for group in _groups(searches, model.sizes.group):
+        model.make_room(sum(search.nodes for search in group))
         while live := [search for search in group if search.live]:
             pause()
             if unread := [(search, row) for search in live for row in search.rows if not model.has_read(row)]:
-                model.following([search.guessed(row, max(_FREE_NODES // len(unread) - 1, 0)) for search, row in unread])
-            for search in live:
-                search.advance(model.following(search.rows), ends)
+                guesses = max(model.sizes.free // len(unread) - 1, 0)
+                model.read([search.guessed(row, guesses) for search, row in unread])
+            _step(live, model.following([row for search in live for row in search.rows]), ends)
         if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
             end = model.encode("\n")
             if rows := [search.order.prompt + line.tokens[:-1] + end for search in group for line in search.ended]:
-                model.following(rows)
+                model.read(rows)
     return [[model.tokens.line(line.tokens[:-1]) for line in search.ended] for search in searches]
 
 
-def _groups(searches: Sequence[_Search]) -> Iterator[list[_Search]]:
+def _step(searches: Sequence[_Search], following: Tensor, ends: Sequence[int]) -> None:
+    """`following` [lines, vocabulary] is each live line's next token. All the tokens in `ends` count as one.
+
+    Only each line's few likeliest leave the device, and all at once.
+    """
+    lines, device, (_, width) = [(s, line) for s in searches for line in s.live], following.device, following.shape
+    end, every_end, flat = ends[0], sent(ends, device), following.view(-1)
+    ending = following[:, every_end].logsumexp(1)
+    following.index_fill_(1, every_end, -math.inf)[:, end] = ending
+    barred = [row * width + token for row, (search, line) in enumerate(lines) for token in search.barred(line, end)]
+    flat.index_fill_(0, sent(barred, device), -math.inf)
+    for loyalty in {search.order.loyalty for search in searches} - {0}:
+        loyal = {row: {*s.ahead(line), end} for row, (s, line) in enumerate(lines) if s.order.loyalty == loyalty}
+        following[sent([*loyal], device)] -= loyalty
+        flat[sent([row * width + token for row, tokens in loyal.items() for token in tokens], device)] += 2 * loyalty
+    likeliest = following.topk(min(max(search.order.width for search in searches) + _SPARE_CHOICES, width))
+    values, tokens = torch.stack([likeliest.values, likeliest.indices.float()]).cpu().numpy()
+    start, tokens = 0, tokens.astype(int)
+    for search in searches:
+        own, start = slice(start, start + len(search.live)), start + len(search.live)
+        search.advance(values[own], tokens[own], end)
+
+
+def _groups(searches: Sequence[_Search], size: int) -> Iterator[list[_Search]]:
     """Searches of like length, which end at about the same step."""
     group: list[_Search] = []
     nodes = 0
     for search in sorted(searches, key=lambda search: len(search.order.prompt)):
-        needed = len(search.order.prompt) + search.order.width * search.order.longest // 2
-        if group and nodes + needed > _NODES_A_GROUP:
+        if group and nodes + search.nodes > size:
             yield group
             group, nodes = [], 0
         group.append(search)
-        nodes += needed
+        nodes += search.nodes
     if group:
         yield group

@@ -20,7 +20,8 @@ class Brief:
     max_edits: int | None = None
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the user's own drafts, by their drafter's name
     before: str = ""  # the sentence that it follows
-    spare: bool = False  # other sentences may serve in its place, so it gets one narrow try
+    redrafts: int | None = None  # where it is one of many, the most rounds of steering after a narrow first try
+    drafted: dict[str, Sequence[str]] = field(default_factory=dict)  # each drafter's first drafts, kept for a retry
     trace: list[TraceStep] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)  # by the name of each service that gave no answer, why
 

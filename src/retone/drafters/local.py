@@ -34,7 +34,7 @@ class LocalDrafter:
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
         samples, settings = self._options.samples, self._settings
         gap = settings.gap + 2 * math.log2(samples)
-        widths = [settings.spare_width if brief.spare else settings.width for brief in briefs]
+        widths = [settings.width if brief.redrafts is None else settings.narrow_width for brief in briefs]
         free = [self._order(brief, width + samples - 1, gap) for brief, width in zip(briefs, widths, strict=True)]
         held = [replace(order, width=settings.loyal_width, loyalty=settings.loyalty) for order in free]
         return self._written([[*pair][: 1 + bool(settings.loyal_width)] for pair in zip(free, held, strict=True)])

@@ -8,9 +8,11 @@ from itertools import islice
 import torch
 from rapidfuzz.distance import Levenshtein, Postfix
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
+from retone.models.batching import sent
 from retone.models.causal import CausalLM
-from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
+from retone.models.masked import MaskedLM
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
 from retone.settings.schema import FluencyTerm, SurpriseTerm
@@ -106,10 +108,7 @@ class MaskedSurprise:
         return [(row, at) for at in range(len(row)) if any(start - reach <= at < end + reach for start, end in spans)]
 
     def _surprisals(self, places: list[_Masked]) -> list[float]:
-        model, found = self.model, []
+        model, tokens = self.model, sent([row[at] for row, at in places], self.model.runtime.device)
         features = model.features([model.between(row[:at], row[at + 1 :]) for row, at in places])
-        for start in range(0, len(places), ROWS_OF_LOGITS):
-            tokens = [row[at] for row, at in places[start : start + ROWS_OF_LOGITS]]
-            log_p = model.logits(features[start : start + ROWS_OF_LOGITS]).log_softmax(1)
-            found += (-log_p[range(len(tokens)), tokens]).tolist()
-        return found
+        (found,) = model.reduced(features, lambda logits, run: [cross_entropy(logits, tokens[run], reduction="none")])
+        return found.tolist()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
+from retone.models.masked import MaskedLM
 from retone.models.memo import Memo
 from retone.sampling import Expert, Place, Shortlist, Space, State
 from retone.settings import Settings
@@ -70,19 +70,27 @@ class PieceCandidates:
         return self._mask(space, slot).nonzero()[:, 0]
 
     def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
-        features, found = self.passes.features(places), []
-        for start in range(0, len(places), ROWS_OF_LOGITS):
-            rows = self.passes.model.logits(features[start : start + ROWS_OF_LOGITS])
-            found += [self._shortlist(place, logits) for place, logits in zip(places[start:], rows, strict=False)]
-        return found
+        if not places:
+            return []
+        model, features = self.passes.model, self.passes.features(places)
+        masks = [self._mask(place.state.space, place.slot) for place in places]
+        if not 0 < self.shortlist < self._allowed[False].sum():
+            (rows,) = model.reduced(features, lambda logits, _: [logits[:, : len(masks[0])]])
+            return [self._listed(mask.nonzero()[:, 0], row[mask]) for mask, row in zip(masks, rows, strict=True)]
+        own = torch.tensor([[place.state.space.source[place.slot], place.unit] for place in places])
 
-    def _shortlist(self, place: Place, logits: Tensor) -> Shortlist:
-        mask = self._mask(place.state.space, place.slot)
-        units = mask.nonzero()[:, 0]
-        if 0 < self.shortlist < len(units):
-            likeliest = logits[: len(mask)].masked_fill(~mask, -math.inf).topk(self.shortlist).indices
-            units = torch.cat([likeliest, torch.tensor([place.state.space.source[place.slot], place.unit])]).unique()
-        return Shortlist(units, logits[units].double() * self.as_prior)
+        def likeliest(logits: Tensor, run: slice) -> tuple[Tensor, Tensor]:
+            allowed, kept = (part.to(logits.device, non_blocking=True) for part in (torch.stack(masks[run]), own[run]))
+            best = logits[:, : allowed.shape[1]].masked_fill(~allowed, -math.inf).topk(self.shortlist).indices
+            units = torch.cat([best, kept], 1).sort().values
+            return units, logits.gather(1, units)
+
+        units, rows = model.reduced(features, likeliest)
+        firsts = units.diff(prepend=units[:, :1] - 1) > 0
+        return [self._listed(one[first], row[first]) for one, row, first in zip(units, rows, firsts, strict=True)]
+
+    def _listed(self, units: Tensor, logits: Tensor) -> Shortlist:
+        return Shortlist(units, logits.double() * self.as_prior)
 
     def _mask(self, passage: Space, slot: int) -> Tensor:
         mask = self.writable(passage, slot).clone()

@@ -200,7 +200,7 @@ class MaskedWriter(Writer):
         stop = [] if self.options.full_sentence else [self.alphabet.spellings.index(".")]  # else it writes only marks
         for offset in range(len(spaces[0].editable)):
             logits = self.model.logits(self.model.features([[*before, *row, *stop, *after] for row in rows]))
-            for space, row, rng, scores in zip(spaces, rows, rngs, logits, strict=True):
+            for space, row, rng, scores in zip(spaces, rows, rngs, logits.cpu(), strict=True):
                 slot = space.editable[offset]
                 units = self.candidates.writable(space, slot).nonzero()[:, 0]
                 values, order = scores[units].topk(min(self.settings.words.shortlist or len(units), len(units)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -47,9 +48,14 @@ def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T]
     return [answers[row] for row in range(len(order))]
 
 
+def sent(values: Sequence[int] | np.ndarray, device: str | torch.device) -> Tensor:
+    """Integers on the device, without waiting for the work that is queued there."""
+    return torch.from_numpy(np.asarray(values, np.int64)).to(device, non_blocking=True)
+
+
 def pad(rows: Sequence[Sequence[int]], pad_id: int, device: str) -> tuple[Tensor, Tensor]:
     """Token ids padded on the right, and their attention mask: both [rows, longest]."""
     longest = max(map(len, rows))
     ids = torch.tensor([[*row, *[pad_id] * (longest - len(row))] for row in rows])
     mask = torch.arange(longest) < torch.tensor([len(row) for row in rows])[:, None]
-    return ids.to(device), mask.long().to(device)
+    return ids.to(device, non_blocking=True), mask.long().to(device, non_blocking=True)

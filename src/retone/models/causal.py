@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from retone.models.agreement import PROBES, agrees
-from retone.models.batching import map_by_length, pad
+from retone.models.batching import map_by_length, pad, sent
 from retone.models.loading import load_pretrained
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
@@ -106,7 +107,9 @@ class CausalLM:
             chosen = [trees[index] for index in batch]
             with METER.count(sum(len(tree.paths) for tree in chosen)), torch.no_grad():
                 hidden = self._hidden(chosen, share)
-                return [self._read(tree, states, rows, common) for tree, states in zip(chosen, hidden, strict=True)]
+                found = [self._read(tree, states, rows, common) for tree, states in zip(chosen, hidden, strict=True)]
+                values = iter(torch.cat(found).tolist())
+                return [{row: [*islice(values, len(rows[row]) - 1)] for row in tree.paths} for tree in chosen]
 
         found = map_by_length([len(tree.tokens) for tree in trees], run, self.runtime.device)
         merged = {row: values for answers in found for row, values in answers.items()}
@@ -118,23 +121,17 @@ class CausalLM:
         extra = {}
         if share:
             dtype = self.body.dtype
-            visible = torch.stack([tree.visible(ids.shape[1]) for tree in trees])[:, None].to(device)
+            visible = torch.stack([tree.visible(ids.shape[1]) for tree in trees])[:, None].to(device, non_blocking=True)
             mask = torch.where(visible, 0.0, torch.finfo(dtype).min).to(dtype)
             extra["position_ids"] = pad([tree.depths for tree in trees], 0, device)[0]
         return self.states(self.body(input_ids=ids, attention_mask=mask, use_cache=False, **extra))
 
-    def _read(
-        self, tree: _Tree, hidden: Tensor, rows: Sequence[Sequence[int]], common: int | None
-    ) -> dict[int, list[float]]:
+    def _read(self, tree: _Tree, hidden: Tensor, rows: Sequence[Sequence[int]], common: int | None) -> Tensor:
+        """The surprisals of the tree's rows, end to end."""
         pairs = [pair for row, path in tree.paths.items() for pair in zip(path, rows[row][1:], strict=False)]
-        nodes, tokens = torch.tensor(pairs, dtype=torch.long, device=hidden.device).view(-1, 2).T
+        nodes, tokens = sent([value for pair in pairs for value in pair], hidden.device).view(-1, 2).T
         logits = self.logits(hidden[: len(tree.tokens)], common)  # [nodes, common]
         inside = tokens < logits.shape[1]
-        own = logits[nodes, tokens * inside]
-        at, rare = nodes[~inside], tokens[~inside]
-        own[~inside] = (
-            (hidden[at].float() * self.output_weight[rare]).sum(1) if self.bare_head else hidden[at, rare].float()
-        )
-        normaliser = logits.logsumexp(1)[nodes]
-        values = iter((torch.where(inside, normaliser, normaliser.logaddexp(own)) - own).tolist())
-        return {row: [next(values) for _ in rows[row][1:]] for row in tree.paths}
+        rare = (hidden[nodes].float() * self.output_weight[tokens]).sum(1) if self.bare_head else hidden[nodes, tokens]
+        own, normaliser = torch.where(inside, logits[nodes, tokens * inside], rare), logits.logsumexp(1)[nodes]
+        return torch.where(inside, normaliser, normaliser.logaddexp(own)) - own

@@ -4,29 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from retone.errors import UsageError
 from retone.models.adapter import Adapter
+from retone.models.batching import sent
 from retone.models.decoder import Speller
 from retone.models.engines.protocol import MOST_NODES, Engine
 from retone.models.meter import METER
 
 Row = tuple[int, ...]
 
-_PASS_NODES = 128  # bounds the memory of one pass
-_ROOMY = 384  # attention grows with the tree, so past this many nodes a new one is cheaper
-_MOST_NOTES = 20_000
-
-
-class _Note(NamedTuple):
-    """What is kept of a row that has been read."""
-
-    surprisal: float  # of its last token
-    answers: list[float]
+_TREES_OF_NOTES = 10
 
 
 class Marked(NamedTuple):
@@ -44,16 +38,18 @@ class LanguageModel:
     def __init__(
         self, engine: Engine, adapter: Adapter | None = None, preamble: str = "", answers: Sequence[str] = ()
     ) -> None:
-        self.name, self.tokens, self._engine = engine.name, engine.tokens, engine
+        self.name, self.tokens, self.sizes, self._device = engine.name, engine.tokens, engine.sizes, engine.device
         tokenizer = self.tokens.tokenizer
         start = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
         self._preamble = (start, *self.encode(preamble))
         self.room = min(self.tokens.window, MOST_NODES) - len(self._preamble)  # the longest row
         self._pass = engine.open(adapter)
         self._paths: dict[Row, list[int]] = {}  # each beginning's nodes, after the preamble's
-        self._log_probabilities: list[Tensor] = []  # of the token after each node
+        self._nodes = 0
+        self._following = torch.empty(0)  # [tree, vocabulary]: the log-probability of each token after each node
         self.answers, self._answer_names = [self.encode(answer)[0] for answer in answers], [*answers]
-        self._notes: dict[Row, _Note] = {}
+        self._notes: dict[Row, list[float]] = {}  # for each row that has been read, its last token's and the answers'
+        self._fresh_notes: list[tuple[list[Row], Tensor]] = []  # still on the device
 
     def encode(self, text: str) -> Row:
         return tuple(self.tokens.encode([text], special=False)[0])
@@ -65,98 +61,133 @@ class LanguageModel:
     def clear(self) -> None:
         """Forget the tree, but for the preamble."""
         self._paths.clear()
-        del self._log_probabilities[len(self._preamble) :]
+        self._nodes = min(self._nodes, len(self._preamble))
+
+    def make_room(self, nodes: int) -> None:
+        """Keep the tree, whose beginnings may serve again, if a group of so many more nodes fits beside it."""
+        if len(self._paths) + nodes > self.sizes.group:
+            self.clear()
 
     def has_read(self, row: Row) -> bool:
         return row in self._paths
 
+    def read(self, rows: Sequence[Row]) -> None:
+        self._bound_notes()
+        for _ in self._visit(rows, self.sizes.tree - len(self._preamble)):
+            pass
+
     def following(self, rows: Sequence[Row]) -> Tensor:
         """[rows, vocabulary]: the log-probability of each token after each row."""
         self._bound_notes()
-        return torch.stack([*self._visit(rows, MOST_NODES - len(self._preamble))])
+        runs = self._visit(rows, self.sizes.tree - len(self._preamble))
+        parts = [self._following[sent([*map(self._last_node, run)], self._device)] for run in runs]
+        return torch.cat(parts) if parts[1:] else parts[0]
 
     def next_logits(self, rows: Sequence[Row], wanted: Sequence[int]) -> Tensor:
         """`following` for the `wanted` rows. The tree is cleared once most of it leads to none of `rows`."""
-        if len(self._paths) > _ROOMY + len({node for row in rows for node in self._paths.get(row[:-1], ())}):
+        if len(self._paths) > self.sizes.roomy + len({node for row in rows for node in self._paths.get(row[:-1], ())}):
             self.clear()
         return self.following([rows[index] for index in wanted])
 
     def score(self, rows: Sequence[Row]) -> list[tuple[list[float], list[float]]]:
         """For each row, the surprisal of each of its tokens, and the log-probability of each answer after it."""
         self._bound_notes()
-        for _ in self._visit(sorted({*rows} - self._notes.keys()), _ROOMY):  # sorted, like rows share a tree
+        self._fetch_notes()
+        for _ in self._visit(sorted({*rows} - self._notes.keys()), self.sizes.roomy):  # sorted, like rows share a tree
             pass
+        self._fetch_notes()
         notes = ([self._notes[row[:size]] for size in range(1, len(row) + 1)] for row in rows)
-        return [([note.surprisal for note in own], own[-1].answers) for own in notes]
+        return [([-note[0] for note in own], own[-1][1:]) for own in notes]
 
     def marked(self, prompts: Sequence[Row], lines: Sequence[Row], marks: Sequence[str]) -> list[Marked]:
         """Each line after its prompt, where `marks` are among the answers."""
-        scores, found = self.score([prompt + line for prompt, line in zip(prompts, lines, strict=True)]), []
-        columns = [*map(self._answer_names.index, marks)]
-        for prompt, (surprisals, answers) in zip(prompts, scores, strict=True):
-            chances = torch.tensor(answers, dtype=torch.float64)[columns].softmax(0).tolist()
-            found.append(Marked(sum(surprisals[len(prompt) :]), dict(zip(marks, chances, strict=True))))
-        return found
+        scores = self.score([prompt + line for prompt, line in zip(prompts, lines, strict=True)])
+        answers = torch.tensor([own for _, own in scores], dtype=torch.float64).view(-1, len(self.answers))
+        chances = answers[:, [*map(self._answer_names.index, marks)]].softmax(1).tolist()
+        return [
+            Marked(sum(surprisals[len(prompt) :]), dict(zip(marks, own, strict=True)))
+            for prompt, (surprisals, _), own in zip(prompts, scores, chances, strict=True)
+        ]
+
+    def _fetch_notes(self) -> None:
+        for rows, notes in self._fresh_notes:
+            self._notes.update(zip(rows, notes.tolist(), strict=True))
+        self._fresh_notes.clear()
 
     def _bound_notes(self) -> None:
-        if len(self._notes) > _MOST_NOTES:
+        if len(self._notes) + sum(len(rows) for rows, _ in self._fresh_notes) > _TREES_OF_NOTES * self.sizes.tree:
             self._notes.clear()
+            self._fresh_notes.clear()
             self.clear()
 
-    def _visit(self, rows: Sequence[Row], most: int) -> Iterator[Tensor]:
-        """The log-probabilities after each row, read in trees of at most `most` nodes."""
+    def _visit(self, rows: Sequence[Row], most: int) -> Iterator[Sequence[Row]]:
+        """Each run of the rows, while it is in the tree, which has at most `most` nodes."""
         base = len(self._preamble)
         if longest := max((len(row) for row in rows if len(row) > self.room), default=0):
             raise UsageError(
                 f"With its prompt a sentence needs {base + longest} tokens, and {self.name} has room for "
                 f"{base + self.room}. Choose a model with a longer window."
             )
-        if len(self._log_probabilities) < base:
-            self._read([(token, depth, []) for depth, token in enumerate(self._preamble)])
+        if self._nodes < base:
+            self._read(self._preamble, range(base), [[]] * base)
         done = 0
         while done < len(rows):
             new: dict[Row, None] = {}
             end = done
             for row in rows[done:]:
-                unread = [row[:size] for size in range(1, len(row) + 1) if row[:size] not in self._paths]
-                unread = [start for start in unread if start not in new]
+                unread = []
+                while row and row not in self._paths and row not in new:
+                    unread.append(row)
+                    row = row[:-1]
                 if unread and len(self._paths) + len(new) + len(unread) > most and (self._paths or new):
                     break
-                new.update(dict.fromkeys(unread))
+                new.update(dict.fromkeys(reversed(unread)))
                 end += 1
-            self._grow(list(new))
-            yield from map(self._after, rows[done:end])
+            if new:
+                self._grow(list(new))
+            if end > done:
+                yield rows[done:end]
             if end < len(rows):
                 self.clear()
             done = end
 
-    def _after(self, row: Row) -> Tensor:
-        return self._log_probabilities[self._paths[row][-1] if row else len(self._preamble) - 1]
+    def _last_node(self, row: Row) -> int:
+        return self._paths[row][-1] if row else len(self._preamble) - 1
 
-    def _grow(self, beginnings: Sequence[Row]) -> None:
-        base, first = len(self._preamble), len(self._log_probabilities)
+    def _grow(self, beginnings: list[Row]) -> None:
+        base, first, paths = len(self._preamble), self._nodes, []
         for node, row in enumerate(beginnings, first):
-            self._paths[row] = [*self._paths.get(row[:-1], ()), node]
-        self._read([(row[-1], base + len(row) - 1, self._paths[row]) for row in beginnings])
-        if beginnings:
-            own = torch.stack([self._after(row[:-1])[row[-1]] for row in beginnings])
-            answers = torch.stack([self._after(row)[self.answers] for row in beginnings])
-            self._notes.update(zip(beginnings, map(_Note, (-own).tolist(), answers.tolist()), strict=True))
+            paths.append([*self._paths.get(row[:-1], ()), node])
+            self._paths[row] = paths[-1]
+        tokens = [row[-1] for row in beginnings]
+        self._read(tokens, [base + len(path) - 1 for path in paths], paths)
+        parents = [path[-2] if len(path) > 1 else base - 1 for path in paths]
+        own = self._following[sent(parents, self._device), sent(tokens, self._device)]
+        answers = self._following[first : self._nodes, sent(self.answers, self._device)]
+        self._fresh_notes.append((beginnings, torch.cat([own[:, None], answers], 1)))
 
-    def _read(self, nodes: Sequence[tuple[int, int, list[int]]]) -> None:
-        """Each node is a token, its position, and its path past the preamble."""
+    def _read(self, tokens: Sequence[int], positions: Sequence[int], paths: Sequence[list[int]]) -> None:
+        """New nodes, each with its path past the preamble."""
         try:
-            for start in range(0, len(nodes), _PASS_NODES):
-                tokens, positions, paths = zip(*nodes[start : start + _PASS_NODES], strict=True)
-                columns = torch.arange(len(self._log_probabilities) + len(tokens))
-                visible = (columns < len(self._preamble)) & (columns <= torch.tensor(positions)[:, None])
-                visible[[row for row, path in enumerate(paths) for _ in path], [n for path in paths for n in path]] = (
-                    True
-                )
-                with METER.count(len({path[-1] for path in paths if path} - {n for p in paths for n in p[:-1]})):
-                    logits = self._pass(torch.tensor(tokens), torch.tensor(positions), visible)
-                self._log_probabilities += logits.log_softmax(1)
+            for start in range(0, len(tokens), self.sizes.a_pass):
+                part = slice(start, start + self.sizes.a_pass)
+                own, places = paths[part], sent(positions[part], self._device)
+                with METER.count(len({path[-1] for path in own if path} - {path[-2] for path in own if len(path) > 1})):
+                    logits = self._pass(sent(tokens[part], self._device), places, self._visible(places, own))
+                if not len(self._following):
+                    with torch.inference_mode(False):  # it outlasts the caller's mode
+                        self._following = torch.empty(self.sizes.tree, logits.shape[1], device=self._device)
+                torch.log_softmax(logits, 1, out=self._following[self._nodes : self._nodes + len(own)])
+                self._nodes += len(own)
         except BaseException:  # such as Ctrl-C, after which paths would lead to nodes that were never read
             self._paths.clear()
-            self._log_probabilities.clear()
+            self._nodes = 0
             raise
+
+    def _visible(self, positions: Tensor, paths: Sequence[list[int]]) -> Tensor:
+        """[new, kept + new]: each new node sees the preamble before it, and its path."""
+        columns = torch.arange(self._nodes + len(paths), device=self._device)
+        visible = columns <= positions.clamp(max=len(self._preamble) - 1)[:, None]
+        rows = np.repeat(np.arange(len(paths)) * len(columns), [*map(len, paths)])
+        visible.view(-1).index_fill_(0, sent(rows + np.fromiter(chain(*paths), np.int64), self._device), True)
+        return visible

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -17,7 +17,7 @@ from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
-ROWS_OF_LOGITS = 64  # to ask for at a time: each is as long as the vocabulary
+_ROWS_OF_LOGITS = 64  # at a time: each is as long as the vocabulary
 
 
 class MaskedLM:
@@ -94,13 +94,19 @@ class MaskedLM:
         return map_by_length([len(row) for row in rows], run, self.runtime.device)
 
     def logits(self, features: Sequence[Tensor]) -> Tensor:
-        """[rows, vocabulary]"""
+        """[rows, vocabulary], on the model's device, where they are to be reduced."""
+        stacked = torch.stack(list(features)).to(self.runtime.device, non_blocking=True)
         if self._output is None:
-            return torch.stack(list(features))
+            return stacked
         with METER.count(0), torch.no_grad():
-            stacked = torch.stack(list(features)).to(self.runtime.device, self._output.weight.dtype)
-            found: Tensor = self._output(stacked)
-            return found.float().cpu()
+            found: Tensor = self._output(stacked.to(self._output.weight.dtype))
+            return found.float()
+
+    def reduced(self, features: Sequence[Tensor], reduce: Callable[[Tensor, slice], Sequence[Tensor]]) -> list[Tensor]:
+        """What `reduce` makes of the logits of each run of rows, joined and on the CPU."""
+        runs = (slice(start, start + _ROWS_OF_LOGITS) for start in range(0, len(features), _ROWS_OF_LOGITS))
+        found = [reduce(self.logits(features[run]), run) for run in runs]
+        return [torch.cat(parts).cpu() for parts in zip(*found, strict=True)]
 
     def logits_of(self, features: Tensor, tokens: Tensor) -> Tensor:
         """The logits of `tokens` [n] alone, from features [n, width] or [width]."""

@@ -59,9 +59,8 @@ def _transfer_group(panel: Panel, options: Options, documents: Sequence[Document
     short, crosses = set(unmet(documents)), panel.just_crosses(options)
     doubted = (d for d in documents if d.sentences and d not in short and not crosses)
     short.update(d for d in doubted if referees[0].doubts([sentence.text for sentence in d.sentences]))
-    active = [document for document in documents if document.sentences and document in short]
-    reviewed = _review(panel.reviewer, options, active) if active and not crosses and panel.reviewer else []
-    active = [*(document for document in active if document not in reviewed), *unmet(reviewed)]
+    reviewed = _review(panel.reviewer, options, documents) if not crosses and panel.reviewer else []
+    active = [*(d for d in documents if d.sentences and d in short and d not in reviewed), *unmet(reviewed)]
     for document in active:
         pause()
         if crosses or document in reviewed:

@@ -46,6 +46,7 @@ class Document:
         self._given = self._given_drafts()
         self.waiting: list[int] = []  # sentences that may yet be rewritten, the most telling first
         self.rewrites: dict[Brief, list[Rewrite]] = {}  # all different, best first
+        self._drafted: list[dict[str, Sequence[str]]] = [{} for _ in self.sentences]
         self._signs: list[Edit] = []
         self._wave = 1
         self.owed: dict[int, str] = {}  # sentences that must be rewritten, whatever the classifier says, and why
@@ -97,7 +98,10 @@ class Document:
         before = ["", *(sentence.text for sentence in self.sentences)]
         self.rewrites = {brief: found for brief, found in self.rewrites.items() if brief.number not in wave}
         row = self.request.row
-        return [Brief(self.sentences[i], row, i, left, self._given[i], before[i], i in self._spare) for i in wave]
+        return [
+            Brief(self.sentences[i], row, i, left, self._given[i], before[i], self._redrafts(i), self._drafted[i])
+            for i in wave
+        ]
 
     @property
     def failure(self) -> str | None:
@@ -139,6 +143,11 @@ class Document:
     @property
     def ranks(self) -> range:
         return range(max([1, *map(len, self.rewrites.values())]))
+
+    def _redrafts(self, index: int) -> int | None:
+        """A beam costs more the longer a text is, and the user waits for all of it."""
+        long_text = self.resources.settings.drafts.long_text
+        return 0 if index in self._spare else 1 if long_text and len(self.sentences) >= long_text else None
 
     def _used(self) -> dict[Brief, list[Rewrite]]:
         """An optional sentence is better left than spoilt, while another may yet move the classifier."""

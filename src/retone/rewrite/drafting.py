@@ -29,6 +29,14 @@ def spares(options: Options) -> int | None:
     return None if options.verify or options.min_similarity is not None else options.samples
 
 
+def _first_drafts(drafter: Drafter, briefs: Sequence[Brief]) -> list[Sequence[str]]:
+    """No drafter is asked twice for one sentence."""
+    if new := [brief for brief in briefs if drafter.name not in brief.drafted]:
+        for brief, drafts in zip(new, drafter.draft(new), strict=True):
+            brief.drafted[drafter.name] = drafts
+    return [brief.drafted[drafter.name] for brief in briefs]
+
+
 class Drafting:
     def __init__(self, panel: Panel, options: Options) -> None:
         self.checks, self._options, self._settings = Checks(panel, options), options, panel.resources.settings
@@ -45,9 +53,9 @@ class Drafting:
         for drafter in drafters:
             if not (pending := [trials for trials in pending if len(trials.passing()) < self._options.samples]):
                 break
-            self._check(pending, drafter, drafter.draft([trials.brief for trials in pending]))
+            self._check(pending, drafter, _first_drafts(drafter, [trials.brief for trials in pending]))
             if isinstance(drafter, Steerable):
-                pending = [trials for trials in pending if not trials.brief.spare]
+                pending = [trials for trials in pending if trials.brief.redrafts != 0]
                 self._steer([trials for trials in pending if not self._settled(trials)], drafter)
             self._trim([trials for trials in pending if not self._is_least(trials, drafter)], drafter)
         return sentences
@@ -91,7 +99,7 @@ class Drafting:
                 blamed[trials] += words
             drafts = drafter.redraft([t.brief for t in sentences], [blamed[t] for t in sentences], attempt)
             self._check(sentences, drafter, drafts)
-            sentences = [trials for trials in sentences if not trials.passing()]
+            sentences = [t for t in sentences if not t.passing() and t.brief.redrafts != attempt + 1]
 
     def _check(self, sentences: Sequence[Trials], drafter: Drafter, drafts: Sequence[Sequence[str]]) -> None:
         """Each sentence's most hopeful draft is read in full, and then those that could still beat the best."""
@@ -118,7 +126,7 @@ class Drafting:
         """A smaller path that the critic's model finds as likely as its own draft would have been in its beam."""
         if self._panel.resources.is_tone:  # and the edits of a rebuilt message seldom stand alone
             return drafter.name == self._settings.models.tone
-        best = trials.passing()[:1]
+        best = (trials.passing() if trials.brief.redrafts is None else trials.ranked())[:1]
         return bool(best and self.checks.critic and best[0].drafter == self._settings.models.guide)
 
     def _blamed(self, sentences: Sequence[Trials]) -> list[list[str]]:

@@ -140,7 +140,8 @@ class Words(Table):
 
 class Drafts(Table):
     width: PositiveInt = 3  # beams of the first drafts
-    spare_width: PositiveInt = 1  # the same, for a sentence that others may stand in for
+    narrow_width: PositiveInt = 1  # the same in a long text, or for a sentence that others may stand in for
+    long_text: PositiveInt | None = None  # in a text of so many sentences, each is steered at most once
     gap: NonNegativeFloat = 3  # nats behind the best at which a beam is given up
     loyal_width: NonNegativeInt = 0  # further beams, which are held to the source
     loyalty: NonNegativeFloat = 1  # the nats that these gain for each token copied, and lose for any other

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from retone.drafters.words.passage import words_of
-from retone.models.masked import ROWS_OF_LOGITS, MaskedLM
+from retone.models.masked import MaskedLM
 from retone.models.memo import Memo
 from retone.sampling import Place, Shortlist, Space
 from retone.settings.schema import Words
@@ -67,10 +67,6 @@ class WordCandidates:
         return _Context(f"{self.cue} {left}".lstrip(), passage.language.contrast(old, right) + right)
 
     def _predict(self, contexts: list[_Context]) -> list[Shortlist]:
-        features = self.model.features(self.model.around(contexts))
-        found: list[Shortlist] = []
-        for start in range(0, len(features), ROWS_OF_LOGITS):
-            priors = self.model.logits(features[start : start + ROWS_OF_LOGITS]).log_softmax(1)
-            values, indices = priors[:, self._words].topk(self._size)
-            found += map(Shortlist, self._words[indices], values.double())
-        return found
+        features, words = self.model.features(self.model.around(contexts)), self._words.to(self.model.runtime.device)
+        values, ranks = self.model.reduced(features, lambda logits, _: logits.log_softmax(1)[:, words].topk(self._size))
+        return [*map(Shortlist, self._words[ranks], values.double())]

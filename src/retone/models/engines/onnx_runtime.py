@@ -11,7 +11,7 @@ from torch import Tensor
 
 from retone.models.adapter import Adapter
 from retone.models.engines.conversion import EMBEDDINGS_FILE, GRAPH_FILE, converted
-from retone.models.engines.protocol import MOST_NODES, Pass
+from retone.models.engines.protocol import MOST_NODES, Pass, Sizes
 from retone.models.loading import load_config, load_tokenizer, weight_files
 from retone.models.tokens import Tokens
 
@@ -19,6 +19,8 @@ _HIDDEN = -1e9  # added to the attention score of a token in another branch
 
 
 class OnnxEngine:
+    device, sizes = "cpu", Sizes()
+
     def __init__(self, name: str) -> None:
         import onnxruntime
 

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from torch import Tensor
 
 from retone.models.adapter import Adapter
 from retone.models.tokens import Tokens
 
-MOST_NODES = 2048  # in one tree
+MOST_NODES = 2048  # in one row, and on a CPU in one tree
+
+
+class Sizes(NamedTuple):
+    """In nodes. These suit a CPU."""
+
+    tree: int = MOST_NODES
+    group: int = 700  # prompts decoded together share a tree of about this size
+    roomy: int = 384  # attention grows with the tree, so past this a new one is cheaper for scoring
+    a_pass: int = 128  # bounds the memory of one pass
+    free: int = 12  # a pass of so few waits on memory, and costs little more than a pass of one
 
 
 class Pass(Protocol):
@@ -25,5 +35,7 @@ class Pass(Protocol):
 class Engine(Protocol):
     name: str
     tokens: Tokens
+    device: str
+    sizes: Sizes
 
     def open(self, adapter: Adapter | None) -> Pass: ...

@@ -9,14 +9,18 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
 from retone.models.adapter import Adapter
 from retone.models.batching import pad
 from retone.models.decoder import cache_name
-from retone.models.engines.protocol import Pass
+from retone.models.engines.protocol import MOST_NODES, Pass, Sizes
 from retone.models.loading import load_pretrained
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
+
+_GPU_BYTES_A_NODE = 4 << 20  # room for two attention caches of a 7B model, and their log-probabilities
+_MOST_GPU_NODES = 16384
 
 
 class TransformersEngine:
@@ -28,6 +32,10 @@ class TransformersEngine:
         self.name, self.model = name, model.to(runtime.device)
         self.tokens = Tokens(tokenizer, model.config)
         self._kind = _TreePass if self._reads_trees() else _PathPass
+        self.device, self.sizes = runtime.device, Sizes()
+        if runtime.device == "cuda" and self._kind is _TreePass:  # a pass costs its launches, whatever its size
+            tree = min(max(torch.cuda.mem_get_info()[0] // _GPU_BYTES_A_NODE, MOST_NODES), _MOST_GPU_NODES)
+            self.sizes = Sizes(tree, group=tree * 2 // 3, roomy=tree // 4, a_pass=tree // 8, free=tree // 32)
 
     def open(self, adapter: Adapter | None) -> Pass:
         return self._kind(self.model, adapter)
@@ -68,7 +76,7 @@ class _Pass:
 
 
 def _add_low_rank(down: Tensor, up: Tensor, _layer: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:
-    return output + inputs[0] @ down.T @ up.T
+    return output + linear(linear(inputs[0], down), up)
 
 
 class _TreePass(_Pass):
@@ -97,8 +105,8 @@ class _PathPass(_Pass):
     _seen = torch.zeros(0, dtype=torch.long)
 
     def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
-        kept = visible.shape[1] - len(tokens)
-        self._seen = torch.cat([self._seen[:kept], tokens])
+        kept, visible = visible.shape[1] - len(tokens), visible.cpu()
+        self._seen = torch.cat([self._seen[:kept], tokens.cpu()])
         found: dict[int, Tensor] = {}
         for node in reversed(range(len(tokens))):
             if node not in found:

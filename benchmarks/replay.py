@@ -1,0 +1,129 @@
+"""Speed on a GPU that cannot fetch the model: random weights of its shape do the work of a run recorded elsewhere.
+
+    python benchmarks/replay.py record data/yelp/dev.tsv run.pt --preset fast --limit 256
+    python benchmarks/replay.py replay data/yelp/dev.tsv run.pt --preset fast --limit 256
+
+Every pass is computed, and its logits are then replaced by the recorded ones, so the run makes the same drafts and
+checks. The prompt writes as many tokens as its source has. With the real weights at hand, use `retone bench speed`.
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+
+import torch
+import transformers
+
+from retone import Request, Retoner
+from retone.evaluation.bench import rival
+from retone.evaluation.datasets import read_sources
+from retone.models.engines import onnx_runtime, transformers_model
+from retone.models.language_model import LanguageModel
+from retone.models.loading import load_config, load_tokenizer
+
+KEPT, PRIME = 48, 2**31 - 1  # log-probabilities for each node
+
+
+def wrap_passes(wrapper):
+    """`wrapper` is given each pass's logits, its tokens, and a checksum of the path to each, with and without it."""
+
+    def wrapped(opened):
+        def open_pass(engine, adapter):
+            real, sums = opened(engine, adapter), torch.zeros(engine.sizes.tree, dtype=torch.long, device=engine.device)
+
+            def run(tokens, positions, visible):
+                mixed, total = tokens * 4099 + positions + 1, visible.shape[1]
+                sums[total - len(tokens) : total] = own = mixed * mixed % PRIME * mixed % PRIME
+                paths = (visible * sums[:total]).sum(1)
+                return wrapper(real(tokens, positions, visible), tokens, paths, paths - own)
+
+            return run
+
+        return open_pass
+
+    for engine in (onnx_runtime.OnnxEngine, transformers_model.TransformersEngine):
+        engine.open = wrapped(engine.open)
+
+
+def record(arguments, requests):
+    after, children = {}, defaultdict(set)
+
+    def note(logits, tokens, paths, parents):
+        after.update(zip(paths.tolist(), logits.log_softmax(1).half(), strict=True))
+        for parent, token in zip(parents.tolist(), tokens.tolist(), strict=True):
+            children[parent].add(token)
+        return logits
+
+    wrap_passes(note)
+    retoner = Retoner(preset=arguments.preset, device="cpu")
+    outputs, paths = [result.output for result in retoner.run(requests)], sorted(after)
+    answers = retoner._resources.critic.model.answers
+    listed = [[*{*answers, *children[path]}, *after[path].float().topk(KEPT).indices.tolist()][:KEPT] for path in paths]
+    values = torch.stack([after[path][tokens] for path, tokens in zip(paths, listed, strict=True)])
+    torch.save((outputs, torch.tensor(paths), torch.tensor(listed, dtype=torch.int32), values), arguments.run)
+
+
+def random_model(_kind, name, dtype):
+    with torch.device("cuda"):
+        return transformers.AutoModelForCausalLM.from_config(load_config(name), dtype=dtype).eval(), load_tokenizer(
+            name
+        )
+
+
+def replay(arguments, requests):
+    outputs, *tables = torch.load(arguments.run)
+    known, listed, values = (table.cuda() for table in tables)
+    in_passes = [0.0]
+
+    def recall(logits, _tokens, paths, _parents):
+        rows = torch.searchsorted(known, paths).clamp(max=len(known) - 1)
+        tokens, own = listed[rows].long(), values[rows].float()
+        rest = 1 - logits.zero_().scatter_(1, tokens, own.exp()).sum(1, keepdim=True)
+        return logits.copy_((rest.clamp(min=1e-9) / logits.shape[1]).log()).scatter_(1, tokens, own)
+
+    def timed_read(*given, read=LanguageModel._read):
+        began = time.perf_counter()
+        read(*given)
+        torch.cuda.synchronize()
+        in_passes[0] += time.perf_counter() - began
+
+    wrap_passes(recall)
+    transformers_model.load_pretrained = rival.load_pretrained = random_model
+    retoner = Retoner(preset=arguments.preset, device="cuda")
+    guide = retoner._resources.critic
+    for label in ("warm-up", "timed", "waiting for each pass"):
+        for model in (guide.model, guide._unadapted):
+            model._fetch_notes(), model._notes.clear(), model.clear()
+        if label not in ("warm-up", "timed"):
+            LanguageModel._read = timed_read
+        began = time.perf_counter()
+        same = sum(result.output == old for result, old in zip(retoner.run(requests), outputs, strict=True))
+        seconds = time.perf_counter() - began
+        print(f"{arguments.preset}, {label}: {len(requests) / seconds:.1f} sentences a second, {same} as recorded")
+    print(f"outside the passes: {1000 * (seconds - in_passes[0]) / len(requests):.1f} ms a sentence")
+    time_rival(guide.model.name, requests)
+
+
+def time_rival(name, requests):
+    prompted = rival.Rival(name, "cuda")
+    rival._SPARE_TOKENS, prompted._stops = 1 - len(prompted._tokenizer.encode("\nPositive:")), None
+    for rival._BATCH in (16, 16, len(requests)):  # the first warms up
+        began = time.perf_counter()
+        for target, own in groupby(sorted(requests, key=lambda one: one.to), lambda one: one.to):
+            prompted.rewrite([request.text for request in own], target)
+        rate = len(requests) / (time.perf_counter() - began)
+        print(f"the prompt, {rival._BATCH} at once: {rate:.1f} sentences a second")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("step", choices=["record", "replay"])
+    parser.add_argument("table", type=Path)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--limit", type=int)
+    given = parser.parse_args()
+    sources = read_sources(given.table)[: given.limit]
+    {"record": record, "replay": replay}[given.step](given, [Request(s.text, s.target, s.row) for s in sources])
