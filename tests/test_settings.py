@@ -81,3 +81,8 @@ def test_a_bad_option_is_named(values):
 def test_an_unknown_preset_lists_the_presets():
     with pytest.raises(RetoneError, match="default, fast"):
         load_settings("quick")
+
+
+def test_a_gpu_has_larger_batches_unless_the_user_sets_their_size():
+    assert load_settings("fast", gpu=True).batch_size > load_settings("fast").batch_size
+    assert load_settings("fast", {"batch_size": 8}, gpu=True).batch_size == 8

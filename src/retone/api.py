@@ -83,7 +83,8 @@ class Retoner:
                 f"The built-in styles read English only. For {language!r}, name a classifier with --style."
             )
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None and first.guide is None
-        case: dict[str, Any] = {"language": language, "default_style": is_default}
+        gpu = Runtime.choose(device, "fp32").device == "cuda"
+        case: dict[str, Any] = {"language": language, "default_style": is_default, "gpu": gpu}
         self.settings: Settings = _with_drafters(load_settings(preset, config, **case), drafters)
         if drafter_model is not None:
             remote = self.settings.remote.model_copy(update={"model": drafter_model})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import regex
 import torch
@@ -13,15 +14,16 @@ from torch import Tensor
 from retone.sampling import Expert, State
 from retone.settings.schema import Drafts
 from retone.text.language import Language
-from retone.text.tidy import tidied
+from retone.text.tidy import RECENT, tidied
 
 _WORD = regex.compile(r"[\w'*]+")
 _LONGEST_REPEAT = 8
 _FEW = 3  # words, all of which may have to change
 
 
-def words_in(text: str) -> list[str]:
-    return _WORD.findall(tidied(text).lower())
+@lru_cache(RECENT)
+def words_in(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(tidied(text).lower()))
 
 
 class WordEdits(Expert):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -39,6 +39,9 @@ class LanguageModel:
         self, engine: Engine, adapter: Adapter | None = None, preamble: str = "", answers: Sequence[str] = ()
     ) -> None:
         self.name, self.tokens, self.sizes, self._device = engine.name, engine.tokens, engine.sizes, engine.device
+        self.encode: Callable[[str], Row] = lru_cache(self.sizes.tree)(
+            lambda text: tuple(engine.tokens.encode([text], special=False)[0])
+        )
         tokenizer = self.tokens.tokenizer
         start = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
         self._preamble = (start, *self.encode(preamble))
@@ -50,9 +53,6 @@ class LanguageModel:
         self.answers, self._answer_names = [self.encode(answer)[0] for answer in answers], [*answers]
         self._notes: dict[Row, list[float]] = {}  # for each row that has been read, its last token's and the answers'
         self._fresh_notes: list[tuple[list[Row], Tensor]] = []  # still on the device
-
-    def encode(self, text: str) -> Row:
-        return tuple(self.tokens.encode([text], special=False)[0])
 
     @cached_property
     def speller(self) -> Speller:

@@ -36,6 +36,7 @@ class Trials:
         self.brief, self.alignment, self._checks, self._trace = brief, alignment, checks, trace
         self.tried: dict[str, Trial] = {}  # by their text
         self._hunks: dict[str, list[Hunk]] = {}  # of those that are whole drafts
+        self._seen: set[str] = set()  # drafts, as they were written
         self._calls_before = METER.calls
 
     def ranked(self) -> list[Trial]:
@@ -52,8 +53,9 @@ class Trials:
 
     def aligned(self, drafts: Sequence[str]) -> list[State]:
         """The new drafts, as edits to the source."""
-        states = []
-        for hunks in filter(None, map(self.alignment.hunks, drafts)):
+        new, states = [draft for draft in dict.fromkeys(drafts) if draft not in self._seen], []
+        self._seen.update(new)
+        for hunks in filter(None, map(self.alignment.hunks, new)):
             state = self._lattice([hunks]).path([hunk.edit for hunk in hunks])
             if state.text not in self._hunks:
                 self._hunks[state.text] = hunks

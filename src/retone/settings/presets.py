@@ -41,9 +41,10 @@ def load_settings(
     language: str = "en",
     default_style: bool = False,
     task: Task = "transfer",
+    gpu: bool = False,
 ) -> Settings:
-    """`preset` is a name or a file. Each layer's tables `default_style` and `generate` apply only in that case."""
-    cases = {"default_style": default_style, "generate": task == "generate"}
+    """`preset` is a name or a file. A layer's tables `default_style`, `gpu` and `generate` apply only in that case."""
+    cases = {"default_style": default_style, "gpu": gpu, "generate": task == "generate"}
     built_in, own = _preset_layers(preset)
     if config is not None:
         own.append(config if isinstance(config, Mapping) else read_toml(Path(config)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import emoji
@@ -9,6 +10,7 @@ import regex
 
 from retone.results import Edit, apply_edits
 from retone.text.language import Language
+from retone.text.tidy import RECENT
 from retone.text.words import KINDS, with_letters_for_code, without_code
 
 SIGNS = (
@@ -62,6 +64,7 @@ def face_spans(text: str, language: Language) -> list[tuple[int, int]]:
     return signs + [match.span() for match in regex.finditer(KINDS["emoji"], without_code(text))]
 
 
+@lru_cache(RECENT)
 def words_alone(text: str, language: Language) -> str:
     """What a reading of the words should see. Signs are turned by rule and would sway it, and code would puzzle it."""
     blanks = [Edit(sign.start, sign.start + len(sign.text), sign.text, "") for sign in find_signs(text, language)]

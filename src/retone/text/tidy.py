@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from retone.text.passage import capitalised
+
+RECENT = 4096  # sentences whose readings are kept, since every check asks for the same ones
 
 _SPREAD = re.compile(r"(?<=\w) ' (?=(?:t|s|m|d|re|ve|ll)\b)", re.IGNORECASE)
 _DETACHED = re.compile(r" (?=(?:n?'(?:t|s|m|d|re|ve|ll)\b|[.,!?;:]+(?: |$)))", re.IGNORECASE)
@@ -16,6 +19,7 @@ def joined(text: str) -> str:
     return _DETACHED.sub("", _SPREAD.sub("'", " ".join(text.replace("’", "'").split())))
 
 
+@lru_cache(RECENT)
 def tidied(text: str) -> str:
     text = joined(text)
     if text.isupper() or text.islower():
