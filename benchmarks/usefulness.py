@@ -19,12 +19,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from retone.evaluation.datasets import read_sources
+
 REVIEWS, FITTED, SEEDS = 300, 240, 20
-
-
-def read(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
+OTHER = {"negative": "positive", "positive": "negative"}
 
 
 def accuracies(groups, tests, seed):
@@ -37,27 +35,27 @@ def accuracies(groups, tests, seed):
 
 
 def main(data, ours=None):
-    rows = read(Path(data, "imdb/dev.tsv")) + read(Path(data, "imdb/test.tsv"))[::-1]
+    rows = read_sources(Path(data, "imdb/dev.tsv")) + read_sources(Path(data, "imdb/test.tsv"))[::-1]
     reviews, held = rows[:REVIEWS], rows[REVIEWS:]
     if ours is None:
         writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-        writer.writerows([("text", "target"), *((row["text"], row["target"]) for row in reviews)])
+        writer.writerows([("text", "target"), *((row.text, row.target) for row in reviews)])
         return
     results = [*map(json.loads, Path(ours).read_text("utf-8").splitlines())]
     revisions = {
         "nothing": [[] for _ in reviews],
-        "the crowd's revisions": [[(row["reference0"], row["target"])] for row in reviews],
+        "the crowd's revisions": [[(row.numbered_references[0], row.target)] for row in reviews],
         "ours": [[(result["output"], result["target"])] for result in results],
         "ours, if `changed`": [[(r["output"], r["target"])] * (r["status"] == "changed") for r in results],
     }
     tests = {
-        "reviews": [(row["text"], row["label"]) for row in held],
-        "revised reviews": [(row["reference0"], row["target"]) for row in held],
-        "Yelp": [(row["text"], row["label"]) for row in read(Path(data, "yelp/test.tsv"))],
+        "reviews": [(row.text, OTHER[row.target]) for row in held],
+        "revised reviews": [(row.numbered_references[0], row.target) for row in held],
+        "Yelp": [(row.text, OTHER[row.target]) for row in read_sources(Path(data, "yelp/test.tsv"))],
     }
     print(f"| added | {' | '.join(tests)} |\n|---|---|---|---|")
     for name, added in revisions.items():
-        groups = [[(row["text"], row["label"]), *own] for row, own in zip(reviews, added, strict=True)]
+        groups = [[(row.text, OTHER[row.target]), *own] for row, own in zip(reviews, added, strict=True)]
         columns = zip(*(accuracies(groups, tests.values(), seed) for seed in range(SEEDS)), strict=True)
         print(f"| {name} | {' | '.join(f'{fmean(column):.2f} ± {stdev(column):.2f}' for column in columns)} |")
 
