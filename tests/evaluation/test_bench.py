@@ -8,8 +8,9 @@ import tiny
 
 from retone.api import Retoner
 from retone.cli.commands import bench as bench_command
+from retone.drafters import prompts
 from retone.errors import ModelError
-from retone.evaluation.bench import fitted, speed, yardstick
+from retone.evaluation.bench import against_rival, fitted, speed, yardstick
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import SUITES, spread
 from retone.evaluation.identity import revision_of
@@ -162,12 +163,31 @@ def test_speed_reports_every_timing_and_draws_the_plot(bench, monkeypatch, tiny_
     assert "BERT passes a sentence" in Path("cost.svg").read_text()
 
 
+def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monkeypatch, tiny_drafter):
+    Path("mine.toml").write_text(f"drafters = {json.dumps([tiny_drafter])}\nwords.use_cues = false")
+    monkeypatch.setattr(prompts, "preamble", lambda *_: "")  # the tiny model's window is short
+    rival, drawn = f"prompted {Path(tiny_drafter).name}", {}
+    marks = [("mine", mark) for mark in "AAAS-"] + [(rival, mark) for mark in "AGMS"] + [("people", "A")]
+    Path("marks.jsonl").write_text("".join(json.dumps({"system": s, "mark": m}) + "\n" for s, m in marks))
+    monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(speed, "python", lambda arguments: 2.0 if "retone" in arguments else 4.0)
+    monkeypatch.setattr(against_rival, "quality_against_cost", lambda points, *_: drawn.update(points))
+    line = "--checks rival --limit 2 --readings marks.jsonl --plot cost.svg --json --preset"
+    outcome = bench("speed", f"{line} mine.toml")
+    assert outcome.code == 0, outcome.err
+    in_a_file, _, cold, _ = json.loads(outcome.out)["timings"]
+    assert {name: accepted.value for name, (_, accepted) in drawn.items()} == {"mine": 0.75, rival: 0.25}
+    assert (in_a_file["value"], cold["value"]) == (drawn["mine"][0] / drawn[rival][0], 0.5)
+    assert "no marks for the system 'fast'" in bench("speed", f"{line} fast").err
+
+
 @pytest.mark.parametrize(
     ("name", "line", "cause"),
     [
         ("yelp", "--split dev", "dev.tsv"),
         ("yelp", "--preset nonsense", "Unknown preset"),
         ("yelp", "--saved data/yelp/test.tsv", "not a run"),
+        ("speed", "--readings marks.jsonl", "needs --plot"),
         ("speed", "--checks warmth", "--checks takes"),
         ("speed", "--checks scale --scale 50", "too few rows"),
     ],

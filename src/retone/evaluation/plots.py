@@ -43,14 +43,14 @@ def accuracy_against_content(systems: Mapping[str, Scores]) -> Html | None:
     return Html("<svg" + svg.getvalue().partition("<svg")[2])
 
 
-def quality_against_cost(points: Mapping[str, tuple[float, Estimate]], path: Path) -> None:
-    """Save J against BERT passes a sentence, in the format of the path's extension."""
+def quality_against_cost(points: Mapping[str, tuple[float, Estimate]], measure: str, unit: str, path: Path) -> None:
+    """Save the plot in the format of the path's extension."""
     figure = new_figure(6.4, 3.8)
     axes = figure.subplots()
-    for name, (passes, j) in points.items():
-        axes.errorbar(passes, j.value, _bars(j), fmt="o", capsize=3)
-        axes.annotate(_plain(name), (passes, j.value), xytext=(7, 4), textcoords="offset points")
-    axes.set(xscale="log", xlabel="cost, in BERT passes a sentence", ylabel="J, with its 95% interval")
+    for name, (cost, quality) in points.items():
+        axes.errorbar(cost, quality.value, _bars(quality), fmt="o", capsize=3)
+        axes.annotate(_plain(name), (cost, quality.value), xytext=(7, 4), textcoords="offset points")
+    axes.set(xscale="log", xlabel=f"cost, in {unit} a sentence", ylabel=f"{measure}, with its 95% interval")
     axes.margins(x=0.2)
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=150)

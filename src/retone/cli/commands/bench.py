@@ -168,6 +168,9 @@ def speed(
     paper_rows: Annotated[int, _run("--paper-rows", "N", "Sentences for the `paper` check.", min=1)] = 4,
     scale: Annotated[int, _run("--scale", "N", "Rows for the `scale` check, which also runs ten times N.", min=1)] = 20,
     plot: Annotated[Path | None, options.flag("Files", "--plot", "FILE", "J against cost: .svg, .png or .pdf.")] = None,
+    readings: Annotated[
+        Path | None, options.flag("Files", "--readings", "FILE", "A reader's marks, to plot in place of J.")
+    ] = None,
     overwrite: options.Overwrite = False,
     as_json: Json = False,
     *,
@@ -179,28 +182,38 @@ def speed(
     metrics = check_metrics(["j", *(comma_list(judges.metrics) or ("hit", "fine", "bertscore", "mixed"))])
     if not wanted or not set(wanted) <= set(SPEED_CHECKS):
         raise UsageError(f"--checks takes some of {', '.join(SPEED_CHECKS)}, not {checks!r}.")
-    if plot and ("presets" not in wanted or not flags.cost or plot.suffix not in (".svg", ".png", ".pdf")):
+    if readings and not (plot and "rival" in wanted):
+        raise UsageError("--readings needs --plot and the `rival` check.")
+    costed = readings or ("presets" in wanted and flags.cost)
+    if plot and not (costed and plot.suffix in (".svg", ".png", ".pdf")):
         raise UsageError("--plot takes a .svg, .png or .pdf file, and needs the `presets` check with its cost.")
 
-    from retone.evaluation.bench.against_rival import against_rival
+    from retone.evaluation.bench.against_rival import against_rival, plot_acceptance, system_of
     from retone.evaluation.bench.comparison import compare
+    from retone.evaluation.bench.readings import acceptance
     from retone.evaluation.bench.speed import SpeedChecks, SpeedReport
     from retone.evaluation.destinations import check_destinations
     from retone.evaluation.report import check_formats
 
     check_formats(None, plot)
-    check_destinations([plot], [flags.input], overwrite)
+    check_destinations([plot], [flags.input, readings], overwrite)
     sample, contenders = flags.sample("yelp"), flags.contenders("yelp", ["default", "fast"])
+    accepted = acceptance(readings) if readings else {}
+    if readings and (unread := [name for name in map(system_of, contenders) if name not in accepted]):
+        raise UsageError(f"{readings} has no marks for the system {unread[0]!r}.")
     timed = [name for name in wanted if name not in ("presets", "rival")]
     if timed and not contenders:
         raise UsageError(f"The `{timed[0]}` check needs a preset to run.")
     runs = flags.run(contenders, sample) if "presets" in wanted else []
     timings = [timing for name in timed for timing in SpeedChecks(contenders[0], sample, paper_rows, scale).run(name)]
-    timings += [timing for one in contenders if "rival" in wanted for timing in against_rival(one, sample)]
+    races = [race for one in contenders if "rival" in wanted and (race := against_rival(one, sample))]
+    timings += [timing for race in races for timing in race.timings()]
     scorer = flags.scorer("yelp", judges, metrics, runs) if runs else None
     whole = [run for run in runs if sample.among(run.rows) == sample]
     smaller = [compare(sample.among(run.rows), [run], {}, scorer) for run in runs if run not in whole]
     found = SpeedReport(compare(sample, whole, {}, scorer), timings, smaller)
     print(json.dumps(found.to_json(), indent=2) if as_json else harmless(found.markdown()))
-    if plot:
+    if plot and readings:
+        plot_acceptance(races, accepted, plot)
+    elif plot:
         found.plot(plot)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from retone.evaluation.bench import rival, speed
@@ -13,6 +14,8 @@ from retone.evaluation.bench.runs import Contender, warm_up
 from retone.evaluation.bench.speed import Timing
 from retone.evaluation.bench.suites import Sample, spread
 from retone.evaluation.datasets import Source
+from retone.evaluation.intervals import Estimate
+from retone.evaluation.plots import quality_against_cost
 from retone.models.runtime import Runtime
 
 
@@ -23,25 +26,51 @@ class Cost(NamedTuple):
     what: str  # the rival's precision
 
 
-def against_rival(contender: Contender, sample: Sample) -> Iterator[Timing]:
+class Race(NamedTuple):
+    name: str
+    model: str
+    rows: int
+    ours: Cost
+    theirs: Cost
+    cold: Sequence[float]  # seconds to the first answer: ours, and theirs
+
+    def timings(self) -> Iterator[Timing]:
+        ours, theirs = self.ours, self.theirs
+        for what, own, other, unit in (
+            (f"a sentence of {self.rows}", ours.in_a_file, theirs.in_a_file, "s"),
+            ("one sentence", ours.alone, theirs.alone, "s"),
+            ("a cold start", self.cold[0], self.cold[1], "s"),
+            ("peak memory", ours.peak / 1e9, theirs.peak / 1e9, "GB"),
+        ):
+            title = f"{self.name}, against the prompt in {theirs.what}: {what}"
+            yield Timing(title, own / other, "times", f"{own:.2f} {unit} against {other:.2f} {unit}")
+
+
+def system_of(contender: Contender) -> str:
+    """With the built-in style, a preset goes by its own name."""
+    return contender.name.removesuffix(", untrained")
+
+
+def against_rival(contender: Contender, sample: Sample) -> Race | None:
     """A preset that has no drafting model has no rival."""
     model = next(iter(contender.load().settings.drafting_models), None)
     if model is None:
-        return
+        return None
     ours, theirs = (
         speed.in_new_process(_ours, contender, sample),
         speed.in_new_process(_theirs, contender, sample, model),
     )
-    name, first = f"{contender.name}, against the prompt in {theirs.what}", sample.sources[0]
+    first = sample.sources[0]
     calls = speed.transfer_call(contender, first), ["-m", rival.__name__, model, first.target, first.text]
     cold = [*map(statistics.median, zip(*([*map(speed.python, calls)] for _ in range(speed.COLD_STARTS)), strict=True))]
-    for what, own, other, unit in (
-        (f"a sentence of {len(sample.sources)}", ours.in_a_file, theirs.in_a_file, "s"),
-        ("one sentence", ours.alone, theirs.alone, "s"),
-        ("a cold start", cold[0], cold[1], "s"),
-        ("peak memory", ours.peak / 1e9, theirs.peak / 1e9, "GB"),
-    ):
-        yield Timing(f"{name}: {what}", own / other, "times", f"{own:.2f} {unit} against {other:.2f} {unit}")
+    return Race(system_of(contender), model, len(sample.sources), ours, theirs, cold)
+
+
+def plot_acceptance(races: Sequence[Race], accepted: Mapping[str, Estimate], path: Path) -> None:
+    """In `accepted`, a rival is the system "prompted MODEL", without the model's owner."""
+    costs = {race.name: race.ours for race in races} | {f"prompted {Path(r.model).name}": r.theirs for r in races}
+    points = {name: (cost.in_a_file, accepted[name]) for name, cost in costs.items() if name in accepted}
+    quality_against_cost(points, "share accepted", "seconds", path)
 
 
 def _ours(contender: Contender, sample: Sample) -> Cost:

@@ -74,7 +74,7 @@ class SpeedReport:
             for name, run in one.runs.items()
             if (cost := run.cost().passes)
         }
-        quality_against_cost(points, path)
+        quality_against_cost(points, "J", "BERT passes", path)
 
 
 @dataclass(frozen=True)
