@@ -131,6 +131,8 @@ def write_gguf(path):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(TOKENIZER.convert_ids_to_tokens(list(range(config.vocab_size))))
+    ids = range(config.vocab_size)
+    writer.add_token_types([gguf.TokenType(3 if i in TOKENIZER.added_tokens_decoder else 1) for i in ids])  # 3: control
     writer.add_token_merges([" ".join(m) for m in json.loads(TOKENIZER.backend_tokenizer.to_str())["model"]["merges"]])
     writer.add_eos_token_id(TOKENIZER.eos_token_id)
     writer.add_add_bos_token(False)
@@ -146,31 +148,39 @@ def write_gguf(path):
     writer.close()
 
 
+def ask(route, body=None):
+    request = urllib.request.Request(f"http://127.0.0.1:{PORT}/{route}", body and json.dumps(body).encode())
+    return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read().decode()
+
+
 @contextmanager
-def llama_cpp_engine(kind):
-    def post(body):
-        request = urllib.request.Request(f"http://127.0.0.1:{PORT}/completion", json.dumps(body).encode())
-        return json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))
-
-    def write(shared, owns):
-        body = {"temperature": 0, "stop": ["\n"], "n_predict": longest(owns)}
-        for slot in range(SLOTS):
-            post({**body, "prompt": shared, "n_predict": 1, "id_slot": slot})
-        return [reply["content"] for reply in post({**body, "prompt": [shared + own for own in owns]})]
-
+def llama_server(kind, flags):
     with tempfile.TemporaryDirectory() as folder:
         whole, small, log = (Path(folder, name) for name in ("f16.gguf", "small.gguf", "log"))
         write_gguf(whole)
         subprocess.run(["llama-quantize", whole, small, kind], check=True, capture_output=True)
-        command = f"--port {PORT} -np {SLOTS} -c {SLOTS * 256} --device none -t {torch.get_num_threads()}".split()
+        command = f"--port {PORT} {flags} --device none -t {torch.get_num_threads()}".split()
         with log.open("w") as file, subprocess.Popen(["llama-server", "-m", small, *command], stderr=file) as server:
             try:
                 while "model loaded" not in log.read_text() and server.poll() is None:
                     time.sleep(0.5)
                 time.sleep(1)
-                yield write
+                yield
             finally:
                 server.terminate()
+
+
+@contextmanager
+def llama_cpp_engine(kind):
+    def write(shared, owns):
+        body = {"temperature": 0, "stop": ["\n"], "n_predict": longest(owns)}
+        for slot in range(SLOTS):
+            ask("completion", {**body, "prompt": shared, "n_predict": 1, "id_slot": slot})
+        replies = json.loads(ask("completion", {**body, "prompt": [shared + own for own in owns]}))
+        return [reply["content"] for reply in replies]
+
+    with llama_server(kind, f"-np {SLOTS} -c {SLOTS * 256}"):
+        yield write
 
 
 ENGINES = {

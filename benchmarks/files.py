@@ -17,7 +17,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import retone
-from retone.cli.loop import Job, run_job
+from retone.cli.job import Job
+from retone.cli.loop import run_job
 from retone.cli.options import FileFlags, ReadFlags, RunFlags, StyleFlags
 from retone.files import open_table
 from retone.results import AimResult, Edit, Result
