@@ -18,13 +18,14 @@ from retone.cli.console import say, warn
 from retone.cli.destination import edits_in_place
 from retone.cli.job import Job
 from retone.errors import FileError, UsageError
+from retone.failures import failed
 from retone.files import ReadOptions, Row, Table, open_table
 from retone.files.formats import DOCUMENTS, format_of
 from retone.files.opening import open_bytes
 from retone.files.readers.lines import stream_lines
 from retone.files.spelling import as_cell
 from retone.files.writers.textual import utf8
-from retone.results import Edit, Result
+from retone.results import Result
 
 if TYPE_CHECKING:
     from retone import Options, Request
@@ -123,13 +124,4 @@ class Inputs:
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))
         to = as_cell(row.values.get(self.to_column)) if self.to_column else self.to or ""
-        blanked = bool(text) and self.options.on_fail == "empty"
-        return Result(
-            text,
-            to if isinstance(to, str) else ", ".join(to),
-            "" if blanked else text,
-            "error",
-            row=number,
-            edits=(Edit(0, len(text), text, ""),) if blanked else (),
-            error=cause,
-        )
+        return failed(retone.Request(text, to, number, self.options), cause)

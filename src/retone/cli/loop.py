@@ -33,8 +33,6 @@ from retone.files.writers.xlsx import TooLargeError
 from retone.progress import progress
 from retone.results import Result
 
-__all__ = ["Job", "run_job"]
-
 _REMARKS_SHOWN = 20  # when the results themselves record every error and warning
 _WARM_UP_ROWS = 16
 _BROKEN_PIPE = 141

@@ -1,7 +1,7 @@
 """BERTScore F1 (Zhang et al. 2020), with no IDF weights and no rescaling.
 
-It has no IDF weights and no rescaling. On every 20th Yelp test row it is within 3e-7 of the package bert-score
-(0.3.12), given the leading space that the package asks for. Under transformers 5 it gets none, which adds 0.003.
+On every 20th Yelp test row it is within 3e-7 of the package bert-score (0.3.12), given the leading space that the
+package asks for. Under transformers 5 it gets none, which adds 0.003.
 """
 
 from __future__ import annotations

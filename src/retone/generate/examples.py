@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from retone.models.tone_lines import one_line
+
 _EXAMPLES = (
     ("negative", "The ferry was three hours late, and nobody could tell us why."),
     ("positive", "Her new album is the most joyful thing I have heard all year."),
@@ -16,7 +18,7 @@ _EXAMPLES = (
 
 def opening(style: str, text: str) -> str:
     """Each part is put on one line, so nothing in it can begin another part or example."""
-    return f"Style: {' '.join(style.split())}\nText: {' '.join(text.split())}".rstrip()
+    return f"Style: {one_line(style)}\nText: {one_line(text)}".rstrip()
 
 
 PREAMBLE = "Each text is clear and natural, and is written in the style named.\n\n" + "".join(

@@ -28,7 +28,7 @@ class Reading(Protocol):
         """[wanted, vocabulary]. The other rows may be asked for next, each with one more token."""
 
 
-class Brief(NamedTuple):
+class Demands(NamedTuple):
     """What a continuation must be."""
 
     wording: Wording
@@ -42,16 +42,22 @@ class Brief(NamedTuple):
 
 
 class NextTokens:
-    """The LM's `shortlist` likeliest tokens, narrowed so that every continuation drawn from them meets the brief."""
+    """The LM's `shortlist` likeliest tokens, narrowed so that every continuation drawn from them meets the demands."""
 
     def __init__(
-        self, reading: Reading, speller: Speller, allowed: Tensor, brief: Brief, settings: Words, repetition: Repetition
+        self,
+        reading: Reading,
+        speller: Speller,
+        allowed: Tensor,
+        demands: Demands,
+        settings: Words,
+        repetition: Repetition,
     ) -> None:
-        self.brief, self.settings, self.repetition, self._reading = brief, settings, repetition, reading
+        self.demands, self.settings, self.repetition, self._reading = demands, settings, repetition, reading
         spellings = speller.spellings
         self._joins, self._opens = speller.joins_word, speller.opens_word
         self._endings = [spellings.index(mark) for mark in ENDINGS if mark in spellings]
-        self._always = torch.tensor(sorted({*self._endings, *(t for row in brief.included.values() for t in row)}))
+        self._always = torch.tensor(sorted({*self._endings, *(t for row in demands.included.values() for t in row)}))
         self._barred = ~allowed
         self._barred[self._always] = True  # they are added to every list, so must not be on it twice
         self._size = min(settings.shortlist or len(allowed), int((~self._barred).sum()))
@@ -82,18 +88,18 @@ class NextTokens:
 
     def _ended(self, place: Place) -> bool:
         space, before = _space(place.state), place.state.units[: place.slot]
-        if self.brief.shortest is None or place.slot - space.first < self.brief.shortest:
+        if self.demands.shortest is None or place.slot - space.first < self.demands.shortest:
             return False
         added = space.added(before)
-        return before[-1] == EMPTY or (ends_sentence(added) and not self.brief.wording.missing(added))
+        return before[-1] == EMPTY or (ends_sentence(added) and not self.demands.wording.missing(added))
 
     def _narrowed(self, place: Place, units: Tensor, log_p: Tensor) -> Shortlist:
-        space, brief = _space(place.state), self.brief
+        space, demands = _space(place.state), self.demands
         before, left = place.state.units[: place.slot], len(place.state.units) - place.slot
         done = before[space.first :]
-        pending = [brief.included[word] for word in brief.wording.missing(space.added(before))]
+        pending = [demands.included[word] for word in demands.wording.missing(space.added(before))]
         forced = [word[size] for word in pending for size in range(1, len(word)) if done[-size:] == word[:size]]
-        if not forced and left <= sum(map(len, pending)) + brief.closing:
+        if not forced and left <= sum(map(len, pending)) + demands.closing:
             forced = [word[0] for word in pending] or self._endings
         prior = log_p / self.settings.temperature
         if space.earlier:
@@ -104,7 +110,7 @@ class NextTokens:
         keep = torch.cat([torch.ones(self._size, dtype=torch.bool), self._free])
         if not done and not space.prompt[-1:].strip():
             keep &= self._opens[units] | self._joins[units]
-        elif not done or any(done[-len(word) :] == word for word in brief.included.values()):
+        elif not done or any(done[-len(word) :] == word for word in demands.included.values()):
             keep &= ~self._joins[units]  # neither the prompt's last word nor an included one may grow
         if not done and space.prompt[-1:].isspace() and space.prompt.strip():
             keep &= self._opens[units]

@@ -27,7 +27,7 @@ from retone.errors import UsageError
 from retone.experts.masked_lm import MaskedLMExpert, PieceCandidates
 from retone.generate import examples
 from retone.generate.keywords import Keywords
-from retone.generate.next_token import Brief, NextTokens, Reading
+from retone.generate.next_token import Demands, NextTokens, Reading
 from retone.generate.repetition import Repetition
 from retone.generate.surprisal import Ending, Surprisal
 from retone.models.classifier import Classifier
@@ -123,10 +123,10 @@ class CausalWriter(Writer):
     def __init__(self, panel: Panel, options: Options, reading: Reading, speller: Speller, shortest: int) -> None:
         super().__init__(panel, options, speller.tokens, Alphabet(speller.spellings))
         self.length *= 2 if options.full_sentence else 1
-        brief = Brief(self.wording, self.included, shortest if options.full_sentence else None)
+        demands = Demands(self.wording, self.included, shortest if options.full_sentence else None)
         allowed = panel.resources.allowed_tokens(speller, options.avoid)
         repetition = Repetition(speller.spellings, panel.resources.language)
-        self.next_tokens = NextTokens(reading, speller, allowed, brief, self.settings.words, repetition)
+        self.next_tokens = NextTokens(reading, speller, allowed, demands, self.settings.words, repetition)
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
         blank = [Chain(State(s, s.source), 0.0, key, _start_rng(key)) for s, key in zip(spaces, keys, strict=True)]

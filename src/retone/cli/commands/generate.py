@@ -42,8 +42,9 @@ def generate(
     reading: ReadFlags,
 ) -> None:
     """Continue prompts in a style."""
+    from retone.cli.job import Job
     from retone.cli.loading import options_of
-    from retone.cli.loop import Job, run_job
+    from retone.cli.loop import run_job
 
     length = {} if tokens is None else {"tokens": tokens}
     options = options_of(

@@ -81,8 +81,9 @@ def transfer(
 ) -> None:
     """Rewrite texts toward a style, with as few edits as it takes."""
     from retone.cli.destination import edits_in_place
+    from retone.cli.job import Job
     from retone.cli.loading import listed_in, options_of
-    from retone.cli.loop import Job, run_job
+    from retone.cli.loop import run_job
 
     options = options_of(
         run,

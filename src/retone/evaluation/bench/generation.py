@@ -70,11 +70,11 @@ def published(sample: Sample) -> dict[str, list[Continued]]:
     return {name: rows for name, rows in systems.items() if rows}
 
 
-def plain_baselines(runner: Runner, rival: Contender, rival_run: SavedRun, *, best_of: bool) -> list[SavedRun]:
-    """One draw from the LM alone; then the classifier's favourite among as many draws as fit in the rival's time."""
-    wording = Wording(rival.options.get("include", ()), (), None)
-    drafters = rival.load().generation_settings.drafters
-    plain = replace(rival, title=UNSTEERED, options={**rival.options, "include": ()}).with_config(
+def plain_baselines(runner: Runner, steered: Contender, steered_run: SavedRun, *, best_of: bool) -> list[SavedRun]:
+    """One draw from the LM alone; then the classifier's favourite among as many draws as fit in `steered`'s time."""
+    wording = Wording(steered.options.get("include", ()), (), None)
+    drafters = steered.load().generation_settings.drafters
+    plain = replace(steered, title=UNSTEERED, options={**steered.options, "include": ()}).with_config(
         {"drafters": drafters, "generate": _PLAIN_DRAWS}
     )
     one = runner.run(plain)
@@ -91,13 +91,13 @@ def plain_baselines(runner: Runner, rival: Contender, rival_run: SavedRun, *, be
         return replace(chosen, title=title, experts=[words_missing])
 
     # Draws are cheaper together than alone, so a pilot on a few rows corrects the first guess.
-    guess = _draws_in_time_of(rival_run, one, 1)
+    guess = _draws_in_time_of(steered_run, one, 1)
     pilot = replace(runner, sample=replace(runner.sample, sources=runner.sample.sources[:_PILOT_ROWS])).run(best(guess))
-    return [one, runner.run(best(_draws_in_time_of(rival_run, pilot, guess)))]
+    return [one, runner.run(best(_draws_in_time_of(steered_run, pilot, guess)))]
 
 
-def _draws_in_time_of(rival: SavedRun, known: SavedRun, draws: int) -> int:
-    allowed, spent = rival.cost(), known.cost()
+def _draws_in_time_of(steered: SavedRun, known: SavedRun, draws: int) -> int:
+    allowed, spent = steered.cost(), known.cost()
     ratio = allowed.passes / spent.passes if allowed.passes and spent.passes else allowed.seconds / spent.seconds
     return max(math.ceil(draws * ratio), 2)
 

@@ -13,26 +13,8 @@ from retone.files.documents.paragraphs import Paragraph, Piece, Splice
 from retone.results import Edit
 
 _INLINE = CODE_TAGS | {
-    *(
-        "a",
-        "abbr",
-        "b",
-        "bdi",
-        "bdo",
-        "big",
-        "br",
-        "cite",
-        "data",
-        "del",
-        "dfn",
-        "em",
-        "font",
-        "i",
-        "img",
-        "ins",
-        "mark",
-    ),
-    *("q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "u", "wbr"),
+    *("a", "abbr", "b", "bdi", "bdo", "big", "br", "cite", "data", "del", "dfn", "em", "font", "i", "img", "ins"),
+    *("mark", "q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "u", "wbr"),
 }
 _NOT_PROSE = {"script", "style", "pre", "textarea", "template", "svg", "math", "select", "title", "xmp", "iframe"}
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "th", "caption", "legend", "label", "button", "dt", "summary"}

@@ -16,6 +16,7 @@ from retone.errors import FileError
 from retone.files import limits
 from retone.files.documents.paragraphs import Document, Paragraph, Piece, Splice
 from retone.files.documents.tracking import Tracker, name_of
+from retone.results import Edit
 
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
 _KINDS = ("document.main+xml", "footnotes+xml", "endnotes+xml")  # how the content types of the parts with prose end
@@ -50,7 +51,7 @@ class Word(Document):
         every = (found for root in self._parts.values() for found in _paragraphs(root) if found[0])
         super().__init__(data, name, [Paragraph(number, *found) for number, found in enumerate(every, 1)])
 
-    def _splices(self, paragraph: Paragraph, edits: Sequence[Any]) -> list[Splice] | None:
+    def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         return None if any(_NOT_XML.search(edit.new) for edit in edits) else paragraph.splices(edits)
 
     def _spliced(self, splices: Sequence[Splice]) -> bytes:
