@@ -117,3 +117,16 @@ def test_a_long_texts_sentences_are_steered_once(tiny_models, tiny_drafter, monk
     retoner = Retoner(tally, labels=["sad", "glad"], config=config, drafters=tiny_drafter)
     result = retoner.transfer("The soup was awful." + " We paid by card." * padding, "glad")
     assert (result.status, attempts) == ("not_reached", [*range(rounds)])
+
+
+def test_a_long_sentence_among_many_is_drafted_again_from_its_half_turned_draft(tiny_models, tiny_drafter, monkeypatch):
+    def turn_one_word(_, briefs):
+        return [[brief.sentence.text.replace("awful", "amazing", 1)] for brief in briefs]
+
+    monkeypatch.setattr(LocalDrafter, "draft", turn_one_word)
+    monkeypatch.setattr(LocalDrafter, "redraft", lambda *_: pytest.fail("wide beams are too dear here"))
+    config = {"models": tiny_models, "checks": {"fluency": {"weight": 0}, "similarity": {"weight": 0}}}
+    retoner = Retoner(tally, labels=["sad", "glad"], config=config, drafters=tiny_drafter)
+    text = "The soup that we had at noon was awful and so was the bed in the awful room." + " We paid by card." * 3
+    result = retoner.transfer(text, "glad")
+    assert (result.status, result.output) == ("changed", text.replace("awful", "amazing"))

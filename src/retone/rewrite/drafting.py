@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from retone.assembly.ranking import dear_energies
 from retone.assembly.terms import Panel
@@ -22,6 +23,7 @@ from retone.text.words import kept_spans
 
 _SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
 _OF_THE_MOST = 0.5  # and its least share of what the most blamed word gains
+_LONG_SENTENCE = 15  # words
 
 
 def spares(options: Options) -> int | None:
@@ -56,6 +58,7 @@ class Drafting:
             self._check(pending, drafter, _first_drafts(drafter, [trials.brief for trials in pending]))
             if isinstance(drafter, Steerable):
                 pending = [trials for trials in pending if trials.brief.redrafts != 0]
+                self._draft_again([trials for trials in pending if self._is_dear(trials)], drafter)
                 self._steer([trials for trials in pending if not self._settled(trials)], drafter)
             self._trim([trials for trials in pending if not self._is_least(trials, drafter)], drafter)
         return sentences
@@ -87,7 +90,23 @@ class Drafting:
         """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""
         best = trials.ranked()[: self._options.samples]
         whole = len(best) == self._options.samples and not (best[1:] and best[-1].score.fault)
-        return whole and best[0].score.enough and not self._users_experts
+        if not whole or self._users_experts:
+            return False
+        one_of_many = trials.brief.redrafts is not None
+        return best[0].score.enough or (one_of_many and not best[0].score.fault) or self._is_dear(trials)
+
+    def _is_dear(self, trials: Trials) -> bool:
+        """A long sentence among many. Wide beams seldom mend it, and its blame costs the square of its length."""
+        brief = trials.brief
+        return brief.redrafts is not None and len(brief.sentence.words) > _LONG_SENTENCE and not self._users_experts
+
+    def _draft_again(self, sentences: Sequence[Trials], drafter: Drafter) -> None:
+        """A draft that is half turned goes back to the drafter as the text to rewrite."""
+        best = {trials: trial for trials in sentences for trial in trials.ranked()[:1]}
+        halfway = {trials: t.state.text for trials, t in best.items() if self.checks.misses_style(t.score)}
+        briefs = [replace(t.brief, sentence=t.brief.sentence._replace(text=text)) for t, text in halfway.items()]
+        if briefs:
+            self._check([*halfway], drafter, drafter.draft(briefs))
 
     def _steer(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
         """Each further round is for the sentences that still have no rewrite that passes, and forbids more."""
@@ -148,7 +167,7 @@ class Drafting:
     def _suspects(self, trials: Trials) -> list[tuple[str, State, State]]:
         """Each word, the best draft, and that draft without the word."""
         best = next(iter(trials.ranked()), None)
-        if best and not self._users_experts and not self.checks.misses_style(best.score):
+        if self._is_dear(trials) or (best and not self._users_experts and not self.checks.misses_style(best.score)):
             return []
         text, edits = trials.brief.sentence.text, best.edits if best else []
         whole, found = trials.each_edit(edits), []
