@@ -62,7 +62,7 @@ class PolarityReferee(Referee):
 
         def stands(sign: Sign) -> bool:
             if sign.share is None:
-                return bool(next(tones)[pole] > (0.5 if sign.is_a_face else _SURE))
+                return bool(next(tones)[pole] > (self._doubt if sign.is_a_face else _SURE))
             return abs(sign.share - pole) < 0.5 - _NEUTRAL_RATINGS
 
         return [sign for sign in signs if stands(sign)]
