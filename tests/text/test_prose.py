@@ -52,6 +52,8 @@ def test_block_tags_part_sentences():
     [
         ("Dull for 140 minutes. 1/10", "Dull for 140 minutes. 10/10"),
         ("I give it 2 out of 5, sadly.", "I give it 4 out of 5, sadly."),
+        ("A tired contrivance. 2 of 10", "A tired contrivance. 9 of 10"),
+        ("2 out of 10 cats ate it, says part 3 of 10.", None),
         ("Only 1 star from me ★★☆☆☆", "Only 5 stars from me ★★★★☆"),
         ("Boring :( 👎🏽 #fail", "Boring :) 😊 "),
         ("On 3/10 we paid 1/10 of it at a 2 star hotel, at 10:30 (see a:b).", None),

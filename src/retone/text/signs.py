@@ -23,7 +23,8 @@ SIGNS = (
 )
 _NUMBER = r"(?<![\w/.,$-])(?P<score>\d{1,3}(?:\.\d)?)"
 _FIND = regex.compile(
-    rf"{SIGNS}|(?P<fraction>{_NUMBER}(?: ?/ ?| out of )(?P<scale>5|10|100)(?![\w/]|[.,]\d)(?P<unit> stars?\b)?)"
+    rf"{SIGNS}|(?P<fraction>{_NUMBER}(?: ?/ ?|(?P<spelt> (?:out )?of ))"
+    r"(?P<scale>5|10|100)(?![\w/]|[.,]\d)(?P<unit> stars?\b)?)"
     rf"|(?P<count>{_NUMBER} (?P<unit>stars?)\b)",
     regex.IGNORECASE,
 )
@@ -95,7 +96,7 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
 
 
 def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
-    """Not a date ("on 3/10"), a part ("1/10 of the price") or a class ("a 5 star hotel"), which are facts."""
+    """Not a date ("on 3/10"), a part ("1/10 of it", "9 out of 10 cats") or a class ("a 5 star hotel")."""
     before = match.string[max(match.start() - _NEARBY, 0) : match.start()].lower()
     after = regex.match(r" ?(\p{L}*)", match.string[match.end() : match.end() + _NEARBY].lower())
     following = after[1] if after else ""
@@ -103,4 +104,5 @@ def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
         return match["unit"].lower().endswith("s") or not following or language.is_grammatical(following)
     said = regex.findall(r"\p{L}+", before)[-3:]
     alone = not regex.search(r"\w *$", before) or said[-1:] in (["a"], ["an"])
-    return following != "of" and (alone or not language.rating_words.isdisjoint(said))
+    counts = match["spelt"] and following and not language.is_grammatical(following)
+    return following != "of" and ((alone and not counts) or not language.rating_words.isdisjoint(said))
