@@ -1,5 +1,6 @@
 """Real Ray clusters, on loopback."""
 
+import gc
 import json
 import os
 import pickle
@@ -7,6 +8,7 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,34 @@ def test_a_batch_that_always_kills_its_worker_ends_as_error_rows(tmp_path):
     statuses = [result["status"] for result in results]
     assert (done.returncode, statuses) == (1, ["changed"] * 4 + ["error"] * 4 + ["changed"] * 2), done.stderr[-2000:]
     assert results[5]["output"] == ""
+
+
+def test_the_workers_that_outlive_a_failed_round_give_back_their_cores(two_nodes, monkeypatch):
+    class DiesOnOneBatch:
+        def __call__(self, block):
+            time.sleep(0.5)
+            return os._exit(1) if block.to_pylist()[0]["index"] == 2 else block
+
+    def stop_once_all_are_free():
+        deadline = time.monotonic() + 20
+        while ray.available_resources().get("CPU") != 2:
+            assert time.monotonic() < deadline, "a worker of the failed round still holds its core"
+            time.sleep(0.2)
+        raise KeyboardInterrupt
+
+    def map_then_check(*arguments, real=rounds._map):
+        monkeypatch.setattr(rounds, "_map", lambda *_: stop_once_all_are_free())
+        return real(*arguments)
+
+    monkeypatch.setattr(rounds, "Worker", DiesOnOneBatch)
+    monkeypatch.setattr(rounds, "_map", map_then_check)
+    pool = Pool.fitting({"CPU": 2}, "cpu", 2)
+    gc.disable()  # as in a driver that only waits, and so never collects
+    try:
+        with connection.connected(two_nodes[0].address) as ray, pytest.raises(KeyboardInterrupt):
+            list(rounds._answered(ray, dict.fromkeys(range(200), b"batch"), lambda: pool, ()))
+    finally:
+        gc.enable()
 
 
 def test_a_workers_model_error_reaches_the_user_as_it_is():

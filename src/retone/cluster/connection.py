@@ -30,7 +30,8 @@ def connected(address: str) -> Iterator[Any]:
     try:
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        # What it logs it also raises, and a handler that keeps the record keeps that round's workers alive.
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         yield ray
     except ray.exceptions.RayError as error:
         cause = str(error).strip().splitlines()[-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import pickle
 import sys
@@ -84,6 +85,7 @@ def _answered(
                 batch = pickle.loads(waiting.pop(alone))
                 errors = [r if isinstance(r, Result) else failed(r, _KILLED, retryable=True) for r in batch]
                 yield alone, pickle.dumps(errors)
+        gc.collect()  # a failed round's traceback holds a worker, and with it a core that the next round waits for
 
 
 def _map(
