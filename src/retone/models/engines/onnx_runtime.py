@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import mmap
 from functools import cache
 from typing import Any
 
@@ -63,7 +65,7 @@ class _OnnxPass:
         self._binding.bind_output("logits")  # first, and again for each pass, whose shape is its own
         for spec in engine.session.get_inputs():
             if spec.name.startswith(("keys.", "values.")):  # attention writes to its cache in place
-                cache = self._bind(spec.name, np.zeros((*spec.shape[:2], MOST_NODES, spec.shape[3]), np.float32))
+                cache = self._bind(spec.name, _untouched((*spec.shape[:2], MOST_NODES, spec.shape[3])))
                 self._binding.bind_output(f"new.{spec.name}", "cpu", 0, np.float32, cache.shape, cache.ctypes.data)
             elif spec.name.startswith(("down.", "up.")):
                 self._bind(spec.name, _factor(adapter, *spec.name.split("."), width=spec.shape[1]))
@@ -86,6 +88,11 @@ class _OnnxPass:
         self._arrays.append(values)
         self._binding.bind_cpu_input(name, values)
         return values
+
+
+def _untouched(shape: tuple[int, ...]) -> Any:
+    """Zeros that take memory only where they are written. numpy's take huge pages, and so all of it at once."""
+    return np.ndarray(shape, np.float32, mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY))
 
 
 def _factor(adapter: Adapter | None, side: str, product: str, layer: str, *, width: int) -> Any:
