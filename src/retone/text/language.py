@@ -28,6 +28,7 @@ class Language:
         self.function_words = frozenset(rules["function_words"].split())
         self.copulas = frozenset(rules["copulas"])
         self.rating_words = frozenset(rules["rating_words"])
+        self.rating_links = self.conjunctions.union(rules.get("rating_links", ()))
         self.cues: dict[str, str] = rules["cues"]
         self.meaning = {kind: frozenset(words.split()) for kind, words in rules.get("meaning", {}).items()}
         self._vowel_sound = regex.compile(rules.get("vowel_sound", "(?!)"))

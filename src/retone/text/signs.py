@@ -96,7 +96,7 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
 
 
 def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
-    """Not a date ("on 3/10"), a part ("1/10 of it", "9 out of 10 cats") or a class ("a 5 star hotel")."""
+    """Not a date ("on 3/10"), a part ("1/10 of it", "2 out of 5 were late") or a class ("a 5 star hotel")."""
     before = match.string[max(match.start() - _NEARBY, 0) : match.start()].lower()
     after = regex.match(r" ?(\p{L}*)", match.string[match.end() : match.end() + _NEARBY].lower())
     following = after[1] if after else ""
@@ -104,5 +104,11 @@ def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
         return match["unit"].lower().endswith("s") or not following or language.is_grammatical(following)
     said = regex.findall(r"\p{L}+", before)[-3:]
     alone = not regex.search(r"\w *$", before) or said[-1:] in (["a"], ["an"])
-    counts = match["spelt"] and following and not language.is_grammatical(following)
-    return following != "of" and ((alone and not counts) or not language.rating_words.isdisjoint(said))
+    announced = not language.rating_words.isdisjoint(said)
+    if not match["spelt"]:
+        return following != "of" and (alone or announced)
+    if "out" not in match["spelt"].lower():  # as pages and parts are counted
+        return not following and (announced or bool(regex.search(r"(?:^|[.!?\n>])\s*$", before)))
+    if not following or following in language.rating_words or following in language.rating_links:
+        return alone or announced
+    return announced and following != "of" and language.is_grammatical(following)
