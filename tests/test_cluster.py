@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 import tiny
 from cli import stub
+from waiting import wait_until
 
 from retone.cli import run
 from retone.cluster import connection, rounds
@@ -126,10 +127,7 @@ def test_the_workers_that_outlive_a_failed_round_give_back_their_cores(two_nodes
             return os._exit(1) if block.to_pylist()[0]["index"] == 2 else block
 
     def stop_once_all_are_free():
-        deadline = time.monotonic() + 20
-        while ray.available_resources().get("CPU") != 2:
-            assert time.monotonic() < deadline, "a worker of the failed round still holds its core"
-            time.sleep(0.2)
+        wait_until(lambda: ray.available_resources().get("CPU") == 2, patience=20)
         raise KeyboardInterrupt
 
     def map_then_check(*arguments, real=rounds._map):

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from server.hosting import wait_until
+from waiting import wait_until
 
 KEY = "sk-not-a-real-key"
 

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import httpx
 import pytest
-from server.hosting import PATIENCE, Gate, hosted
+from server.hosting import Gate, hosted
+from waiting import PATIENCE
 
 from retone import Style
 from retone.server.limits import Limits

@@ -1,25 +1,16 @@
 """The server on a loopback port, in this process, and a way to hold its models still."""
 
 import threading
-import time
 from contextlib import contextmanager
 
 import uvicorn
+from waiting import PATIENCE
 
 from retone.server.address import listen, url_of
 from retone.server.app import build_app
 from retone.server.guard import Access
 from retone.server.limits import Limits
 from retone.server.scheduler import Scheduler
-
-PATIENCE = 120  # seconds; reached only when a test is about to fail
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @contextmanager

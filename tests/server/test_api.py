@@ -5,7 +5,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from server.hosting import PATIENCE, wait_until
+from waiting import PATIENCE, wait_until
 from word_files import docx
 
 from retone.files.layout import RESULT_FIELDS

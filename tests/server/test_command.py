@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from server.hosting import PATIENCE, wait_until
+from waiting import PATIENCE, wait_until
 
 from retone.cli import run
 from retone.cli.commands.serve import named_models

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from server.hosting import PATIENCE, wait_until
+from waiting import PATIENCE, wait_until
 from word_files import docx, run
 
 from retone.files import open_table

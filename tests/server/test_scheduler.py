@@ -1,7 +1,7 @@
 import time
 
 import pytest
-from server.hosting import PATIENCE
+from waiting import PATIENCE
 
 from retone.models.meter import METER
 from retone.pauses import pause
