@@ -29,7 +29,7 @@ def restore(kept, table):
     for line in map(json.loads, Path(kept).read_text("utf-8").splitlines()):
         text = sources[line["row"]].text
         output = apply_edits(text, [Edit(start, end, text[start:end], new) for start, end, new in line["edits"]])
-        yield {"row": line["row"], "text": text, "target": line["target"], "output": output}
+        yield {"row": line["row"], "text": text, "target": line["target"], "output": output, "status": line["status"]}
 
 
 if __name__ == "__main__":

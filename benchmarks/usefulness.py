@@ -1,9 +1,11 @@
 """Whether counterfactuals help a classifier: bag-of-words models fitted on 300 reviews, alone and with revisions.
 
     python benchmarks/usefulness.py data > reviews.tsv
-    retone transfer --input reviews.tsv --to-column target --style imdb-guide --output ours.jsonl
+    retone transfer --input reviews.tsv --to-column target --style imdb-guide --output ours.jsonl \\
+        --preset benchmarks/presets/unsteered.toml
     python benchmarks/usefulness.py data ours.jsonl
 
+`kept_runs.py restore benchmarks/runs/imdb-usefulness.jsonl reviews.tsv` gives ours without the hours of rewriting.
 The reviews are IMDb's dev rows and the last of its test rows. The models are tested on the other test rows, on the
 crowd's revisions of those, and on Yelp. Each seed fits on four fifths of the reviews.
 """
