@@ -98,7 +98,7 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
     """For each order, up to `width` lines, the likeliest first."""
     searches, ends = [_Search(order) for order in orders], model.tokens.line_ends
     for group in _groups(searches, model.sizes.group):
-        model.make_room(sum(search.nodes for search in group))
+        model.make_room(sum(search.nodes for search in group), [s.order.prompt for s in searches if s.live])
         while live := [search for search in group if search.live]:
             pause()
             if unread := [(search, row) for search in live for row in search.rows if not model.has_read(row)]:

@@ -21,6 +21,7 @@ from retone.models.meter import METER
 Row = tuple[int, ...]
 
 _TREES_OF_NOTES = 10
+_NODES_A_READ = 8  # to attend to so many for a group of rows costs about as much as to read one again
 
 
 class Marked(NamedTuple):
@@ -63,10 +64,19 @@ class LanguageModel:
         self._paths.clear()
         self._nodes = min(self._nodes, len(self._preamble))
 
-    def make_room(self, nodes: int) -> None:
-        """Keep the tree, whose beginnings may serve again, if a group of so many more nodes fits beside it."""
-        if len(self._paths) + nodes > self.sizes.group:
-            self.clear()
+    def make_room(self, nodes: int, rows: Sequence[Row]) -> None:
+        """For so many more nodes. A tree that would grow large is cut back to the part that best serves `rows`."""
+        if len(self._paths) + nodes <= self.sizes.roomy:
+            return
+        base = len(self._preamble)
+        used = sorted({node - base for row in rows for node in self._read_part(row)})
+        gains = [
+            (count * _NODES_A_READ - node, node + 1) for count, node in enumerate(used, 1) if node < self.sizes.group
+        ]
+        _, kept = max([(0, 0), *gains])
+        while len(self._paths) > kept:
+            self._paths.popitem()
+        self._nodes = min(self._nodes, base + kept)
 
     def has_read(self, row: Row) -> bool:
         return row in self._paths
@@ -93,7 +103,10 @@ class LanguageModel:
         """For each row, the surprisal of each of its tokens, and the log-probability of each answer after it."""
         self._bound_notes()
         self._fetch_notes()
-        for _ in self._visit(sorted({*rows} - self._notes.keys()), self.sizes.roomy):  # sorted, like rows share a tree
+        new = sorted({*rows} - self._notes.keys())  # sorted, like rows share a tree
+        if new:
+            self.make_room(sum(len(row) - len(self._read_part(row)) for row in new), new)
+        for _ in self._visit(new, self.sizes.group):
             pass
         self._fetch_notes()
         notes = ([self._notes[row[:size]] for size in range(1, len(row) + 1)] for row in rows)
@@ -150,6 +163,12 @@ class LanguageModel:
             if end < len(rows):
                 self.clear()
             done = end
+
+    def _read_part(self, row: Row) -> Sequence[int]:
+        """The nodes of as much of it as is in the tree."""
+        while row and row not in self._paths:
+            row = row[:-1]
+        return self._paths.get(row, ())
 
     def _last_node(self, row: Row) -> int:
         return self._paths[row][-1] if row else len(self._preamble) - 1

@@ -16,8 +16,8 @@ class Sizes(NamedTuple):
     """In nodes. These suit a CPU."""
 
     tree: int = MOST_NODES
-    group: int = 700  # prompts decoded together share a tree of about this size
-    roomy: int = 384  # attention grows with the tree, so past this a new one is cheaper for scoring
+    group: int = 700  # rows decoded or scored together add about so many to a tree
+    roomy: int = 384  # attention grows with the tree, so past this what no longer serves is dropped
     a_pass: int = 128  # bounds the memory of one pass
     free: int = 12  # a pass of so few waits on memory, and costs little more than a pass of one
 
