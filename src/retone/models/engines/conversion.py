@@ -16,7 +16,7 @@ from torch import Tensor
 
 from retone.cache_folder import cache_folder
 from retone.errors import ModelError
-from retone.models.engines.rotation import BLOCK
+from retone.models.engines.rotation import BLOCK, LEVELS
 from retone.progress import progress
 
 GRAPH_FILE, EMBEDDINGS_FILE = "model.onnx", "embeddings.npy"
@@ -38,10 +38,11 @@ def convertible(config: Any) -> bool:
     )
 
 
-def converted(name: str, files: list[Path], config: Any) -> Path:
-    """The folder of the converted model. `files` are its safetensors."""
+def converted(name: str, files: list[Path], config: Any, levels: int) -> Path:
+    """The folder of the converted model. `files` are its safetensors, and `levels` its largest weight."""
     stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    folder = cache_folder() / "converted" / hashlib.sha256(ascii((_FORMAT, stamps)).encode()).hexdigest()[:24]
+    key = hashlib.sha256(ascii((_FORMAT, stamps)).encode()).hexdigest()[:24]
+    folder = cache_folder() / "converted" / (key if levels == LEVELS else f"{key}-{levels}")
     if folder.is_dir():
         return folder
     partial = folder.with_suffix(".partial")
@@ -52,7 +53,7 @@ def converted(name: str, files: list[Path], config: Any) -> Path:
                 logging.getLogger("retone").info("Converting %s to int8, in %s (first use only)", name, folder.parent)
                 shutil.rmtree(partial, ignore_errors=True)  # what a killed run left
                 partial.mkdir()
-                _convert(files, config, partial)
+                _convert(files, config, partial, levels)
                 partial.rename(folder)
     except (OSError, SafetensorError, KeyError) as error:
         shutil.rmtree(partial, ignore_errors=True)
@@ -63,7 +64,7 @@ def converted(name: str, files: list[Path], config: Any) -> Path:
     return folder
 
 
-def _convert(files: list[Path], config: Any, folder: Path) -> None:
+def _convert(files: list[Path], config: Any, folder: Path, levels: int) -> None:
     from retone.models.engines.graph import WEIGHTS_FILE, LlamaGraph  # onnx is slow to import
 
     homes = {key: file for file in files for key in safe_open(file, "pt").keys()}  # noqa: SIM118
@@ -74,7 +75,8 @@ def _convert(files: list[Path], config: Any, folder: Path) -> None:
 
     np.save(folder / EMBEDDINGS_FILE, tensor("model.embed_tokens.weight").half().numpy())
     with (folder / WEIGHTS_FILE).open("wb") as weights, progress("Converting", config.num_hidden_layers) as advance:
-        (folder / GRAPH_FILE).write_bytes(LlamaGraph(config, tensor, weights).build(advance).SerializeToString())
+        graph = LlamaGraph(config, tensor, weights, levels).build(advance)
+        (folder / GRAPH_FILE).write_bytes(graph.SerializeToString())
     for path in folder.iterdir():  # on the disk before the rename says that they are
         with path.open("rb+") as file:
             os.fsync(file.fileno())

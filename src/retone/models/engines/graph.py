@@ -29,8 +29,8 @@ _ROWS_AT_ONCE = 4096  # bounds the memory that conversion takes
 class LlamaGraph:
     """`tensor` reads one of the model's tensors by name. The large ones are written to `weights` as they are made."""
 
-    def __init__(self, config: Any, tensor: Callable[[str], Tensor], weights: IO[bytes]) -> None:
-        self._config, self._tensor, self._weights = config, tensor, weights
+    def __init__(self, config: Any, tensor: Callable[[str], Tensor], weights: IO[bytes], levels: int) -> None:
+        self._config, self._tensor, self._weights, self._levels = config, tensor, weights, levels
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -100,7 +100,8 @@ class LlamaGraph:
 
     def _int8(self, rows: str, weight: Tensor) -> str:
         """Each token has its own scale, so its neighbours in the pass do not coarsen it."""
-        integers, scales = map(torch.cat, zip(*map(quantised, weight.split(_ROWS_AT_ONCE)), strict=True))
+        parts = (quantised(part, self._levels) for part in weight.split(_ROWS_AT_ONCE))
+        integers, scales = map(torch.cat, zip(*parts, strict=True))
         turned = self._node("MatMul", self._node("Reshape", rows, self._blocks), self._hadamard)
         turned = self._node("Reshape", turned, self._constant(torch.tensor([-1, weight.shape[1]])))
         largest = self._node("ReduceMax", self._node("Abs", turned), self._last_axis)

@@ -14,6 +14,7 @@ from torch import Tensor
 from retone.models.adapter import Adapter
 from retone.models.engines.conversion import EMBEDDINGS_FILE, GRAPH_FILE, converted
 from retone.models.engines.protocol import MOST_NODES, Pass, Sizes
+from retone.models.engines.rotation import LEVELS
 from retone.models.loading import load_config, load_tokenizer, weight_files
 from retone.models.tokens import Tokens
 
@@ -28,14 +29,13 @@ class OnnxEngine:
 
         self.name, self.config = name, load_config(name)
         self.tokens = Tokens(load_tokenizer(name), self.config)
-        folder = converted(name, weight_files(name), self.config)
+        folder = converted(name, weight_files(name), self.config, LEVELS // 2 if _overflows() else LEVELS)
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         options.enable_mem_pattern = False  # no two passes have one shape
         options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
-        options.add_session_config_entry("session.x64quantprecision", str(int(_overflows())))
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
 
     def open(self, adapter: Adapter | None) -> Pass:
@@ -44,7 +44,10 @@ class OnnxEngine:
 
 @cache
 def _overflows() -> bool:
-    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits. ONNX Runtime's remedy is half as fast everywhere."""
+    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, so there weights get only seven.
+
+    ONNX Runtime's own remedy is slower, and takes ten times as long to load.
+    """
     import onnxruntime
     from onnx import TensorProto, helper, numpy_helper
 

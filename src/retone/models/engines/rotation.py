@@ -22,8 +22,8 @@ def rotated(rows: Tensor) -> Tensor:
     return (rows.reshape(-1, BLOCK) @ HADAMARD).view(rows.shape)
 
 
-def quantised(weight: Tensor) -> tuple[Tensor, Tensor]:
+def quantised(weight: Tensor, levels: int = LEVELS) -> tuple[Tensor, Tensor]:
     """A linear layer's rotated weights as integers [outputs, inputs], and each output's scale."""
     weight = rotated(weight.float())
-    scales = weight.abs().amax(1).clamp(min=1e-12) / LEVELS
+    scales = weight.abs().amax(1).clamp(min=1e-12) / levels
     return weight.div_(scales[:, None]).round_().to(torch.int8), scales
