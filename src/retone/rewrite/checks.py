@@ -137,8 +137,9 @@ class Checks:
         doubt -= 0 if given else overall.allowance * len(words_in(state.source.text))
         if doubt >= (overall.given_limit if given else overall.limit) and not (fault and fault.binding):
             fault = Fault("the best rewrite may not make sense", binding=True)
-        near_miss = fault is not None and fault.binding and overall.enough > overall.limit and not given
-        settled = doubt <= overall.enough and all(parts.get(t.name, 0) <= t.enough for t in self.energy.terms)
+        enough = overall.limit if overall.enough is None else overall.enough
+        near_miss = fault is not None and fault.binding and enough > overall.limit and not given
+        settled = doubt <= enough and all(parts.get(t.name, 0) <= t.enough for t in self.energy.terms)
         return Score(sum(parts.values()), parts, fault, settled and (near_miss or not fault))
 
     def _hard(self) -> list[_Check]:

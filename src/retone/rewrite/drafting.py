@@ -142,10 +142,15 @@ class Drafting:
             trials.add(Trial(state, drafter.name, score))
 
     def _is_least(self, trials: Trials, drafter: Drafter) -> bool:
-        """A smaller path that the critic's model finds as likely as its own draft would have been in its beam."""
+        """A smaller path that the critic's model finds as likely as its own draft would have been in its beam.
+
+        Only a rule, which the beam does not know, makes one worth seeking.
+        """
         if self._panel.resources.is_tone:  # and the edits of a rebuilt message seldom stand alone
             return drafter.name == self._settings.models.tone
-        best = (trials.passing() if trials.brief.redrafts is None else trials.ranked())[:1]
+        ranked = trials.ranked()
+        ruled = self._users_experts or len(ranked) < len(trials.tried)
+        best = (trials.passing() if ruled and trials.brief.redrafts is None else ranked)[:1]
         return bool(best and self.checks.critic and best[0].drafter == self._settings.models.guide)
 
     def _blamed(self, sentences: Sequence[Trials]) -> list[list[str]]:
