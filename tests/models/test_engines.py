@@ -105,6 +105,14 @@ def test_a_killed_conversion_is_done_again_and_a_finished_one_never(tiny_llama, 
     assert error_of(tiny_llama, QUANTISED) < 0.05
 
 
+def test_the_engine_leaves_no_telemetry(tiny_llama, tmp_path):
+    script = "import sys; from retone.models.engines import onnx_runtime; onnx_runtime.OnnxEngine(sys.argv[1])"
+    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "home")}
+    environment.pop("ORT_DISABLE_TELEMETRY", None)
+    subprocess.run([sys.executable, "-c", script, tiny_llama], env=environment, check=True)
+    assert [*(tmp_path / "home").rglob("*onnxruntime*")] == []
+
+
 def test_a_cache_that_cannot_be_written_is_named(tiny_llama, cache):
     cache.parent.touch()
     with pytest.raises(RetoneError, match="Set RETONE_CACHE"):

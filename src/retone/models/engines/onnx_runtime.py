@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import mmap
+import os
 from functools import cache
 from typing import Any
 
@@ -25,13 +26,11 @@ class OnnxEngine:
     device, sizes = "cpu", Sizes()
 
     def __init__(self, name: str) -> None:
-        import onnxruntime
-
+        onnxruntime = _silent_runtime()
         self.name, self.config = name, load_config(name)
         self.tokens = Tokens(load_tokenizer(name), self.config)
         folder = converted(name, weight_files(name), self.config, LEVELS // 2 if _overflows() else LEVELS)
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         options.enable_mem_pattern = False  # no two passes have one shape
@@ -42,13 +41,21 @@ class OnnxEngine:
         return _OnnxPass(self, adapter)
 
 
+def _silent_runtime() -> Any:
+    """ONNX Runtime reports its use to its makers, from the moment that it is imported, unless it is told not to."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()  # on Windows, older builds heed only this
+    return onnxruntime
+
+
 @cache
 def _overflows() -> bool:
     """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, so there weights get only seven.
 
     ONNX Runtime's own remedy is slower, and takes ten times as long to load.
     """
-    import onnxruntime
     from onnx import TensorProto, helper, numpy_helper
 
     weights = numpy_helper.from_array(np.full((64, 16), 127, np.int8), "weights")
@@ -57,7 +64,7 @@ def _overflows() -> bool:
     node = helper.make_node("MatMulInteger", ["rows", "weights"], ["sums"])
     graph = helper.make_graph([node], "probe", [rows], [sums], [weights])
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
-    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    session = _silent_runtime().InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
     return bool((session.run(None, {"rows": np.full((4, 64), 255, np.uint8)})[0] != 64 * 255 * 127).any())
 
 
