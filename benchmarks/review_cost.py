@@ -14,6 +14,7 @@ from retone.evaluation.bench.rival import Rival
 from retone.evaluation.bench.speed import in_new_process
 from retone.evaluation.datasets import read_sources
 from retone.settings.schema import Models
+from retone.text.sentences import sentence_spans
 
 WORDS, COUNT, WARM_UP = 160, 10, "The plot is thin. I was bored."
 
@@ -26,11 +27,12 @@ def ours(texts, style, goal):
     return time.perf_counter() - began, outputs
 
 
-def prompted(batches):
+def prompted(texts):
+    """Each text is a list of parts, which are rewritten as one batch."""
     rival = Rival(Models().guide)
     rival.rewrite([WARM_UP], "positive")
     began = time.perf_counter()
-    outputs = [output for batch in batches for output in rival.rewrite(batch, "positive")]
+    outputs = [" ".join(rival.rewrite(parts, "positive")) for parts in texts]
     return time.perf_counter() - began, outputs
 
 
@@ -42,7 +44,7 @@ def main(table, style):
         ("verdict", ours, texts, style, "verdict"),
         ("verdict, the ten as one text", ours, [" ".join(texts)], style, "verdict"),
         ("the prompt, on three of them", prompted, [[text] for text in texts[:3]]),
-        ("the prompt, ten at once", prompted, [texts]),
+        ("the prompt, by sentences", prompted, [[text[a:b] for a, b in sentence_spans(text, "en")] for text in texts]),
         ("boundary", ours, texts, style, "boundary"),
     ]:
         seconds, outputs = in_new_process(*work)
