@@ -103,7 +103,7 @@ def test_each_preset_reads_an_emoji_by_its_name(default, preset):
 
 
 def test_strength_changes_the_result(default):
-    results = [default.transfer("The soup was bad.", "positive", strength=strength) for strength in (0, 0.5, 1)]
+    results = [default.transfer("The room was awful.", "positive", strength=strength) for strength in (0, 0.5, 1)]
     assert [result.status for result in results] == ["changed"] * 3
     assert len({result.output for result in results}) == 3
 
