@@ -4,9 +4,14 @@ from pathlib import Path
 
 import pytest
 import tiny
+import torch
 
+from retone.evaluation.probe import Prober
+from retone.settings import Options, Style
 from retone.training.recipe import Recipe
 from retone.training.style import train_style
+
+NOISELESS = "[experts]\nfluency.weight = 0\nsimilarity.weight = 0\n"  # the tiny models behind these are untrained
 
 
 def text(rng, place):
@@ -30,8 +35,7 @@ def test_the_planted_cue_comes_first(command, planted, tiny_config):
     rng = random.Random(1)
     texts = [text(rng, "near") for _ in range(6)]
     Path("texts.txt").write_text("\n".join([*texts, "", "<b>near</b> the soup"]))
-    noiseless = "[experts]\nfluency.weight = 0\nsimilarity.weight = 0\n"  # the tiny models behind these are untrained
-    Path("probe.toml").write_text(Path(tiny_config).read_text() + noiseless)
+    Path("probe.toml").write_text(Path(tiny_config).read_text() + NOISELESS)
     outcome = command(f"probe texts.txt --style {planted} --config probe.toml --json --report probe.html")
     found = json.loads(outcome.out)
     first = found["removed"][0]
@@ -43,6 +47,22 @@ def test_the_planted_cue_comes_first(command, planted, tiny_config):
     table = command(f"probe texts.txt --style {planted} --config {tiny_config} --limit 2").out
     assert "of 2 texts" in table
     assert "| near " in table
+
+
+def test_a_classifier_that_no_one_word_turns_is_turned(tiny_config, tmp_path, monkeypatch):
+    cues = {"cold", "dirty", "rude"}
+
+    def soft(texts):
+        leads = torch.tensor([0.45 * sum(word in text for word in cues) - 0.3 for text in texts])
+        return torch.stack([-leads, leads], 1).sigmoid()
+
+    monkeypatch.chdir(tmp_path)
+    Path("probe.toml").write_text(Path(tiny_config).read_text() + NOISELESS)
+    prober = Prober(Style(soft, ["fine", "spam"]), config=Path("probe.toml"))
+    (turn,) = prober.probe(
+        {0: "The soup was cold and the bed was dirty and the waiter was rude."}, Options(strength=0)
+    ).turns
+    assert turn.removed >= cues
 
 
 @pytest.mark.parametrize(("flags", "cause"), [("", "--style MODEL"), ("--style any", "has no texts")])

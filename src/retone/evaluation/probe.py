@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from retone.api import Retoner
@@ -20,6 +21,7 @@ PROBING = {
     "experts": {name: {"weight": 0} for name in ("clauses", "adviser", "fit")},
     "checks": {name: {"weight": 0} for name in ("fluency", "similarity")},
 }
+_INSISTENCE = 8  # on a second try: where no one word moves a classifier far, each edit costs more than it gains
 NO_LABEL = "(none)"
 log = logging.getLogger("retone")
 
@@ -38,32 +40,46 @@ class Prober:
         precision: str | None = None,
         trust_remote_code: bool = False,
     ) -> None:
-        self._retoner = Retoner(
+        build = partial(
+            Retoner,
             style,
             preset=preset,
-            config=merged(PROBING, read_toml(config) if config else {}),
             language=language,
             device=device,
             precision=precision,
             trust_remote_code=trust_remote_code,
         )
-        self._labelling = self._retoner._resources.labellings[0]
+        own = merged(PROBING, read_toml(config) if config else {})
+        gentle = build(config=own)
+        settings = gentle.settings
+        harder = {
+            "experts": {"classifier": {"weight": _INSISTENCE * settings.experts.classifier.weight}},
+            "sampler": {"steps": 2 * settings.sampler.steps},
+            "search": {"survivors": [_INSISTENCE * count for count in settings.search.survivors]},
+        }
+        self._tries = gentle, build(config=merged(own, harder))
+        self._labelling = gentle._resources.labellings[0]
 
     def probe(self, texts: Mapping[int, str], options: Options) -> Findings:
         """Rewrite each text, given by its row number, away from the classifier's answer."""
         readings = dict(zip(texts, self._read(list(texts.values())), strict=True))
         answers = {row: answer for row, (answer, _) in readings.items()}
         options = options.model_copy(update={"goal": "boundary"})
-        requests = (Request(texts[row], aim, row, options) for row, (_, aim) in readings.items())
-        turns = []
+        turns: dict[int, Turn] = {}
+        pending = [*texts]
         with progress("Probing", len(texts)) as advance:
-            for result in self._retoner.run(requests):
-                if result.error:
-                    log.warning("Row %d: %s", result.row, result.error)
-                elif (after := self._read([result.output])[0][0]) != answers[result.row]:
-                    turns.append(Turn(result.row, result.text, answers[result.row], after, result.edits))
-                advance()
-        return Findings.of(texts, answers, turns)
+            for retoner in self._tries:
+                requests, pending = [Request(texts[row], readings[row][1], row, options) for row in pending], []
+                for result in retoner.run(requests):
+                    if result.error:
+                        log.warning("Row %d: %s", result.row, result.error)
+                    elif (after := self._read([result.output])[0][0]) != answers[result.row]:
+                        turns[result.row] = Turn(result.row, result.text, answers[result.row], after, result.edits)
+                    elif retoner is not self._tries[-1]:
+                        pending.append(result.row)
+                        continue
+                    advance()
+        return Findings.of(texts, answers, [turns[row] for row in texts if row in turns])
 
     def _read(self, texts: Sequence[str]) -> list[tuple[str, str]]:
         """The classifier's answer for each text, and the nearest aim that would change it."""
