@@ -132,6 +132,14 @@ def test_a_guide_that_misbehaves_gives_one_error_with_its_name(answer, cause, ti
         list(retoner.transfer_many([TEXT], "positive"))
 
 
+def test_a_guides_bad_answer_is_shown_with_its_text(tiny_config):
+    retoner = Retoner(
+        lambda texts: [[math.nan if "{" in text else 0.5, 0.5] for text in texts], labels=LABELS, config=tiny_config
+    )
+    with pytest.raises(RetoneError, match=r"NaN for 'The \{bed\} was bad.'"):
+        list(retoner.transfer_many([TEXT, "The {bed} was bad."], "positive"))
+
+
 def test_labels_that_can_hold_at_once(tiny_config):
     def both(texts):
         return torch.tensor([[row[0], 0.9] for row in mood(texts)], requires_grad=True)
@@ -150,6 +158,7 @@ def test_a_run_whose_guide_raises_keeps_its_rows_and_goes_on_once_it_is_mended(m
     outcome = module(call)
     assert (outcome.code, outcome.err.count("\n")) == (2, 1)
     assert "mine:mood raised KeyError" in outcome.err
+    assert "Finished rows are kept" in outcome.err
     monkeypatch.setenv("RETONE_TRACEBACK", "1")
     assert 'mine.py", line 4, in mood' in module(call).err
     Path("mine.py").write_text(MODULE.replace('"boom" in', '"bang!" in'))

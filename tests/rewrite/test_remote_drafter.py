@@ -123,7 +123,8 @@ def test_a_row_that_still_fails_is_tried_again_by_the_same_command(reply, transf
     outcome = transfer("--output out.jsonl --trace trace.jsonl")
     assert (outcome.code, statuses()) == (1, ["changed", "error", "changed"])
     assert KEY not in outcome.err + "".join(file.read_text() for file in Path().rglob("*") if file.is_file())
-    assert transfer("--output out.jsonl --trace trace.jsonl").code == 1
+    again = transfer("--output out.jsonl --trace trace.jsonl")
+    assert (again.code, "rows that failed: 1." in again.err) == (1, True)
     service.answer, service.seen = healthy, []
     assert (transfer("--output out.jsonl --trace trace.jsonl").code, statuses()) == (0, ["changed"] * 3)
     assert {text for text, *_ in service.seen} == {"The room was cold."}

@@ -23,7 +23,7 @@ from retone.cli.job import Job
 from retone.cli.loading import aim_of, retoner_arguments
 from retone.cli.output import Output
 from retone.cli.summary import Summary
-from retone.errors import FileError
+from retone.errors import FileError, GuideError
 from retone.files import Row
 from retone.files.fingerprint import Watch
 from retone.files.journal import Journal, open_journal
@@ -137,6 +137,10 @@ class _Run:
                 say(f"The same command tries the failed rows again. If that is not wanted, delete {journal.folder}.")
         except OSError as error:
             raise FileError(f"Cannot write {error.filename or journal.output}: {error.strerror}. {kept}") from error
+        except GuideError as error:
+            if journal.rows:
+                raise GuideError(f"{str(error).rstrip('.')}. {kept}") from error.__cause__
+            raise
         except KeyboardInterrupt:
             say(f"Stopped. {kept}")
             raise
@@ -146,6 +150,7 @@ class _Run:
         failed = {at for at, results in enumerate(journal.results()) if results[0]["status"] == "error"}
         if not failed:
             return
+        say(f"Trying again the rows that failed: {len(failed):,}.")
         rows = [(at, *row) for at, row in enumerate(islice(self.inputs.rows(), journal.rows)) if at in failed]
         size = self.retoner.settings.batch_size
         groups = [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -16,6 +16,7 @@ from retone.models.meter import METER
 _BATCH = 256  # texts in one call
 _ROUNDING = 0.01  # by which a row's probabilities may miss 1
 _SMALLEST = 1e-12
+_SHOWN = 60  # characters of a text in an error
 
 
 @dataclass(eq=False)
@@ -48,22 +49,29 @@ class CalledGuide:
         try:
             rows = np.asarray(answer.detach().cpu().double() if isinstance(answer, Tensor) else answer, np.float64)
         except (TypeError, ValueError) as error:
-            raise GuideError(f"The guide {self.name} returned something other than rows of numbers.") from error
-        if fault := self._fault(rows, len(texts)):
+            raise GuideError(f"The guide {self.name} returned something other than equal rows of numbers.") from error
+        if fault := self._fault(rows, texts):
             raise GuideError(f"The guide {self.name} returned {fault}.")
         return torch.tensor(rows)
 
-    def _fault(self, rows: Any, count: int) -> str | None:
+    def _fault(self, rows: Any, texts: Sequence[str]) -> str | None:
         if rows.ndim != 2 or rows.shape[1] != len(self.labels):
             return (
                 f"the shape {rows.shape}, where each text needs a row with a probability for {', '.join(self.labels)}"
             )
-        if len(rows) != count:
-            return f"{len(rows)} rows for {count} texts"
-        if np.isnan(rows).any():
-            return "NaN"
-        if rows.min() < 0 or rows.max() > 1 + _ROUNDING:
-            return "numbers outside 0 to 1, where probabilities are needed"
-        if not self.multi_label and abs(rows.sum(1) - 1).max() > _ROUNDING:
-            return "probabilities that do not add up to 1. If several labels can hold at once, use --activation sigmoid"
+        if len(rows) != len(texts):
+            return f"{len(rows)} rows for {len(texts)} texts"
+        faults = {
+            "NaN for {}": np.isnan(rows).any(1),
+            "numbers outside 0 to 1 for {}, where probabilities are needed": ((rows < 0) | (rows > 1 + _ROUNDING)).any(
+                1
+            ),
+        }
+        if not self.multi_label:
+            advice = "If several labels can hold at once, use --activation sigmoid"
+            faults[f"probabilities for {{}} that do not add up to 1. {advice}"] = abs(rows.sum(1) - 1) > _ROUNDING
+        for fault, wrong in faults.items():
+            if wrong.any():
+                text = texts[wrong.argmax()]
+                return fault.format(repr(text[:_SHOWN] + "…" * (len(text) > _SHOWN)))
         return None
