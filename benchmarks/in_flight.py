@@ -28,7 +28,7 @@ def main(table):
     print("| `remote.in_flight` | requests in each of the server's passes | seconds a sentence |\n|---|---|---|")
     with llama_server("Q4_0", f"-np {SLOTS} -c {SLOTS * 1024} --metrics --chat-template chatml"):
         for turn, in_flight in enumerate((SLOTS, 1, SLOTS)):  # the first fills each slot's cache
-            config = {"remote": {"in_flight": in_flight, "timeout": 600}}
+            config = {"remote": {"model": "drafter", "in_flight": in_flight, "timeout": 600}}
             retoner = Retoner(preset="fast", drafters=f"http://127.0.0.1:{PORT}/v1", config=config)
             before, began = counts(), time.perf_counter()
             results = list(retoner.run(requests[turn * ROWS :][: ROWS if turn else SLOTS]))
