@@ -61,17 +61,16 @@ class CalledGuide:
             )
         if len(rows) != len(texts):
             return f"{len(rows)} rows for {len(texts)} texts"
-        faults = {
-            "NaN for {}": np.isnan(rows).any(1),
-            "numbers outside 0 to 1 for {}, where probabilities are needed": ((rows < 0) | (rows > 1 + _ROUNDING)).any(
-                1
-            ),
-        }
-        if not self.multi_label:
+
+        def first(wrong: Any) -> str:
+            text = texts[wrong.argmax()]
+            return repr(text[:_SHOWN] + "…" * (len(text) > _SHOWN))
+
+        if (wrong := np.isnan(rows).any(1)).any():
+            return f"NaN for {first(wrong)}"
+        if (wrong := (rows.min(1) < 0) | (rows.max(1) > 1 + _ROUNDING)).any():
+            return f"numbers outside 0 to 1 for {first(wrong)}, where probabilities are needed"
+        if not self.multi_label and (wrong := abs(rows.sum(1) - 1) > _ROUNDING).any():
             advice = "If several labels can hold at once, use --activation sigmoid"
-            faults[f"probabilities for {{}} that do not add up to 1. {advice}"] = abs(rows.sum(1) - 1) > _ROUNDING
-        for fault, wrong in faults.items():
-            if wrong.any():
-                text = texts[wrong.argmax()]
-                return fault.format(repr(text[:_SHOWN] + "…" * (len(text) > _SHOWN)))
+            return f"probabilities for {first(wrong)} that do not add up to 1. {advice}"
         return None

@@ -192,7 +192,8 @@ class AllowingTerm(CheckTerm):
 class Overall(Table):
     limit: float = 24  # a draft fails at this weighted sum of the terms
     given_limit: float = 16  # the same for a user's draft, whose edits and likelihood are left out
-    enough: float | None = None  # above this, or else `limit`, a draft is tried again, whether or not it fails
+    # Above this, by default `limit`, a draft is tried again. If it is past `limit`, one that fails within it is not.
+    enough: float | None = None
     allowance: NonNegativeFloat = 0  # what each word of the source takes off the sum, for retone's own drafts
 
 

@@ -22,7 +22,7 @@ def rotated(rows: Tensor) -> Tensor:
     return (rows.reshape(-1, BLOCK) @ HADAMARD).view(rows.shape)
 
 
-def quantised(weight: Tensor, levels: int = LEVELS) -> tuple[Tensor, Tensor]:
+def quantised(weight: Tensor, levels: int) -> tuple[Tensor, Tensor]:
     """A linear layer's rotated weights as integers [outputs, inputs], and each output's scale."""
     weight = rotated(weight.float())
     scales = weight.abs().amax(1).clamp(min=1e-12) / levels
