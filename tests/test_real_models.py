@@ -66,7 +66,8 @@ def test_the_readmes_first_examples(default):
 def test_every_part_of_a_complaint_is_turned(default):
     result = default.transfer("Our flight was delayed for hours and nobody apologized.", "positive")
     assert result.status == "changed"
-    assert not re.search("delayed|nobody apologized|for hours", result.output)
+    # Some CPUs round their way to "was not delayed at all", which turns that part too.
+    assert not re.search("(?<!not )(?<!n't )(?<!never )delayed|nobody apologized|for hours", result.output)
 
 
 def test_verdict_turns_a_review_that_the_users_classifier_misreads():
