@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from itertools import cycle
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from retone.errors import UsageError
 
 _LONGEST_WORD = 40
 _REGEX_SECONDS = 2
+_SCANS_KEPT = 256  # about a batch's sources and drafts
 
 # Every repeat is bounded or anchored at a word's start, so that matching stays linear in the text.
 KINDS = {
@@ -54,11 +56,17 @@ class Word(NamedTuple):
     guessed: bool = False  # it is frozen only because it looks like a name
 
 
+@lru_cache(_SCANS_KEPT)
+def _protected(text: str) -> tuple[regex.Match[str], ...]:
+    """Remembered, since this is the slowest step in reading a text, and several checks take it."""
+    return tuple(_PROTECTED.finditer(text))
+
+
 def find_words(text: str, protect: Collection[str], kept: Sequence[tuple[int, int]] = ()) -> list[Word]:
     """The words of `text`, with each URL, number and so on as one. Those of the kinds in `protect` are frozen."""
     spans: list[tuple[int, int, str | None]] = []
     position = 0
-    for match in [*_PROTECTED.finditer(text), None]:
+    for match in [*_protected(text), None]:
         stop = match.start() if match else len(text)
         spans += [(*word.span(), word.lastgroup) for word in _WORD.finditer(text, position, stop)]
         if match:
@@ -81,7 +89,7 @@ def find_words(text: str, protect: Collection[str], kept: Sequence[tuple[int, in
 
 def without_code(text: str) -> str:
     """The text with a space for each character of its code, markup, addresses and placeholders."""
-    return _PROTECTED.sub(lambda match: match[0] if match.lastgroup in _PROSE else " " * len(match[0]), text)
+    return _code_replaced(text, lambda match: " " * len(match[0]))
 
 
 def with_letters_for_code(text: str) -> str:
@@ -90,9 +98,18 @@ def with_letters_for_code(text: str) -> str:
 
     def stand_in(match: regex.Match[str]) -> str:
         wraps = text[match.start() - 1 : match.start()].isalnum() or text[match.end() : match.end() + 1].isalnum()
-        return match[0] if match.lastgroup in _PROSE else "" if wraps else next(letters)
+        return "" if wraps else next(letters)
 
-    return _PROTECTED.sub(stand_in, text)
+    return _code_replaced(text, stand_in)
+
+
+def _code_replaced(text: str, stand_in: Callable[[regex.Match[str]], str]) -> str:
+    parts, position = [], 0
+    for match in _protected(text):
+        if match.lastgroup not in _PROSE:
+            parts += [text[position : match.start()], stand_in(match)]
+            position = match.end()
+    return "".join(parts) + text[position:]
 
 
 def kept_spans(text: str, literals: Sequence[str], patterns: Sequence[str]) -> list[tuple[int, int]]:
