@@ -119,6 +119,16 @@ def test_auto_precision_follows_the_processor(monkeypatch, bf16, has_int8, expec
     assert Runtime.choose("cpu").precision == expected
 
 
+def test_a_bfloat16_twin_is_made_with_no_copy_in_float32(monkeypatch):
+    model = torch.nn.Sequential(torch.nn.Embedding(8, 4), torch.nn.Linear(4, 8))
+    model[1].weight = model[0].weight
+    monkeypatch.setattr(torch.nn.Parameter, "__deepcopy__", lambda *_: pytest.fail("a weight was copied whole"))
+    twin = Runtime("cpu", "bf16").fast_twin(model)
+    assert twin[1].weight is twin[0].weight
+    assert torch.equal(twin[0].weight, model[0].weight.bfloat16())
+    assert {weight.dtype for weight in model.parameters()} == {torch.float32}
+
+
 def test_int8_is_refused_on_arm(monkeypatch):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "SVE256")
     monkeypatch.setattr(int8, "available", int8.available.__wrapped__)

@@ -35,9 +35,14 @@ class Runtime:
                 model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
         if self.precision == "fp32":
             return model
-        if self.precision == "bf16":
-            return copy.deepcopy(model).to(torch.bfloat16)
-        return int8.quantized_twin(model)
+        return _bfloat16_twin(model) if self.precision == "bf16" else int8.quantized_twin(model)
+
+
+def _bfloat16_twin(model: Any) -> Any:
+    """The weights are cast before the model is copied, so that they are never held twice in float32."""
+    weights = (weight for weight in model.parameters() if weight.is_floating_point())
+    cast = {id(weight): torch.nn.Parameter(weight.bfloat16(), weight.requires_grad) for weight in weights}
+    return copy.deepcopy(model, cast).to(torch.bfloat16)
 
 
 def _choose_device(device: str) -> str:
