@@ -171,6 +171,11 @@ def test_a_prompt_is_continued_in_style_with_its_included_word(default):
     assert "breakfast" in result.output
 
 
+def test_a_continuation_with_no_sentiment_is_called_neutral(default):
+    (result,) = default.generate("The train leaves at", "positive", tokens=1)
+    assert (result.status, result.reason) == ("not_reached", "it reads as neutral")
+
+
 def test_a_continuation_is_a_whole_sentence_from_the_drafters_model_alone(monkeypatch):
     monkeypatch.setattr("retone.assembly.resources.Classifier", None)
     monkeypatch.setattr("retone.assembly.resources.Decoder", None)

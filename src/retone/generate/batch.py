@@ -119,6 +119,7 @@ def _conclude(referees: Sequence[Referee], writer: Writer, job: _Job) -> list[Re
     for added, offence, after in zip(texts, offences, afters, strict=True):
         faults = [
             None if job.continuations else "an expert rules out every continuation found",
+            "it reads as neutral" if any(verdict.neutral and not verdict.met for verdict in after) else None,
             unmet_aim(after),
             *(f"it lacks {word!r}" for word in wording.missing(added)),
             "it is cut off before a word to avoid" if offence is not None else None,
