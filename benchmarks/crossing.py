@@ -1,6 +1,6 @@
 """The Langevin walk over a text's edits, against greedy removal of them, for the same passes of the classifier.
 
-    retone transfer --input data/imdb/dev.tsv --to-column target --style imdb-guide --limit 40 --output verdict.jsonl
+    retone transfer --input data/imdb/dev.tsv --to-column target --style imdb-guide --limit 24 --output verdict.jsonl
     python benchmarks/crossing.py verdict.jsonl imdb-guide
 
 Both start from all the edits of a result that flips the classifier. Greedy removal reads the text without each edit
