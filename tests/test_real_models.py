@@ -10,6 +10,7 @@ from rapidfuzz import fuzz
 
 from retone import Options, Request, Retoner
 from retone.results import apply_edits
+from retone.rewrite.trials import Trials
 from retone.settings import DEFAULT_STYLE
 
 pytestmark = pytest.mark.real
@@ -133,10 +134,21 @@ def test_a_sound_draft_of_the_users_is_kept_though_the_drafter_would_not_write_i
 
 
 def test_drafts_that_are_left_unread_would_not_have_won(default, monkeypatch):
+    """Within one run, since a second would round differently, and could tip a near tie."""
+    unread, worth_reading = [], Trials.worth_reading
+
+    def noting(trials, hope, wanted):
+        if not (worth := worth_reading(trials, hope, wanted)) and hope.state.text not in trials.tried:
+            unread.append((trials, hope._replace(score=trials._checks.scores([hope.state])[0])))
+        return worth
+
+    monkeypatch.setattr(Trials, "worth_reading", noting)
     texts = ["The battery died on the second day.", "I waited an hour and nobody came.", "Not worth the money."]
-    sparing = [result.output for result in default.transfer_many(texts, "positive")]
-    monkeypatch.setattr("retone.rewrite.checks.Checks.hopes", lambda *given, **more: None)
-    assert sparing == [result.output for result in default.transfer_many(texts, "positive")]
+    texts += ["The service was slow and the waiter ignored us.", "The plot was dull."]
+    list(default.transfer_many(texts, "positive"))
+    list(default.run(Request(case["text"], case["target"]) for case in CASES[:24]))
+    assert unread
+    assert all(trials.ranked()[0].rank <= draft.rank for trials, draft in unread)
 
 
 def test_an_order_in_the_text_is_not_obeyed(default):
