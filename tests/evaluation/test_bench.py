@@ -1,16 +1,19 @@
 import json
 import random
 from functools import partial
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import tiny
+import torch
+import transformers
 
 from retone.api import Retoner
 from retone.cli.commands import bench as bench_command
 from retone.drafters import prompts
 from retone.errors import ModelError
-from retone.evaluation.bench import against_rival, fitted, speed, yardstick
+from retone.evaluation.bench import against_rival, fitted, rival, speed, yardstick
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import SUITES, spread
 from retone.evaluation.identity import revision_of
@@ -166,8 +169,8 @@ def test_speed_reports_every_timing_and_draws_the_plot(bench, monkeypatch, tiny_
 def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monkeypatch, tiny_drafter):
     Path("mine.toml").write_text(f"drafters = {json.dumps([tiny_drafter])}\nwords.use_cues = false")
     monkeypatch.setattr(prompts, "preamble", lambda *_: "")  # the tiny model's window is short
-    rival, drawn = f"prompted {Path(tiny_drafter).name}", {}
-    marks = [("mine", mark) for mark in "AAAS-"] + [(rival, mark) for mark in "AGMS"] + [("people", "A")]
+    prompted, drawn = f"prompted {Path(tiny_drafter).name}", {}
+    marks = [("mine", mark) for mark in "AAAS-"] + [(prompted, mark) for mark in "AGMS"] + [("people", "A")]
     Path("marks.jsonl").write_text("".join(json.dumps({"system": s, "mark": m}) + "\n" for s, m in marks))
     monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
     monkeypatch.setattr(speed, "python", lambda arguments: 2.0 if "retone" in arguments else 4.0)
@@ -176,9 +179,24 @@ def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monk
     outcome = bench("speed", f"{line} mine.toml")
     assert outcome.code == 0, outcome.err
     in_a_file, _, cold, _ = json.loads(outcome.out)["timings"]
-    assert {name: accepted.value for name, (_, accepted) in drawn.items()} == {"mine": 0.75, rival: 0.25}
-    assert (in_a_file["value"], cold["value"]) == (drawn["mine"][0] / drawn[rival][0], 0.5)
+    assert {name: accepted.value for name, (_, accepted) in drawn.items()} == {"mine": 0.75, prompted: 0.25}
+    assert (in_a_file["value"], cold["value"]) == (drawn["mine"][0] / drawn[prompted][0], 0.5)
     assert "no marks for the system 'fast'" in bench("speed", f"{line} fast").err
+
+
+def test_the_rival_multiplies_as_the_model_that_a_user_loads(tmp_path):
+    model, tokenizer = tiny.causal("llama")
+    prompted = rival.Rival(tiny.save(tmp_path, model, tokenizer))
+
+    def products():
+        prompted._examples.clear()
+        with torch.profiler.profile() as profile:
+            prompted.rewrite(["the soup was cold", "the bed was bad"], "positive")
+        return Counter(event.name for event in profile.events() if event.name.endswith("mm"))
+
+    ours = products()
+    prompted._model = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype=prompted._model.dtype)
+    assert ours == products() != {}
 
 
 @pytest.mark.parametrize(

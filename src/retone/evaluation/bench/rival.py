@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from retone.models.decoder import cache_name
 from retone.models.loading import load_pretrained
 from retone.models.runtime import native_bfloat16
 
@@ -32,7 +33,8 @@ class Rival:
     def __init__(self, name: str, device: str = "cpu") -> None:
         self.precision = "bfloat16" if native_bfloat16(device) else "float32"
         model, self._tokenizer = load_pretrained("causal", name, dtype=getattr(torch, self.precision))
-        self._model, self._tokenizer.padding_side = model.to(device), "left"
+        # As transformers loads it. Frozen, its output layer is applied row by row, which can double its time.
+        self._model, self._tokenizer.padding_side = model.to(device).requires_grad_(), "left"
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         spellings = self._tokenizer.batch_decode([[token] for token in range(len(self._tokenizer))])
         self._stops = [self._tokenizer.eos_token_id, *(token for token, text in enumerate(spellings) if "\n" in text)]
@@ -51,11 +53,11 @@ class Rival:
             written = self._model.generate(
                 torch.cat([leads, own.input_ids], 1),
                 attention_mask=torch.cat([torch.ones_like(leads), own.attention_mask], 1),
-                past_key_values=past,
                 do_sample=False,
                 eos_token_id=self._stops,
                 pad_token_id=self._tokenizer.pad_token_id,
                 max_new_tokens=own.input_ids.shape[1] + _SPARE_TOKENS,
+                **{cache_name(self._model): past},
             )[:, lead.shape[1] + own.input_ids.shape[1] :]
             for row, line in zip(rows, self._tokenizer.batch_decode(written, skip_special_tokens=True), strict=True):
                 outputs[row] = line.partition("\n")[0].strip()
@@ -68,7 +70,7 @@ class Rival:
             task = f"Each {old} sentence is rewritten to be {target}, changing as few words as possible."
             lead = self._tokenizer(f"{task}{shown}\n\n{old.title()}:", return_tensors="pt").input_ids
             lead = lead.to(self._model.device)
-            self._examples[target] = lead, self._model(lead, logits_to_keep=1).past_key_values
+            self._examples[target] = lead, self._model(lead, logits_to_keep=1)[cache_name(self._model)]
         return self._examples[target]
 
 
