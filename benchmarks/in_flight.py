@@ -13,7 +13,7 @@ from engines import PORT, ask, llama_server
 from retone import Request, Retoner
 from retone.evaluation.datasets import read_sources
 
-SLOTS, ROWS = 8, 24
+SLOTS, ROWS = 8, 128
 
 
 def counts():
