@@ -1,7 +1,7 @@
 import json
 import random
-from functools import partial
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
