@@ -80,8 +80,8 @@ def test_mucolas_classifier_reads_the_language_models_own_embeddings(trained, ti
     table = transformers.AutoModel.from_pretrained(folder.mucola_lm).get_input_embeddings()
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_models["causal"])
     assert torch.equal(model.get_input_embeddings().weight, table.weight)
-    for label, word in enumerate(["awful", "great"]):
-        vectors = table(tokenizer(f"the soup was {word}.", return_tensors="pt").input_ids)
+    for label, (soup, bed) in enumerate([("awful", "dirty"), ("great", "clean")]):
+        vectors = table(tokenizer(f"the soup was {soup} and the bed was {bed}.", return_tensors="pt").input_ids)
         assert model(inputs_embeds=vectors).logits.argmax() == label
 
 
