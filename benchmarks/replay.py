@@ -8,6 +8,7 @@ checks. The prompt writes as many tokens as its source has. With the real weight
 """
 
 import argparse
+import multiprocessing
 import time
 from collections import defaultdict
 from itertools import groupby
@@ -20,7 +21,6 @@ from retone import Request, Retoner
 from retone.evaluation.bench import rival
 from retone.evaluation.datasets import read_sources
 from retone.models.engines import onnx_runtime, transformers_model
-from retone.models.language_model import LanguageModel
 from retone.models.loading import load_config, load_tokenizer
 
 KEPT, PRIME = 48, 2**31 - 1  # log-probabilities for each node
@@ -67,15 +67,14 @@ def record(arguments, requests):
 
 def random_model(_kind, name, dtype):
     with torch.device("cuda"):
-        return transformers.AutoModelForCausalLM.from_config(load_config(name), dtype=dtype).eval(), load_tokenizer(
-            name
-        )
+        model = transformers.AutoModelForCausalLM.from_config(load_config(name), dtype=dtype)
+    return model.eval(), load_tokenizer(name)
 
 
-def replay(arguments, requests):
-    outputs, *tables = torch.load(arguments.run)
+def play_back(run):
+    """From now on, models are random and passes give the recorded logits. Returns the recorded outputs."""
+    outputs, *tables = torch.load(run)
     known, listed, values = (table.cuda() for table in tables)
-    in_passes = [0.0]
 
     def recall(logits, _tokens, paths, _parents):
         rows = torch.searchsorted(known, paths).clamp(max=len(known) - 1)
@@ -83,33 +82,42 @@ def replay(arguments, requests):
         rest = 1 - logits.zero_().scatter_(1, tokens, own.exp()).sum(1, keepdim=True)
         return logits.copy_((rest.clamp(min=1e-9) / logits.shape[1]).log()).scatter_(1, tokens, own)
 
-    def timed_read(*given, read=LanguageModel._read):
-        began = time.perf_counter()
-        read(*given)
-        torch.cuda.synchronize()
-        in_passes[0] += time.perf_counter() - began
-
     wrap_passes(recall)
     transformers_model.load_pretrained = rival.load_pretrained = random_model
+    return outputs
+
+
+def time_run(arguments, requests, together):
+    """The first third of the rows warms up, and the rest are timed."""
+    outputs, first = play_back(arguments.run), len(requests) // 3
     retoner = Retoner(preset=arguments.preset, device="cuda")
-    guide = retoner._resources.critic
-    for label in ("warm-up", "timed", "waiting for each pass"):
-        for model in (guide.model, guide._unadapted):
-            model._fetch_notes(), model._notes.clear(), model.clear()
-        if label not in ("warm-up", "timed"):
-            LanguageModel._read = timed_read
-        began = time.perf_counter()
-        same = sum(result.output == old for result, old in zip(retoner.run(requests), outputs, strict=True))
-        seconds = time.perf_counter() - began
-        print(f"{arguments.preset}, {label}: {len(requests) / seconds:.1f} sentences a second, {same} as recorded")
-    print(f"outside the passes: {1000 * (seconds - in_passes[0]) / len(requests):.1f} ms a sentence")
-    time_rival(guide.model.name, requests)
+    list(retoner.run(requests[:first]))
+    together.wait()
+    began, requests = time.perf_counter(), requests[first:]
+    same = sum(result.output == old for result, old in zip(retoner.run(requests), outputs[first:], strict=True))
+    speaks = together.wait() == 0
+    rate = together.parties * len(requests) / (time.perf_counter() - began)
+    if speaks:
+        print(f"{arguments.preset}, {together.parties} at once: {rate:.1f} sentences a second")
+        print(f"{same} of {len(requests)} as recorded, in {torch.cuda.max_memory_reserved() / 1e9:.1f} GB each")
+    if together.parties == 1:
+        time_rival(retoner.settings.models.guide, requests)
+
+
+def replay(arguments, requests):
+    """Each process does all the rows."""
+    spawned = multiprocessing.get_context("spawn")
+    given = arguments, requests, spawned.Barrier(arguments.processes, timeout=600)
+    for _ in range(arguments.processes):
+        spawned.Process(target=time_run, args=given).start()
+    for process in spawned.active_children():
+        process.join()
 
 
 def time_rival(name, requests):
     prompted = rival.Rival(name, "cuda")
     rival._SPARE_TOKENS, prompted._stops = 1 - len(prompted._tokenizer.encode("\nPositive:")), None
-    for rival._BATCH in (16, 16, len(requests)):  # the first warms up
+    for rival._BATCH in (128, 128, 512, 512):  # the second of each has met its shapes before
         began = time.perf_counter()
         for target, own in groupby(sorted(requests, key=lambda one: one.to), lambda one: one.to):
             prompted.rewrite([request.text for request in own], target)
@@ -124,6 +132,7 @@ if __name__ == "__main__":
     parser.add_argument("run", type=Path)
     parser.add_argument("--preset", default="default")
     parser.add_argument("--limit", type=int)
+    parser.add_argument("--processes", type=int, default=1, help="that share the GPU")
     given = parser.parse_args()
     sources = read_sources(given.table)[: given.limit]
     {"record": record, "replay": replay}[given.step](given, [Request(s.text, s.target, s.row) for s in sources])

@@ -159,3 +159,19 @@ def test_making_room_keeps_the_beginnings_that_serve_and_drops_the_rest(tiny_lla
     assert (found - expected).abs().mean() < 0.02 * expected.std()
     model.make_room(model.sizes.roomy, [(9,)])
     assert not model.has_read(prompt[:1])
+
+
+@pytest.mark.parametrize("runtime", [PLAIN, ON_GPU], ids=["cpu", "cuda"])
+def test_passes_of_any_size_leave_each_other_right(tiny_llama, runtime):
+    """On a GPU each size is a graph of its own, recorded at its first use and replayed at its second."""
+    ours = LanguageModel(load_engine(tiny_llama, runtime))
+    model, start = transformers.AutoModelForCausalLM.from_pretrained(tiny_llama), ours.tokens.tokenizer.bos_token_id
+    torch.manual_seed(0)
+    for _ in range(2):
+        ours.clear()
+        rows = torch.randint(5, 80, (150, 30))
+        for count, size in ((1, 1), (3, 10), (150, 20), (150, 21), (20, 30), (1, 30)):
+            found = ours.following([*map(tuple, rows[:count, :size].tolist())]).cpu()
+            with torch.no_grad():
+                logits = model(torch.nn.functional.pad(rows[:count, :size], (1, 0), value=start)).logits[:, -1]
+            assert (found - logits.log_softmax(1)).abs().max() < 0.01 * logits.std()

@@ -14,13 +14,15 @@ from torch.nn.functional import linear
 from retone.models.adapter import Adapter
 from retone.models.batching import pad
 from retone.models.decoder import cache_name
+from retone.models.engines.conversion import convertible
+from retone.models.engines.cuda_graphs import GraphedPass
 from retone.models.engines.protocol import MOST_NODES, Pass, Sizes
 from retone.models.loading import load_pretrained
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
 _GPU_BYTES_A_NODE = 4 << 20  # room for two attention caches of a 7B model, and their log-probabilities
-_MOST_GPU_NODES = 16384
+_MOST_GPU_NODES = 8192  # past this, attention costs more than fewer passes save
 
 
 class TransformersEngine:
@@ -33,11 +35,13 @@ class TransformersEngine:
         self.tokens = Tokens(tokenizer, model.config)
         self._kind = _TreePass if self._reads_trees() else _PathPass
         self.device, self.sizes = runtime.device, Sizes()
-        if runtime.device == "cuda" and self._kind is _TreePass:  # a pass costs its launches, whatever its size
+        if runtime.device == "cuda" and self._kind is _TreePass:  # a small pass costs nearly as much as a large
             tree = min(max(torch.cuda.mem_get_info()[0] // _GPU_BYTES_A_NODE, MOST_NODES), _MOST_GPU_NODES)
-            self.sizes = Sizes(tree, group=tree * 2 // 3, roomy=tree // 4, a_pass=tree // 8, free=tree // 32)
+            self.sizes = Sizes(tree, group=tree * 2 // 3, roomy=tree // 4, a_pass=tree // 8, free=tree // 64)
 
     def open(self, adapter: Adapter | None) -> Pass:
+        if self.device == "cuda" and convertible(self.model.config):  # other families may wait for the host in a pass
+            return GraphedPass(_TreePass(self.model, adapter).forward, self.model, self.sizes)
         return self._kind(self.model, adapter)
 
     def _reads_trees(self) -> bool:
@@ -83,20 +87,24 @@ class _TreePass(_Pass):
     _cache: Any = None
 
     def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
-        model, kept = self._model, visible.shape[1] - len(tokens)
+        kept = visible.shape[1] - len(tokens)
         if kept and (surplus := self._cache.get_seq_length() - kept):
             self._cache.crop(-surplus)
+        output = self.forward(tokens, positions, visible, self._cache if kept else None)
+        self._cache = output[cache_name(self._model)]
+        logits: Tensor = output.logits[0].float()
+        return logits
+
+    def forward(self, tokens: Tensor, positions: Tensor, visible: Tensor, cache: Any) -> Any:
+        model = self._model
         with self._adapted():
-            output = model(
+            return model(
                 input_ids=tokens[None].to(model.device),
                 position_ids=positions[None].to(model.device),
                 attention_mask=(~visible.to(model.device))[None, None].to(model.dtype) * torch.finfo(model.dtype).min,
                 use_cache=True,
-                **{cache_name(model): self._cache if kept else None},
+                **{cache_name(model): cache},
             )
-        self._cache = output[cache_name(model)]
-        logits: Tensor = output.logits[0].float()
-        return logits
 
 
 class _PathPass(_Pass):
