@@ -35,6 +35,8 @@ class OnnxEngine:
         options.intra_op_num_threads = torch.get_num_threads()
         options.enable_mem_pattern = False  # no two passes have one shape
         options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
+        # Packing the weights is half of a cold start. In parallel, their file stays mapped until it ends.
+        options.add_session_config_entry("session.prepack.enable_parallel", "1")
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
 
     def open(self, adapter: Adapter | None) -> Pass:
