@@ -27,4 +27,4 @@ def lacks_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs)
 
 
-NO_MEMORY = "There is not enough memory for the models. Use --preset fast, or close other programs."
+NO_MEMORY = "There is not enough memory for the models. Close other programs, or use --preset fast if you do not yet."

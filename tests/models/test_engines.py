@@ -113,6 +113,14 @@ def test_the_engine_leaves_no_telemetry(tiny_llama, tmp_path):
     assert [*(tmp_path / "home").rglob("*onnxruntime*")] == []
 
 
+def test_a_fault_in_the_engine_is_raised_and_not_also_printed(tiny_llama, capfd):
+    read = load_engine(tiny_llama, QUANTISED).open(None)
+    capfd.readouterr()
+    with pytest.raises(Exception, match="Non-zero status"):
+        read(torch.tensor([5]), torch.tensor([10**6]), torch.ones(1, 1, dtype=torch.bool))
+    assert capfd.readouterr().err == ""
+
+
 def test_a_cache_that_cannot_be_written_is_named(tiny_llama, cache):
     cache.parent.touch()
     with pytest.raises(RetoneError, match="Set RETONE_CACHE"):

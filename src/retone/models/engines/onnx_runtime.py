@@ -33,6 +33,7 @@ class OnnxEngine:
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
+        options.log_severity_level = 4  # a fault is raised, so it need not be printed too
         options.enable_mem_pattern = False  # no two passes have one shape
         options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
         # Packing the weights is half of a cold start. In parallel, their file stays mapped until it ends.
