@@ -178,9 +178,10 @@ def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monk
     line = "--checks rival --limit 2 --readings marks.jsonl --plot cost.svg --json --preset"
     outcome = bench("speed", f"{line} mine.toml")
     assert outcome.code == 0, outcome.err
-    in_a_file, _, cold, _ = json.loads(outcome.out)["timings"]
+    in_a_file, _, cold, _, million = json.loads(outcome.out)["timings"]
     assert {name: accepted.value for name, (_, accepted) in drawn.items()} == {"mine": 0.75, prompted: 0.25}
     assert (in_a_file["value"], cold["value"]) == (drawn["mine"][0] / drawn[prompted][0], 0.5)
+    assert million["value"] * 3600 == pytest.approx(drawn["mine"][0] * 1e6)
     assert "no marks for the system 'fast'" in bench("speed", f"{line} fast").err
 
 
@@ -263,5 +264,11 @@ def test_speed_times_a_drafting_preset_beside_the_prompt(bench, monkeypatch, tin
     monkeypatch.setattr(speed, "SINGLE_SENTENCES", 1)
     outcome = bench("speed", "--config drafting.toml --preset default --limit 2 --checks rival --json")
     ratios = {timing["what"].split(": ")[1]: timing["value"] for timing in json.loads(outcome.out)["timings"]}
-    assert [*ratios] == ["a sentence of 2", "one sentence", "a cold start", "peak memory"]
+    assert [*ratios] == [
+        "a sentence in a file of 2",
+        "one sentence",
+        "a cold start",
+        "peak memory",
+        "a million sentences",
+    ]
     assert ratios["a cold start"] == 0.25

@@ -177,7 +177,12 @@ def speed(
     flags: BenchFlags,
     judges: JudgeFlags,
 ) -> None:
-    """Cost beside quality on Yelp, then latency, start-up and growth, all with the first preset."""
+    """Time and memory on Yelp.
+
+    For each preset, `presets` gives cost beside quality, and `rival` times it beside its own model, prompted.
+    For the first, `single` times one sentence, `cold` a start, and `scale` ten times the input.
+    `paper` times the paper's sampler against a plain loop.
+    """
     wanted = comma_list(checks)
     metrics = check_metrics(["j", *(comma_list(judges.metrics) or ("hit", "fine", "bertscore", "mixed"))])
     if not wanted or not set(wanted) <= set(SPEED_CHECKS):

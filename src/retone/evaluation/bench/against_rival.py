@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -37,13 +38,15 @@ class Race(NamedTuple):
     def timings(self) -> Iterator[Timing]:
         ours, theirs = self.ours, self.theirs
         for what, own, other, unit in (
-            (f"a sentence of {self.rows}", ours.in_a_file, theirs.in_a_file, "s"),
+            (f"a sentence in a file of {self.rows}", ours.in_a_file, theirs.in_a_file, "s"),
             ("one sentence", ours.alone, theirs.alone, "s"),
             ("a cold start", self.cold[0], self.cold[1], "s"),
             ("peak memory", ours.peak / 1e9, theirs.peak / 1e9, "GB"),
         ):
             title = f"{self.name}, against the prompt in {theirs.what}: {what}"
-            yield Timing(title, own / other, "times", f"{own:.2f} {unit} against {other:.2f} {unit}")
+            yield Timing(title, own / other, "times as much", f"{own:.2f} {unit} against {other:.2f} {unit}")
+        hours, other = (cost.in_a_file * 1e6 / 3600 for cost in (ours, theirs))
+        yield Timing(f"{self.name}: a million sentences", hours, "hours", f"at that rate; the prompt {other:.0f}")
 
 
 def system_of(contender: Contender) -> str:
@@ -56,6 +59,7 @@ def against_rival(contender: Contender, sample: Sample) -> Race | None:
     model = next(iter(contender.load().settings.drafting_models), None)
     if model is None:
         return None
+    logging.getLogger("retone").info("Timing %s beside the prompt, which takes minutes", system_of(contender))
     ours, theirs = (
         speed.in_new_process(_ours, contender, sample),
         speed.in_new_process(_theirs, contender, sample, model),
