@@ -8,7 +8,6 @@ checks. The prompt writes as many tokens as its source has. With the real weight
 """
 
 import argparse
-import multiprocessing
 import time
 from collections import defaultdict
 from itertools import groupby
@@ -87,7 +86,7 @@ def play_back(run):
     return outputs
 
 
-def time_run(arguments, requests, together):
+def time_run(number, arguments, requests, together):
     """The first third of the rows warms up, and the rest are timed."""
     outputs, first = play_back(arguments.run), len(requests) // 3
     retoner = Retoner(preset=arguments.preset, device="cuda")
@@ -95,9 +94,9 @@ def time_run(arguments, requests, together):
     together.wait()
     began, requests = time.perf_counter(), requests[first:]
     same = sum(result.output == old for result, old in zip(retoner.run(requests), outputs[first:], strict=True))
-    speaks = together.wait() == 0
+    together.wait()
     rate = together.parties * len(requests) / (time.perf_counter() - began)
-    if speaks:
+    if number == 0:
         print(f"{arguments.preset}, {together.parties} at once: {rate:.1f} sentences a second")
         print(f"{same} of {len(requests)} as recorded, in {torch.cuda.max_memory_reserved() / 1e9:.1f} GB each")
     if together.parties == 1:
@@ -106,12 +105,8 @@ def time_run(arguments, requests, together):
 
 def replay(arguments, requests):
     """Each process does all the rows."""
-    spawned = multiprocessing.get_context("spawn")
-    given = arguments, requests, spawned.Barrier(arguments.processes, timeout=600)
-    for _ in range(arguments.processes):
-        spawned.Process(target=time_run, args=given).start()
-    for process in spawned.active_children():
-        process.join()
+    together = torch.multiprocessing.get_context("spawn").Barrier(arguments.processes, timeout=600)
+    torch.multiprocessing.spawn(time_run, (arguments, requests, together), arguments.processes)
 
 
 def time_rival(name, requests):
