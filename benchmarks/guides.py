@@ -28,7 +28,7 @@ def texts_of(path, label):
 def main(data):
     print("| label | public rows | other domains |\n|---|---|---|")
     for style, table in TABLES.items():
-        retoner, labels = Retoner(style), BUILT_IN[style]
+        retoner, labels = Retoner(style), BUILT_IN[style].labels
         for label in labels:
             cells = []
             for path in (Path(data) / table, Path(__file__).with_name("messages.tsv")):

@@ -14,7 +14,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from retone import Request, Retoner
+from retone import Options, Request, Retoner
 from retone.evaluation.datasets import read_sources
 from retone.evaluation.words import words
 
@@ -36,7 +36,8 @@ def main():
     retoner = Retoner(preset=given.preset, config=given.config, describe=given.describe)
     retoner.transfer("It was good, send it now.", sources[0].target)  # loads the models
     start = time.perf_counter()
-    requests = (Request(s.text, s.target, s.row, drafts=[drafts[s.row]] if drafts else ()) for s in sources)
+    options = Options(on_fail="best")
+    requests = (Request(s.text, s.target, s.row, options, drafts=[drafts[s.row]] if drafts else ()) for s in sources)
     results = list(retoner.run(requests))
     seconds = (time.perf_counter() - start) / len(results)
     given.output.write_text("".join(json.dumps(result.to_dict()) + "\n" for result in results), "utf-8")

@@ -4,7 +4,7 @@ import pytest
 
 from retone import Retoner
 from retone.drafters.words.passage import passage_of
-from retone.text.prose import sentences_of
+from retone.text.prose import read_message
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def build(tiny_style, tiny_models):
 
 def passage(retoner, text, **options):
     resources = retoner._resources
-    return passage_of(resources, sentences_of(text, resources.language, ["urls"])[0], **options)
+    return passage_of(resources, read_message(text, resources.language, ["urls"]).sentences[0], **options)
 
 
 @pytest.mark.parametrize("contraction", ["ca n't", "can't", "was n ' t", "CAN’T", "we 'll", "we're", "i 'm"])

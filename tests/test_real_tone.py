@@ -25,6 +25,8 @@ def default():
         ("gonna be late, sry", "formal", r"^I .*late"),
         ("I regret that I am unable to attend.", "informal", r"can't"),
         ("* gotta fix the roof", "formal", r"^\* .*(must|need to|have to) (fix|repair) the roof"),
+        ("The physician endeavoured to ascertain the cause.", "simple", r"doctor tried"),
+        ("We met in order to make a decision on the budget.", "concise", r"^We met to decide"),
         ("Fix this stupid bug.", "non-toxic", r"^(Please f|F)ix this bug\.$"),
     ],
 )
@@ -64,9 +66,9 @@ def test_formal_text_loses_a_face_unless_it_is_kept(default):
     assert (":)" in free, ":)" in kept) == (False, True)
 
 
-def test_a_bare_insult_is_not_reached(default):
-    result = default.transfer("You are an idiot.", "non-toxic", on_fail="original")
-    assert (result.status, result.edits) == ("not_reached", ())
+def test_a_bare_insult_becomes_a_civil_statement(default):
+    result = default.transfer("You are an idiot.", "non-toxic", on_fail="best")
+    assert (bool(result.edits), "idiot" in result.output) == (True, False)
 
 
 def test_a_style_from_a_file_of_examples(tmp_path, capsys):

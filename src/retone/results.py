@@ -52,6 +52,18 @@ class AimResult:
     met: bool
 
 
+@dataclass(frozen=True)
+class SentenceResult:
+    """What became of `text[start:end]`, a sentence that needed a rewrite."""
+
+    start: int
+    end: int
+    status: Literal["changed", "not_reached"]
+    confidence: float  # from 0 to 1: how sure the checks are of its rewrite, or of the suggestion
+    reason: str
+    suggestion: str | None = None  # the closest rewrite of a sentence that failed
+
+
 class TraceStep(NamedTuple):
     """One chain after one step. Step 0 is the start; `model_calls` is the running count for the sentence."""
 
@@ -123,6 +135,7 @@ class Result:
     trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # any tuple is held as a `Trace`
     drafter: str | None = None  # where the edits came from
     retryable: bool = False  # the error came from a service or a user's expert, so another try may succeed
+    sentences: tuple[SentenceResult, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trace", Trace(self.trace))
@@ -152,6 +165,7 @@ class Result:
             "probability_after": self.probability_after,
             "aims": [dict(vars(aim)) for aim in self.aims],
             "edits": [dict(vars(edit)) for edit in self.edits],
+            "sentences": [dict(vars(sentence)) for sentence in self.sentences],
             **{name: value for name, value in occasional.items() if value},
         }
 

@@ -15,7 +15,7 @@ README = "# A positive title\n\nThe soup\nwas *cold*.\n\n```\nThe tea was cold.\
 def test_a_document_gains_its_edits_and_the_summary_lists_what_was_missed(transfer):
     Path("a.md").write_text(README)
     code, out, err = transfer("--input a.md --to positive --output b.md")
-    assert (code, out, Path("b.md").read_text()) == (0, "", README.replace("*cold*", "*positive*"))
+    assert (code, out, Path("b.md").read_text()) == (3, "", README.replace("*cold*", "*positive*"))
     assert err.splitlines()[1:] == ["not_reached: a.md, line 10 (Nothing here.): nothing is cold"]
 
 
@@ -57,7 +57,7 @@ def test_patch_applies_the_diff(transfer, monkeypatch, name, content, output):
     Path(name).write_bytes(content)
     with open("printed", "w") as printed, monkeypatch.context() as patch:
         patch.setattr("sys.stdout", printed)
-        assert transfer(f"--input '{name}' --to positive --diff {output}").code == 0
+        assert transfer(f"--input '{name}' --to positive --diff {output}").code in (0, 3)
     subprocess.run(["patch", "-p0", "-i", "a.diff" if output else "printed"], check=True, capture_output=True)
     assert Path(name).read_bytes() == content.replace(b"cold", b"positive")
 

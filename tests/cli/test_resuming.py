@@ -162,7 +162,7 @@ def test_input_that_changes_during_the_run_gives_no_output(transfer, monkeypatch
 
 def test_another_version_of_the_journal_is_refused(transfer, stop):
     stop()
-    JOURNAL.write_text(JOURNAL.read_text().replace('{"version": 2,', '{"version": 3,'))
+    JOURNAL.write_text(JOURNAL.read_text().replace('{"version": 3,', '{"version": 4,'))
     assert "another version of retone" in transfer(CALL).err
 
 

@@ -31,6 +31,16 @@ def test_an_unfinished_run_is_finished_by_a_later_release(stored, transfer, monk
     ]
 
 
+@pytest.mark.parametrize(("flag", "resumes"), [("--on-fail best", True), ("--on-fail empty", False)])
+def test_a_run_from_before_the_safe_default_goes_on_with_its_old_one_named(transfer, flag, resumes):
+    stored = Path(__file__).parent / "stored/2"
+    shutil.copy(stored / "config.toml", ".")
+    Path("out.txt.partial").mkdir()
+    shutil.copy(stored / "journal.jsonl", "out.txt.partial")
+    call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
+    assert ("Resuming after 4" in transfer(f"{call} {flag}").err) == resumes
+
+
 @pytest.mark.parametrize(("old", "new"), [('"row": 2', '"row": 1'), ("positive3", "pasitive3"), ("status", "statue")])
 def test_a_damaged_batch_of_a_journal_without_sums_is_done_again(transfer, old, new):
     stored = Path(__file__).parent / "stored/1"

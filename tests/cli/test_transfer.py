@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from cli import stub
 
-from retone.cli.display import coloured_line
+from retone.cli.display import coloured_line, plain_line
 from retone.files import open_table
 from retone.results import Edit, Result
 from retone.settings import Options, Style
@@ -37,9 +37,23 @@ def test_version(command):
 
 def test_each_result_is_one_plain_line(transfer):
     code, out, err = transfer("'[red]So cold.[/]' 'Two\nlines, cold.' 'Warm.' '' --to Positive")
-    assert (code, out) == (0, "[red]So positive.[/]\nTwo\\nlines, positive.\nWarm.\n\n")
+    assert (code, out) == (3, "[red]So positive.[/]\nTwo\\nlines, positive.\nWarm.\n\n")
     assert "warning: the command line, text 3: not_reached: nothing is cold" in err
     assert "2 changed, 0 already, 1 not_reached, 1 skipped, 0 error" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [("", 3), ("--output a.txt", 3), ("--on-fail best", 3), ("--json", 0), ("--output a.csv", 0)],
+)
+def test_a_miss_sets_the_exit_code_only_where_the_output_has_no_status(transfer, flags, code):
+    assert transfer(f"cold Warm. --to positive {flags}").code == code
+    assert transfer(f"cold --to positive {flags} --overwrite").code == 0
+
+
+def test_a_terminal_shows_a_message_with_its_line_breaks():
+    result = Result("a\r\nb", "polite", "a\r\nb", "already")
+    assert [plain_line(result, terminal=terminal) for terminal in (True, False)] == ["a\nb", "a\\r\\nb"]
 
 
 def test_a_terminal_shows_the_output_with_its_edits_coloured():

@@ -9,7 +9,7 @@ from retone.experts import BlackBox
 from retone.experts.distance import EditDistance, Hamming
 from retone.sampling import Expert, Place, State
 from retone.testing import check_expert
-from retone.text.prose import sentences_of
+from retone.text.prose import read_message
 from retone.text.vocabulary import EMPTY
 
 TEXT = "the soup was cold and the waiter was rude."
@@ -18,7 +18,7 @@ TEXT = "the soup was cold and the waiter was rude."
 def setting(retoner, text=TEXT):
     """The experts that a transfer would use, by name, and the state that it would start from."""
     resources = retoner._resources
-    passage = passage_of(resources, sentences_of(text, resources.language, ())[0])
+    passage = passage_of(resources, read_message(text, resources.language, ()).sentences[0])
     panel = Panel(resources, [resources.labellings[0].aim("positive")])
     return {term.name: term.expert for term in panel.terms()}, State(passage, passage.source)
 

@@ -51,8 +51,12 @@ INLINES = [
     *("<code>cold</code>", "x<!-- cold -->", "$cold$", "{{ cold }}", "[^cold]", "x <i title='cold'>y</i>", "2 * 3"),
 ]
 BLOCKS = [
-    *("a {0} {1}", "a {0}\nb {1}", "a {0}  \nb {1}", "# a {0} #", "a {0}\n===", "> a {0}\n> b {1}\nc {0}"),
-    *("- a {0}\n\tb {1}\n- [ ] c {1}", "1. a {0}\n\n   > b {1}", "| a {0} | b \\| {1} |\n|---|:-:|\n| c {0} | c {0} |"),
+    *("a {0} {1}", "a {0}\nb {1}", "a {0}  \nb {1}", "# a {0} #", "a {0}\n===", "> a cold\n> > b cold\n>\n> c cold"),
+    *(
+        "- a {0}\n\tb {1}\n- [ ] c {1}",
+        "1. a {0}\n\n   > b cold\n\n   c {1}",
+        "| a {0} | b \\| {1} |\n|---|:-:|\n| c {0} | c {0} |",
+    ),
     *("```cold\ncold\n```", "***\n\n    cold", "<div>\ncold\n</div>", "<!--\n\ncold\n-->", "$$\ncold\n$$"),
     "- a\n\n  ~~~\n  cold\n  ~~~",
 ]
@@ -73,14 +77,14 @@ def test_all_that_is_not_prose_is_unchanged(front, blocks, end, encoding):
 
 
 def test_a_wrapped_sentence_is_one_sentence():
-    document = Markdown(b"> The *soup*\r\n> Luigi made, [here](x), was\r\n> `cold`.\r\n", "a", "utf-8")
+    document = Markdown(b"- The *soup*\r\n  Luigi made, [here](x), was\r\n  `cold`.\r\n", "a", "utf-8")
     assert [paragraph.text for paragraph in document.paragraphs] == ["The soup Luigi made, here, was `cold`."]
 
 
 @pytest.mark.parametrize(
     ("source", "old", "new", "wanted"),
     [
-        ("> It was\n> cold today.", "was cold", "seemed warm", "> It seemed\n> warm today."),
+        ("- It was\n  cold today.", "was cold", "seemed warm", "- It seemed\n  warm today."),
         ("It was **cold**.", "was cold", "seemed warm", "It seemed **warm**."),
         ("Fix this **stupid** bug.", "stupid ", "", "Fix this bug."),
         ("Fix this ***stupid*** bug.", " stupid", "", "Fix this bug."),

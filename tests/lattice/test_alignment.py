@@ -7,12 +7,12 @@ from retone.lattice.slots import lattice_of
 from retone.lattice.word_states import as_words
 from retone.results import apply_edits
 from retone.text.language import language
-from retone.text.prose import sentences_of
+from retone.text.prose import read_message
 from retone.text.words import KINDS, kept_spans
 
 
 def hunks(text, draft, keep=()):
-    (sentence,) = sentences_of(text, language("en"), [*KINDS, "names"], kept_spans(text, keep, ()))
+    (sentence,) = read_message(text, language("en"), [*KINDS, "names"], kept_spans(text, keep, ())).sentences
     return Alignment(text, sentence.words).hunks(draft)
 
 
@@ -69,7 +69,7 @@ texts = st.lists(st.sampled_from(PARTS) | st.text(max_size=2), max_size=12).map(
 @settings(max_examples=300)
 @given(texts, st.lists(texts, min_size=1, max_size=3))
 def test_every_path_is_edits_in_order_that_spare_what_is_frozen(text, drafts):
-    for sentence in sentences_of(text, language("en"), KINDS):
+    for sentence in read_message(text, language("en"), KINDS).sentences:
         found = [*map(Alignment(sentence.text, sentence.words).hunks, drafts)]
         lattice = lattice_of(sentence.text, found)
         for own in found:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import peft
 import pytest
 import tiny
 import torch
@@ -71,13 +72,12 @@ def test_int8_survives_outliers(tmp_path):
 
 @pytest.mark.parametrize("runtime", [PLAIN, QUANTISED, ON_GPU], ids=["transformers", "onnx", "cuda"])
 def test_a_stored_adapter_does_what_merging_it_does(tiny_llama, tmp_path, runtime):
-    merged, factors = transformers.AutoModelForCausalLM.from_pretrained(tiny_llama), {}
     torch.manual_seed(0)
-    for name in (f"model.layers.1.{part}" for parts in PRODUCTS.values() for part in parts):
-        weight = merged.get_submodule(name).weight.data
-        down, up = factors[name] = 0.2 * torch.randn(2, weight.shape[1]), 0.2 * torch.randn(weight.shape[0], 2)
-        weight += up @ down
-    Adapter(factors).write(tmp_path / "adapter")
+    layers = [part.partition(".")[2] for parts in PRODUCTS.values() for part in parts]
+    config = peft.LoraConfig(r=2, lora_alpha=6, target_modules=layers, layers_to_transform=[1], init_lora_weights=False)
+    adapted = peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(tiny_llama), config)
+    adapted.save_pretrained(tmp_path / "adapter")
+    merged = adapted.merge_and_unload()
     assert error_of(tiny_llama, runtime, merged, Adapter.read(tmp_path / "adapter")) < 0.05
     assert error_of(tiny_llama, runtime, merged) > 0.2
 

@@ -77,7 +77,7 @@ def test_constraints_choose_among_drafts(checker):
     assert (output(avoid="kind").output, output(avoid="lovely").output) == (OTHER, GOOD)
     assert {sample.output for sample in output(samples=2).with_alternatives()} == {GOOD, OTHER}
     assert (output(keep="cold").status, "cold" in output(keep="cold").output) == ("not_reached", True)
-    assert (output(max_edits=1).status, len(output(max_edits=1).edits)) == ("not_reached", 1)
+    assert (output(max_edits=1).status, len(output(max_edits=1, on_fail="best").edits)) == ("not_reached", 1)
 
 
 @pytest.mark.parametrize("finalists", [None, 2])
@@ -117,6 +117,10 @@ def test_one_sentence_left_unturned_keeps_a_text_from_being_changed(checker):
     whole, part = (checker.transfer(text, "positive", drafts=[text.replace("awful", "great", n)]) for n in (3, 2))
     assert (whole.status, whole.output) == ("changed", text.replace("awful", "great"))
     assert (part.status, '"The room was awful."' in part.reason) == ("not_reached", True)
+    assert (part.output, [one.status for one in part.sentences]) == (
+        text.replace("awful", "great", 2),
+        ["changed", "changed", "not_reached"],
+    )
 
 
 @pytest.mark.parametrize("drafts", ["one text", [3], 7])

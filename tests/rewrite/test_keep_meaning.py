@@ -63,7 +63,9 @@ def test_no_aim_leads_to_toxic(aim):
 
 
 def test_an_unknown_aim_lists_the_built_in_ones():
-    with pytest.raises(UsageError, match=r"negative, positive.*non-toxic, polite, formal, informal.*--describe"):
+    with pytest.raises(
+        UsageError, match=r"negative, positive.*non-toxic, polite, informal, formal, simple, concise.*--describe"
+    ):
         Retoner().check_aim("friendly")
 
 

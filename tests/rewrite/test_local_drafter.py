@@ -83,7 +83,7 @@ def test_a_text_stays_on_its_own_line_of_the_prompt():
 def test_a_drafter_that_is_not_there_is_named(build, tiny_style):
     with pytest.raises(RetoneError, match="no model folder '/no/such'"):
         build("/no/such").transfer(TEXT, "positive")
-    with pytest.raises(RetoneError, match="no sentiment adapter"):
+    with pytest.raises(RetoneError, match="no editor"):
         Retoner(config={"models": {"guide": tiny_style}})
 
 

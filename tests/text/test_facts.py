@@ -5,7 +5,8 @@ from retone.text.language import language
 
 
 def fault(source, rewrite):
-    return Facts(source, language("en")).fault(Facts(rewrite, language("en")))
+    old, new = Facts(source, language("en")), Facts(rewrite, language("en"))
+    return old.fault(new) or old.doubt(new)
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,8 @@ def fault(source, rewrite):
         ("Go ask Priya about it.", "Please ask her about it.", "name"),
         ("You broke the build.", "I broke the build, sorry.", '"I" and "you"'),
         ("Why was the page deleted?", "The page was deleted.", "question"),
+        ("this is prob the worst bug", "This is the worst bug.", 'hedge ("prob")'),
+        ("im late cos the bus broke down", "I am late and the bus broke down.", 'reason ("cos")'),
     ],
 )
 def test_a_changed_fact_is_named(source, rewrite, kind):
@@ -40,6 +43,10 @@ def test_a_changed_fact_is_named(source, rewrite, kind):
         ("Why don't you read the guide?", "Could you please read the guide?"),
         ("i dont know, see u tmrw", "I do not know. I will see you tomorrow."),
         ("thanks a lot <3 :0", "Thank you very much."),
+        ("this is prob the worst bug", "This may be the worst bug."),
+        ("im late cos the bus broke down", "I am late, as the bus broke down."),
+        ("got 4 tickets for the Sept game", "I have four tickets for the September game."),
+        ("@Acme stop calling", "@Acme Please stop calling."),
         ("gimme a couple days", "Please give me two days."),
     ],
 )

@@ -2,13 +2,13 @@ import pytest
 
 from retone.results import apply_edits
 from retone.text.language import language
-from retone.text.prose import sentences_of
+from retone.text.prose import read_message
 from retone.text.signs import find_signs, words_alone
 from retone.text.words import KINDS, kept_spans
 
 
 def editable(text, keep=()):
-    sentences = sentences_of(text, language("en"), [*KINDS, "names"], kept_spans(text, keep, ()))
+    sentences = read_message(text, language("en"), kept=kept_spans(text, keep, ())).sentences
     return " ".join(s.text[word.start : word.end] for s in sentences for word in s.words if word.editable)
 
 
@@ -33,7 +33,7 @@ def test_code_labels_and_names_are_frozen(text, words):
 
 @pytest.mark.parametrize("word", ["bullsh*t", "f**king", "f***", "sh!t", "don ' t", "did n ' t"])
 def test_a_masked_or_spread_word_is_one_word(word):
-    (sentence,) = sentences_of(f"so {word} here", language("en"), KINDS)
+    (sentence,) = read_message(f"so {word} here", language("en"), KINDS).sentences
     assert [sentence.text[found.start : found.end] for found in sentence.words] == ["so", word, "here"]
 
 
@@ -43,7 +43,7 @@ def test_a_kept_phrase_is_found_however_it_is_typed(typed):
 
 
 def test_block_tags_part_sentences():
-    found = sentences_of("It is dull.<br /><br />It is bad<p>So long.</p>", language("en"), KINDS)
+    found = read_message("It is dull.<br /><br />It is bad<p>So long.</p>", language("en"), KINDS).sentences
     assert [sentence.text for sentence in found if sentence.editable] == ["It is dull.", "It is bad", "So long."]
 
 
@@ -70,6 +70,5 @@ def test_signs_are_turned_and_facts_are_not(text, turned):
     assert apply_edits(text, [sign.edit(positive=True) for sign in signs]) == (turned or text)
 
 
-def test_words_are_read_without_signs_and_with_letters_for_code():
-    text = "- The `x` at https://example.com is <b>slow</b> 😊 9/10"
-    assert words_alone(text, language("en")).split() == ["The", "X", "at", "Y", "is", "slow"]
+def test_words_are_read_without_signs():
+    assert words_alone("It is slow 😊 9/10", language("en")).split() == ["It", "is", "slow"]

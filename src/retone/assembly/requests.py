@@ -9,9 +9,9 @@ from itertools import product
 from retone.assembly.resources import Resources
 from retone.errors import UsageError
 from retone.guides.aims import Aim
-from retone.guides.verdicts import Referee, Verdict
 from retone.results import AimResult, Result
 from retone.settings import MAX_TEXT_CHARACTERS
+from retone.styles.protocol import StyleModel, Verdict
 
 
 def check_text(text: object, what: str = "text") -> None:
@@ -51,11 +51,11 @@ def bundled(results: Sequence[Result]) -> Result:
 
 
 def aim_results(
-    referees: Sequence[Referee], before: Sequence[Verdict], after: Sequence[Verdict]
+    styles: Sequence[StyleModel], before: Sequence[Verdict], after: Sequence[Verdict]
 ) -> tuple[AimResult, ...]:
     return tuple(
-        AimResult(referee.aim.labelling.guide.name, referee.aim.name, old.probability, new.probability, new.met)
-        for referee, old, new in zip(referees, before, after, strict=True)
+        AimResult(style.aim.labelling.guide.name, style.aim.name, old.probability, new.probability, new.met)
+        for style, old, new in zip(styles, before, after, strict=True)
     )
 
 

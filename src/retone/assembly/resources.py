@@ -16,17 +16,16 @@ from torch import Tensor
 from retone.errors import ModelError, UsageError
 from retone.experts.black_box import BlackBox, Scorer
 from retone.guides.aims import Aim, Labelling, OneWay
+from retone.guides.editor import EditorGuide
 from retone.guides.objects import guide_of
-from retone.guides.sentiment import SentimentGuide
-from retone.guides.tone import ToneGuide, ToneModel
-from retone.models import tone_lines
+from retone.models import editor_lines
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.decoder import Decoder, Speller
+from retone.models.editor import Editor
 from retone.models.encoder import SentenceEncoder
 from retone.models.engines import load_engine
 from retone.models.entailment import EntailmentModel
-from retone.models.fitted import adapter_file
 from retone.models.language_model import LanguageModel
 from retone.models.masked import MaskedLM
 from retone.models.prompted import PromptedClassifier
@@ -36,13 +35,17 @@ from retone.models.style_folder import read_style_folder
 from retone.sampling import Expert, Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS, CustomTerm, Weighted
-from retone.settings.styles import BUILT_IN, LIKE_THE_EXAMPLES, TOXICITY, Pairs, settled
+from retone.settings.styles import BUILT_IN, LIKE_THE_EXAMPLES, SENTIMENT, Pairs, StyleRules, settled
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
+from retone.text.prose import Message, read_message
+from retone.text.sentences import LONGEST
+from retone.text.stand_ins import Span
 from retone.text.vocabulary import Vocabulary
 
 UserExpert = Term | Expert | Scorer
 
+_LONGEST_EDITED = 600  # characters. The editor needs a sentence whole, and its cost grows only with the length
 _PROSE = regex.compile(r" ?[\p{L}\p{M}\d$&]+|[,.!?;:%'’-]\p{L}*")  # no brackets, quotes or line breaks to leave open
 
 
@@ -60,8 +63,7 @@ class Resources:
         self._trust_remote_code = trust_remote_code
         self.user_terms = [*self._configured_terms(), *(_as_term(e, number) for number, e in enumerate(experts, 1))]
         self._prompted: dict[tuple[str, str], LanguageModel] = {}
-        self._fitted: dict[str, SentimentGuide] = {}
-        self._tone_models: dict[tuple[str, str], ToneModel] = {}
+        self._editors: dict[tuple[str, str], Editor] = {}
         self.styles, self.is_tone = styles, all(style.is_tone for style in styles)
         self.labellings = [self._labelling(style) for style in styles]
         self.folders = [
@@ -73,8 +75,12 @@ class Resources:
 
     @property
     def spares_titles(self) -> bool:
-        """A heading may be abusive or carry a verdict, but it is no message to be made polite or formal."""
-        return self.is_tone and all(style.built_in != TOXICITY for style in self.styles)
+        return all(isinstance(one.guide, EditorGuide) and one.guide.rules.skips_headings for one in self.labellings)
+
+    def read(self, text: str, kept: Sequence[Span] = ()) -> Message:
+        edited = all(isinstance(labelling.guide, EditorGuide) for labelling in self.labellings)
+        protect = [kind for kind, on in self.settings.protect if on]
+        return read_message(text, self.language, protect, kept, _LONGEST_EDITED if edited else LONGEST)
 
     @cached_property
     def masked(self) -> MaskedLM:
@@ -108,29 +114,21 @@ class Resources:
         offsets = [settings.offsets.get(label, 0.0) for label in labels]
         return PromptedClassifier(self.reader, settings.question, answers, offsets)
 
-    def fitted(self, model: str) -> SentimentGuide | None:
-        """A language model with its sentiment adapter, if it has one."""
-        if model not in self._fitted and adapter_file(model).is_file():
-            self._fitted[model] = shared(SentimentGuide, model, self.runtime)
-        return self._fitted.get(model)
+    def editor(self, model: str, style: str = "", examples: Pairs = ()) -> Editor:
+        """One that has read these examples of the style."""
+        shown = editor_lines.shown(examples, style)
+        if (model, shown) not in self._editors:
+            self._editors[model, shown] = shared(Editor, model, self.runtime, shown)
+        return self._editors[model, shown]
 
-    def tone_model(self, model: str, style: str = "", examples: Pairs = ()) -> ToneModel:
-        shown = tone_lines.shown(examples, style)
-        if (model, shown) not in self._tone_models:
-            self._tone_models[model, shown] = shared(ToneModel, model, self.runtime, shown)
-        return self._tone_models[model, shown]
+    def built_in(self, style: str, model: str) -> EditorGuide:
+        return EditorGuide(self.editor(model), style, BUILT_IN[style])
 
     def prompted(self, model: str, preamble: str) -> LanguageModel:
         if (model, preamble) not in self._prompted:
             engine = shared(load_engine, model, self.runtime)
             self._prompted[model, preamble] = LanguageModel(engine, preamble=preamble)
         return self._prompted[model, preamble]
-
-    @property
-    def critic(self) -> SentimentGuide | None:
-        """The guide's model, if the run needs it anyway."""
-        model, first = self.settings.models.guide, self.labellings[0].guide
-        return self.fitted(model) if isinstance(first, SentimentGuide) or model in self.settings.drafters else None
 
     def verifier(self, model: str) -> Labelling:
         if self._verifier is None or self._verifier.guide.name != model:
@@ -192,25 +190,22 @@ class Resources:
 
     def _labelling(self, style: Style) -> Labelling:
         """The word search needs a classifier's gradients. Without it, sentiment has a better guide."""
-        if style.is_tone:
-            return self._tone_labelling(style)
+        models = self.settings.models
+        if style.is_described:
+            wanted = style.describe or LIKE_THE_EXAMPLES
+            rules, editor = StyleRules((f"not {wanted}", wanted)), self.editor(models.tone, wanted, style.examples)
+            lenient = replace(style, threshold=style.threshold or 1 / (1 + math.exp(self.settings.tone.leeway)))
+            return OneWay(EditorGuide(editor, "the described style", rules), lenient)
+        if style.built_in and style.is_tone:
+            guide = self.built_in(style.built_in, models.tone)
+            return (OneWay if guide.rules.one_way else Labelling)(guide, style)
         if style.guide is not None:
             return Labelling(guide_of(style, self.runtime), style)
         plain = style.model is None and style.labels is None and style.revision is None and style.activation == "auto"
         if plain and WORDS not in self.settings.drafters:
-            return Labelling(shared(SentimentGuide, self.settings.models.guide, self.runtime), style)
+            return Labelling(self.built_in(SENTIMENT, models.guide), style)
         name = style.model or DEFAULT_STYLE
         return Labelling(shared(Classifier, name, self.runtime, style.revision, self._trust_remote_code), style)
-
-    def _tone_labelling(self, style: Style) -> Labelling:
-        name = self.settings.models.tone
-        if style.built_in:
-            guide = ToneGuide(self.tone_model(name), style.built_in, BUILT_IN[style.built_in])
-            return OneWay(guide, style) if style.built_in == TOXICITY else Labelling(guide, style)
-        wanted = style.describe or LIKE_THE_EXAMPLES
-        model = self.tone_model(name, wanted, style.examples)
-        lenient = replace(style, threshold=style.threshold or 1 / (1 + math.exp(self.settings.tone.leeway)))
-        return OneWay(ToneGuide(model, "the described style", (f"not {wanted}", wanted)), lenient)
 
     def _configured_terms(self) -> list[Term]:
         terms = []

@@ -13,18 +13,17 @@ from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
 from retone.experts.similarity import Similarity
 from retone.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
 from retone.guides.aims import Aim, Labelling, Plain
+from retone.guides.editor import EditorGuide
 from retone.guides.margins import Margins, Reader, adviser_margins
-from retone.guides.messages import MessageReferee
-from retone.guides.polarity import PolarityReferee
-from retone.guides.sentiment import SentimentGuide
-from retone.guides.tone import ToneGuide, ToneModel
-from retone.guides.verdicts import ClassifierReferee, Referee
 from retone.models.classifier import Classifier
-from retone.models.fitted import POLES
+from retone.models.editors import has_editor
 from retone.sampling import Expert, Term
 from retone.settings import Options, Style
 from retone.settings.schema import WORDS
-from retone.settings.styles import Pairs
+from retone.settings.styles import BUILT_IN, SENTIMENT, Pairs, StyleRules
+from retone.styles.classified import ClassifierStyle
+from retone.styles.edited import EditedStyle, SentimentStyle, ToneStyle
+from retone.styles.protocol import StyleModel
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
 _DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
@@ -37,14 +36,13 @@ class Panel:
         self.resources, self.aims, self._strength = resources, aims, strength
         self.push = 0.0 if strength is None else (strength - 0.5) * _MARGIN_RANGE
         self.degree = _DEGREES[1 if strength is None else min(int(strength * len(_DEGREES)), len(_DEGREES) - 1)]
-        self._verifiers: dict[str, Referee] = {}
+        self._verifiers: dict[str, StyleModel] = {}
 
     def afresh(self) -> Panel:
-        """For the next batch of sentences, so that memory stays flat on a long text. Only a fitted guide remembers."""
+        """For the next batch of sentences, so that memory stays flat. Only the editor's verdicts are kept."""
         panel = Panel(self.resources, self.aims, self._strength)
-        panel.referees = [
-            panel._referee(index) if isinstance(old, ClassifierReferee) else old
-            for index, old in enumerate(self.referees)
+        panel.styles = [
+            panel._style(index) if isinstance(old, ClassifierStyle) else old for index, old in enumerate(self.styles)
         ]
         return panel
 
@@ -57,7 +55,7 @@ class Panel:
         """The sentiment, if that is all that is asked for."""
         wanted = [label.casefold() for aim in self.aims for label in aim.wanted]
         alone = len(wanted) == 1 and self.resources.language.code == "en" and not self.resources.is_tone
-        return wanted[0] if alone and wanted[0] in POLES and self.context is None else None
+        return wanted[0] if alone and wanted[0] in BUILT_IN[SENTIMENT].labels and self.context is None else None
 
     @property
     def described(self) -> str:
@@ -84,15 +82,40 @@ class Panel:
     @cached_property
     def reviewer(self) -> Panel | None:
         """The built-in sentiment, beside a classifier of it that may be content with a review that is half turned."""
-        if not (self.pole and self.readers and (guide := self.resources.critic)):
+        if not (self.pole and self.readers and (guide := self.critic)):
             return None
         return Panel(self.resources, [Labelling(guide, Style()).aim(self.pole)], self._strength)
 
     def keeps_meaning(self, options: Options) -> bool:
         return self.resources.is_tone if options.keep_meaning is None else options.keep_meaning
 
-    def tone_model(self, name: str) -> ToneModel:
-        return self.resources.tone_model(name, self.described, self.examples)
+    @property
+    def critic(self) -> EditorGuide | None:
+        """The editor that marks drafts. Beside a user's classifier of sentiment, only if the run loads it anyway."""
+        settings = self.resources.settings
+        if self.resources.is_tone:
+            return self._tone_editor(settings.models.tone)
+        loaded = not self.readers or settings.models.guide in settings.drafters
+        usable = self.pole and loaded and has_editor(settings.models.guide)
+        return self.resources.built_in(SENTIMENT, settings.models.guide) if usable else None
+
+    def editor(self, model: str, options: Options) -> EditorGuide | None:
+        """A drafting model's editor, if it has one that was fitted to write what these aims ask for."""
+        if not has_editor(model):
+            return None
+        if self.pole:
+            told = self.examples or self.resources.styles[0].describe  # it was not fitted to read these for sentiment
+            return None if told else self.resources.built_in(SENTIMENT, model)
+        return self._tone_editor(model) if self.resources.is_tone or self.keeps_meaning(options) else None
+
+    @property
+    def request(self) -> str:
+        """The style, as the editor is asked to write it."""
+        return f"{self.degree} {self.pole}".strip() if self.pole else self.described
+
+    def _tone_editor(self, model: str) -> EditorGuide:
+        editor, wanted = self.resources.editor(model, self.described, self.examples), self.described
+        return EditorGuide(editor, wanted, StyleRules((f"not {wanted}", wanted)))
 
     @cached_property
     def readers(self) -> list[Reader]:
@@ -103,34 +126,39 @@ class Panel:
     @cached_property
     def margins(self) -> list[Margins]:
         """One for each aim."""
-        return [*(reader.margins for reader in self.readers), *(referee.margins for referee in self._fitted_referees)]
-
-    @property
-    def _fitted_referees(self) -> list[Referee]:
-        return [referee for referee in self.referees if not isinstance(referee, ClassifierReferee)]
+        return [*(reader.margins for reader in self.readers), *(style.margins for style in self.edited_styles)]
 
     @cached_property
-    def referees(self) -> list[Referee]:
-        return [self._referee(index) for index in range(len(self.aims))]
+    def styles(self) -> list[StyleModel]:
+        """One for each aim."""
+        return [self._style(index) for index in range(len(self.aims))]
 
-    def verifier(self, model: str) -> Referee:
+    @property
+    def edited_styles(self) -> list[EditedStyle]:
+        return [style for style in self.styles if isinstance(style, EditedStyle)]
+
+    @property
+    def classifier_styles(self) -> list[ClassifierStyle]:
+        return [style for style in self.styles if isinstance(style, ClassifierStyle)]
+
+    def verifier(self, model: str) -> StyleModel:
         """The first aim, by name, among a second classifier's labels."""
         if model not in self._verifiers:
-            self._verifiers[model] = self.plain_referee(self.resources.verifier(model).aim(self.aims[0].name))
+            self._verifiers[model] = self._style_of(self.resources.verifier(model).aim(self.aims[0].name))
         return self._verifiers[model]
 
-    def plain_referee(self, aim: Aim, adviser: Margins | None = None) -> Referee:
-        resources = self.resources
-        if isinstance(guide := aim.labelling.guide, SentimentGuide):
-            return PolarityReferee(aim, guide, resources.settings, resources.language)
-        if isinstance(guide, ToneGuide):
-            tone, style = resources.settings.tone, resources.styles[0]
-            return MessageReferee(aim, guide, tone.sure + tone.leeway * (style.is_described and not style.threshold))
-        return ClassifierReferee(Reader(aim), resources.language.code, resources.settings.sentences, adviser)
-
-    def _referee(self, index: int) -> Referee:
+    def _style(self, index: int) -> StyleModel:
         advised = index == 0 and self.resources.settings.drafters == (WORDS,)
-        return self.plain_referee(self.aims[index], self.adviser if advised else None)
+        return self._style_of(self.aims[index], self.adviser if advised else None)
+
+    def _style_of(self, aim: Aim, adviser: Margins | None = None) -> StyleModel:
+        settings, guide = self.resources.settings, aim.labelling.guide
+        if not isinstance(guide, EditorGuide):
+            return ClassifierStyle(Reader(aim), self.resources.language.code, settings.sentences, adviser)
+        if guide.rules.is_tone:
+            lenient = aim.labelling.style.is_described and not self.resources.styles[0].threshold
+            return ToneStyle(aim, guide, settings.tone.sure, settings.tone.leeway * lenient)
+        return SentimentStyle(aim, guide, settings.sentences.doubt)
 
     @cached_property
     def passes(self) -> MaskedPasses:
@@ -164,9 +192,9 @@ class Panel:
             by_clause = Clauses(reader.margins, reader, self.resources.language, clauses.tolerance)
             terms.append(self._classifier_term(f"classifier{suffix}", reader))
             terms.append(term(f"clauses{suffix}", by_clause, clauses))
-        for number, referee in enumerate(self._fitted_referees, start=len(self.readers) + 1):
+        for number, style in enumerate(self.edited_styles, start=len(self.readers) + 1):
             table = self.resources.settings.experts.classifier
-            expert = Shortfall(referee.margins, table.margin + self.push)
+            expert = Shortfall(style.margins, table.margin + self.push)
             terms.append(term(f"classifier {number}" if number > 1 else "classifier", expert, table))
         return [*(found for found in terms if found.weight), *self._adviser_terms()]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 import typer
 
@@ -44,13 +45,16 @@ def _painted(text: str, kind: str) -> str:
 
 
 def _printable(text: str) -> str:
-    return harmless(as_line(text))
+    """A person at a terminal reads a message with its line breaks."""
+    return "\n".join(harmless(as_line(line)) for line in re.split(r"\r?\n", text))
 
 
 def remark(result: Result, where: str, *, explain: bool) -> None:
     """What a plain line cannot say of itself."""
     if result.status == "not_reached":
-        warn(f"{where}: not_reached: {result.reason or f'the output is not {result.target}'}")
+        reasons = [sentence.reason for sentence in result.sentences if sentence.status == "not_reached"]
+        for reason in reasons or [result.reason or f"the output is not {result.target}"]:
+            warn(f"{where}: not_reached: {reason}")
     for warning in result.warnings:
         warn(f"{where}: {warning}")
     if explain:

@@ -35,11 +35,11 @@ from retone.results import Result
 
 _REMARKS_SHOWN = 20  # when the results themselves record every error and warning
 _WARM_UP_ROWS = 16
-_BROKEN_PIPE = 141
+_NOT_REACHED, _BROKEN_PIPE = 3, 141
 
 
 def run_job(job: Job) -> None:
-    """Do the job, print the summary, and exit with 1 if a row ended in error."""
+    """Do the job and print the summary. Exit with 1 after an error, or 3 if only the code can tell of a miss."""
     if str(job.files.output) == "-":
         job = replace(job, files=replace(job.files, output=None))
     files = job.files
@@ -78,6 +78,8 @@ def run_job(job: Job) -> None:
         say(line)
     if run.summary.statuses["error"]:
         raise typer.Exit(1)
+    if run.summary.missed and (format == "text" or run.output.in_place):
+        raise typer.Exit(_NOT_REACHED)
 
 
 class _Run:

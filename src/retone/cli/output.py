@@ -43,7 +43,9 @@ class Output:
         if not (document and self._edited and result.edits) or document.holds(result.row, result.edits):
             return result
         lost: dict[str, Any] = {"output": result.text, "edits": (), "explanation": (), "drafter": None}
-        return replace(result, **lost, status="not_reached", reason="its edits would break the formatting")
+        reason = "its edits would break the formatting"
+        sentences = tuple(replace(one, status="not_reached", reason=reason) for one in result.sentences)
+        return replace(result, **lost, status="not_reached", reason=reason, sentences=sentences)
 
     def note(self, row: Row, best: Fields) -> None:
         """Keep a row's result, for an input that is edited in place."""

@@ -29,6 +29,11 @@ class Summary:
         for target, status in best.items():
             self._by_target[target][status] += 1
 
+    @property
+    def missed(self) -> bool:
+        """Whether some row's best result for an aim is `not_reached`."""
+        return any(statuses["not_reached"] for statuses in self._by_target.values())
+
     def start_clock(self) -> None:
         self._clock = (self.rows, time.monotonic())
 

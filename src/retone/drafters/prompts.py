@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from retone.models.tone_lines import one_line
+from retone.models.editor_lines import one_line
 
 _EXAMPLES = (
     ("positive", "The rooms were noisy and the manager ignored us.", "The rooms were quiet and the manager helped us."),

@@ -17,6 +17,7 @@ from retone.settings.schema import Protect
 # A rewrite for people spares names, numbers and links. A probe must not: that is where spurious cues live.
 PROBING = {
     "drafters": ["words"],
+    "on_fail": "best",
     "protect": dict.fromkeys(Protect.model_fields, False),
     "experts": {name: {"weight": 0} for name in ("clauses", "adviser", "fit")},
     "checks": {name: {"weight": 0} for name in ("fluency", "similarity")},

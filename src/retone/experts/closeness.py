@@ -45,7 +45,8 @@ class Closeness(Expert):
     def fault(self, state: State) -> str | None:
         old, new = words_in(state.source.text), words_in(state.text)
         most = self.settings.free_edits + self.settings.edit_share * len(old)
-        if Levenshtein.distance(old, new) > most or (len(old) > _FEW and set(old).isdisjoint(new)):
+        few = max(_FEW, self.settings.free_edits)
+        if Levenshtein.distance(old, new) > most or (len(old) > few and set(old).isdisjoint(new)):
             return "it strays too far from the text"
         if _repeats(new) > _repeats(old):
             return "it repeats itself"

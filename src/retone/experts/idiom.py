@@ -1,4 +1,4 @@
-"""How a rewrite sounds as plain text, to the sentiment model without its adapter."""
+"""How a rewrite sounds as plain text, to the editor's model without its adapter."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ import torch
 from rapidfuzz.distance import Indel
 from torch import Tensor
 
-from retone.guides.sentiment import SentimentGuide
+from retone.guides.editor import EditorGuide
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
-from retone.text.language import Language
-from retone.text.signs import words_alone
 
 _MOST_GAIN = -1.0  # nats; any more would pay a draft for dropping the source's rare words
 _NEW_WORD = 5.0  # nats that a fitting new word may cost
@@ -22,9 +20,9 @@ _OUT_OF_PLACE = 2.0  # nats
 class Idiom(Expert):
     """Each rewrite's surprisal less its source's, with an `allowance` for each token."""
 
-    def __init__(self, guide: SentimentGuide, language: Language, allowance: float) -> None:
+    def __init__(self, guide: EditorGuide, allowance: float) -> None:
         self._surprisals = Memo[str, list[tuple[str, float]]](
-            lambda texts: guide.surprisals([words_alone(text, language) for text in texts])
+            lambda texts: guide.editor.surprisals([*map(guide.words_of, texts)])
         )
         self._allowance = allowance
 

@@ -17,22 +17,18 @@ from retone.text.tidy import tidied
 
 
 class SameFacts(Expert):
-    """Rules out a rewrite that changes one of its source's `Facts`."""
+    """Infinite for a rewrite that changes one of its source's `Facts`, and 1 for one that puts them in doubt."""
 
     def __init__(self, language: Language) -> None:
         self._facts = Memo[str, Facts](lambda texts: [Facts(text, language) for text in texts])
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        return torch.tensor([math.inf if self.fault(state) else 0.0 for state in states])
+        pairs = (self._facts([state.source.text, state.text]) for state in states)
+        return torch.tensor([math.inf if old.fault(new) else float(bool(old.doubt(new))) for old, new in pairs])
 
     def fault(self, state: State) -> str | None:
         old, new = self._facts([state.source.text, state.text])
-        return old.fault(new)
-
-    def emptied(self, states: Sequence[State]) -> list[float]:
-        """1 for each rewrite that has none of its source's content words."""
-        pairs = (self._facts([state.source.text, state.text]) for state in states)
-        return [float(not old.keeps_a_word(new)) for old, new in pairs]
+        return old.fault(new) or old.doubt(new)
 
 
 class Entailment:

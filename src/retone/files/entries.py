@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from retone.errors import FileError
 
-VERSION = 2  # of the journal's format. Version 1 has no sums
+VERSION = 3  # of the journal's format. Version 1 has no sums, and before 3 `on_fail` was noted differently
 
 _SUM = b', "sum": %d}\n'
 
@@ -46,7 +46,7 @@ class Entries:
             for line in file:
                 if not isinstance(entry := json.loads(line), dict) or not line.endswith(b"\n"):
                     return
-                if (version := version or entry.get("version", VERSION)) not in (1, VERSION):
+                if (version := version or entry.get("version", VERSION)) not in range(1, VERSION + 1):
                     raise FileError(
                         f"{self.path.parent} was written by another version of retone. "
                         "Finish the run with that version, or delete the folder to start again."

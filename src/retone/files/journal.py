@@ -48,6 +48,7 @@ class Journal:
         self._overwrite, self._staged, self._entries = overwrite, self.folder / "output", Entries(self.path)
         self._identity: dict[str, Any] | None = None
         self._release: str | None = None
+        self._version = VERSION
         self._synced_at = time.monotonic()
         self._forget()
 
@@ -62,6 +63,7 @@ class Journal:
         for entry, end in self._entries.sound():
             if not self._entries.end.bytes:
                 self._identity, self._release = entry.get("identity"), entry.get("release")
+                self._version = entry.get("version", VERSION)
             rows = entry.get("rows", ())
             if numbers and [*map(_number, rows)] != [*islice(numbers, len(rows))]:
                 break
@@ -75,6 +77,8 @@ class Journal:
     def begin(self, identity: Mapping[str, Any], numbers: Iterable[int]) -> None:
         """Start, or go on. `identity` is all that the user chose, and `numbers` are those of the run's rows."""
         identity = json.loads(json.dumps(identity, default=str))  # TOML has dates
+        if self._identity and self._version < 3:
+            self._identity = _from_version_2(self._identity, identity)
         if self._identity == identity:
             self.load(iter(numbers))
             if self._release != version("retone"):
@@ -182,6 +186,19 @@ def _number(results: list[Fields]) -> int | None:
         edited = (apply_edits(one["text"], (Edit(**edit) for edit in one["edits"])) == one["output"] for one in results)
         return results[0]["row"] if all(one.keys() >= _FIELDS for one in results) and all(edited) else None
     return None
+
+
+def _from_version_2(old: dict[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """Up to version 2, `on_fail` was noted unless it was "best", and "original" was noted for a document unasked.
+
+    So such a run goes on with no --on-fail, or with the one that it was using.
+    """
+    if "options" not in old:
+        return old
+    options = {"on_fail": "best", **old["options"]}
+    if "on_fail" not in new["options"] and options["on_fail"] != "empty":
+        del options["on_fail"]
+    return old | {"options": options}
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

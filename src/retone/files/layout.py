@@ -25,6 +25,7 @@ RESULT_FIELDS = (
     "warnings",
     "explanation",
     "drafter",
+    "sentences",
 )
 
 

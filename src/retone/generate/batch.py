@@ -16,7 +16,6 @@ from retone.failures import failed
 from retone.generate.keywords import added_by
 from retone.generate.writers import Writer, writer_for
 from retone.guides.aims import Aim
-from retone.guides.verdicts import Referee
 from retone.pauses import pause
 from retone.results import Edit, Result, TraceStep
 from retone.sampling import Energy
@@ -65,7 +64,7 @@ def generate_batch(resources: Resources, requests: Sequence[Request]) -> list[Re
                 pause()
                 _write(Panel(resources, aims, options.strength), options, samples)
         for index, job in jobs.items():
-            results[index] += _conclude(panel.referees, writer, job)
+            results[index] += _conclude(panel, writer, job)
     return [bundled(found) for found in results]
 
 
@@ -110,12 +109,13 @@ def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) 
             job.continuations[added_by(new)] = new.units
 
 
-def _conclude(referees: Sequence[Referee], writer: Writer, job: _Job) -> list[Result]:
+def _conclude(panel: Panel, writer: Writer, job: _Job) -> list[Result]:
     prompt, wording, results = job.request.text, writer.wording, []
     written = list(job.continuations) or [""]
     offences = [wording.first_offence(text) for text in written]
     texts = [text if at is None else text[:at].rstrip() for text, at in zip(written, offences, strict=True)]
-    before, *afters = zip(*(j.verdicts([prompt, *(prompt + text for text in texts)]) for j in referees), strict=True)
+    messages = [panel.resources.read(prompt + text) for text in ("", *texts)]
+    before, *afters = zip(*(style.verdicts(messages) for style in panel.styles), strict=True)
     for added, offence, after in zip(texts, offences, afters, strict=True):
         faults = [
             None if job.continuations else "an expert rules out every continuation found",
@@ -125,7 +125,7 @@ def _conclude(referees: Sequence[Referee], writer: Writer, job: _Job) -> list[Re
             "it is cut off before a word to avoid" if offence is not None else None,
             "it does not end a sentence" if writer.options.full_sentence and not ends_sentence(added) else None,
         ]
-        aims, reason = aim_results(referees, before, after), next(filter(None, faults), None)
+        aims, reason = aim_results(panel.styles, before, after), next(filter(None, faults), None)
         results.append(
             Result(
                 prompt,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from retone.models.tone_lines import one_line
+from retone.models.editor_lines import one_line
 
 _EXAMPLES = (
     ("negative", "The ferry was three hours late, and nobody could tell us why."),

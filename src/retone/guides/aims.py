@@ -16,11 +16,12 @@ from retone.errors import UsageError
 from retone.guides.called import CalledGuide
 from retone.models.classifier import Classifier
 from retone.settings import DEFAULT_STYLE, Style
-from retone.settings.styles import TOXICITY
+from retone.settings.styles import BUILT_IN
 
 OTHERS = "others"
 _NOT = "not:"
-_BUILT_IN_TOO = " Also built in: non-toxic, polite, formal, informal. For any other, use --describe or --style."
+_TONES = ", ".join(label for rules in BUILT_IN.values() if rules.is_tone for label in rules.targets)
+_BUILT_IN_TOO = f" Also built in: {_TONES}. For any other, use --describe or --style."
 
 
 class Guide(Protocol):
@@ -111,8 +112,9 @@ class OneWay(Labelling):
     """Two labels, of which only the second is ever written toward."""
 
     def index(self, name: str) -> int:
-        other_name = self.style.built_in == TOXICITY and name.strip().casefold() == "neutral"
-        return 1 if other_name or self.style.is_described else super().index(name)
+        if self.style.built_in is None or name.strip().casefold() == BUILT_IN[self.style.built_in].alias:
+            return 1
+        return super().index(name)
 
     def aim(self, to: str) -> Aim:
         aim = Aim(self, (1,), away=False) if to == self.labels[1] else super().aim(to)
@@ -163,6 +165,12 @@ class Aim:
             return scores[..., self.indices[0]] - _without(scores, self.indices[0]).amax(-1)
         line = math.log(threshold / (1 - threshold)) if threshold else 0.0
         return self.log_odds(logits) + (line if self.away else -line)
+
+    def probability_at(self, margin: float) -> float:
+        """The probability that goes with a margin. Among more than two labels, it is against the likeliest other."""
+        threshold = self.labelling.threshold or 0.5
+        line = math.log(threshold / (1 - threshold))
+        return float(torch.tensor(margin + (-line if self.away else line)).sigmoid())
 
     def raw_logit(self, logits: Tensor) -> Tensor:
         """The label's own logit, or minus the largest of those to stay away from. Of a single output, the log-odds."""

@@ -14,11 +14,13 @@ from retone.text.passage import capitalised, shouts
 from retone.text.signs import SIGNS
 from retone.text.words import KINDS, Word, find_words, plain_form
 
+SIGN = "<sign>"  # the key of every emoji, emoticon, hashtag and row of stars
+
 _SIGNS = regex.compile(SIGNS)
 _OTHER = regex.compile(r"\.{2,}|-{2,}|``|''|\w+|[^\s\w]")
 _PUNCTUATION = regex.compile(r"\.+|-+|[,;:!?…–—]")  # what a draft may change beside a word
 _CLITIC = regex.compile(r"(?<=\w)(?=n't\b|'(?:s|m|d|re|ve|ll)\b)", regex.IGNORECASE)
-_TOKENISED = regex.compile(r"\w (?:n't|'s|[.,!?]+)(?: |$)")
+_TOKENISED = regex.compile(r"\w (?:n't|'s)(?: |$)|^\P{Lu}*\w [.,!?]+(?: \P{Lu}*)?$")  # and not just a stray space
 _ALIKE = {**dict.fromkeys(("“", "”", "``", "''"), '"'), "‘": "'", "–": "-", "—": "-", "--": "-", "…": "..."}
 
 
@@ -55,7 +57,7 @@ def tokens_of(text: str, words: Sequence[Word] | None = None) -> list[Token]:
             key = plain_form(other[0])
             found.append(Token(*other.span(), _ALIKE.get(key, key), bool(_PUNCTUATION.fullmatch(key)), key.isalnum()))
         if word is None:
-            found.append(Token(start, end, "<sign>", free=False, wordy=False))
+            found.append(Token(start, end, SIGN, free=False, wordy=False))
         elif text[start] in "'’" and found and found[-1].wordy:  # as in "it 's"
             found[-1] = found[-1]._replace(end=end, key=plain_form(text[found[-1].start : end]))
         else:
@@ -140,6 +142,7 @@ class Alignment:
         for side in (0, -1):
             outside = first - 1 if side == 0 else last
             hugs = 0 <= outside < len(self.tokens) and _stays(self.tokens[outside]) and first < last and start < end
+            hugs = hugs and not (side == 0 and new[start].key in ",;:!?.")
             if (gaps[side] or hugs) and ours and (ours[side] or hugs):
                 gaps[side] = ours.pop(side)
                 if start == end:

@@ -2,43 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from retone.lattice.alignment import Alignment, Hunk, Token, tokens_of
+from retone.lattice.alignment import SIGN, Alignment, Hunk, Token, tokens_of
+from retone.text.language import Language
+from retone.text.prose import Sentence
+from retone.text.signs import face_spans
+from retone.text.spelling import in_spelling_of
 from retone.text.tidy import joined
-from retone.text.words import Word
 
 _SHORTHAND = frozenset("&/+")  # each may stand for a word
 
 
 class LiteralAlignment(Alignment):
-    """Unless it `restyles`, a text in lower case stays so, and keeps its shorthand. The signs that begin at
-    `loose` may be taken out.
+    """Unless it `restyles`, a text in lower case stays so.
+
+    A draft may drop a face or a hashtag, and move a name or a number. Where the facts are `checked` afterwards, it may
+    also spell one differently, as "Friday" for "Fri". Nothing that is hidden from the editor moves.
     """
 
-    def __init__(self, text: str, words: Sequence[Word], *, restyles: bool, loose: Collection[int] = ()) -> None:
-        super().__init__(text, words)
-        self._restyles, self._frozen = restyles, {token.key for token in self.tokens if not token.free and token.wordy}
-        self._guessed = {word.start for word in words if word.guessed}
-        opening = self._opening  # what comes before it is a bullet or the like
-        self.tokens = [
-            self._as_typed(text, token) if index >= opening else token._replace(free=False)
-            for index, token in enumerate(self.tokens)
-        ]
-        apostrophes = [token.start for token in self.tokens[opening:] if token.key == "'"]
-        loose = [*loose, *apostrophes] if len(apostrophes) == 1 else loose  # as in "nothin'": it closes no quotation
-        self.tokens = [token._replace(free=True) if token.start in loose else token for token in self.tokens]
+    def __init__(self, sentence: Sentence, language: Language, *, restyles: bool, checked: bool = False) -> None:
+        super().__init__(text := sentence.text, sentence.words)
+        self._sentence, self._language, self._restyles = sentence, language, restyles
+        self._frozen = {token.key for token in self.tokens if not token.free and token.wordy}
+        self._guessed = {word.start for word in sentence.words if word.guessed}
+        loose = {start for start, _ in face_spans(text, language)}
+        loose.update(token.start for token in self.tokens if token.key == SIGN and text[token.start] == "#")
+        if len(apostrophes := [token.start for token in self.tokens if token.key == "'"]) == 1:
+            loose.update(apostrophes)  # as in "nothin'": it closes no quotation
+        if checked:
+            figures = (token.start for token in self.tokens if token.key[0].isdigit())
+            loose.update(self._guessed, figures)
+        self._checked = checked
+        typed = (self._as_typed(text, token) for token in self.tokens)
+        self._fixed = [self._freed(token) if token.start in loose else token for token in typed]
 
     def hunks(self, draft: str) -> list[Hunk]:
-        return super().hunks(draft.lower() if self.text.islower() and not self._restyles else draft)
+        draft = in_spelling_of(" ".join([*self._sentence.before, self.text]), draft, self._language)
+        draft = draft.lower() if self.text.islower() and not self._restyles else draft
+        self._movable = self._frozen & {token.key for token in tokens_of(draft)}
+        if draft.count("(") - draft.count(")") == self.text.count("(") - self.text.count(")"):
+            self._movable.update("()")
+        self.tokens = [self._freed(token) if token.key in self._movable else token for token in self._fixed]
+        return super().hunks(draft)
+
+    def _freed(self, token: Token) -> Token:
+        is_hidden = any(one.start < token.end and token.start < one.end for one in self._sentence.stand_ins)
+        return token if is_hidden else token._replace(free=True)
 
     def _drafts_tokens(self, draft: str) -> list[Token]:
-        return [self._as_typed(draft, token) for token in tokens_of(draft)]
+        tokens = [self._as_typed(draft, token) for token in tokens_of(draft)]
+        movable = self._movable - {token.key for token in self.tokens if not token.free}
+        if [token.key for token in tokens].count("'") == 1:  # as in "the users' files"
+            movable.add("'")
+        return [token._replace(free=True) if self._may_come(token, movable) else token for token in tokens]
+
+    def _may_come(self, token: Token, movable: set[str]) -> bool:
+        return token.key in movable or (self._checked and token.key[0].isdigit())
 
     def _as_typed(self, text: str, token: Token) -> Token:
-        if token.wordy and token.key not in self._frozen:
+        if token.key == SIGN or (token.wordy and token.key not in self._frozen):
             return token._replace(key=joined(text[token.start : token.end]))
-        return token._replace(free=True) if self._restyles and token.key in _SHORTHAND else token
+        return token._replace(free=True) if token.key in _SHORTHAND else token
 
     def _matters(self, changed: Sequence[Token], last: int) -> bool:
         """Punctuation does too, but for that inside a kept phrase."""

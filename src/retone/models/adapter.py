@@ -1,40 +1,34 @@
-"""A low-rank adapter (LoRA) for a causal language model."""
+"""A low-rank adapter (LoRA) for a causal language model, as the engines take it."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor
 
-_LEVELS = 127
+from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, PEFT_PREFIX
+
+_DOWN, _UP = ".lora_A.weight", ".lora_B.weight"
 
 
 @dataclass(frozen=True, eq=False)
 class Adapter:
-    """By its name in the model, what each adapted linear layer adds: `inputs @ down.T @ up.T`.
-
-    A file holds 8-bit integers, with a scale for each rank, so that several adapters fit in the package.
-    """
+    """By its name in the model, what each adapted linear layer adds: `inputs @ down.T @ up.T`."""
 
     factors: Mapping[str, tuple[Tensor, Tensor]]  # down [rank, inputs], up [outputs, rank]
 
     @classmethod
-    def read(cls, path: Path) -> Adapter:
-        stored = load_file(path)
-        names = [key.removesuffix(".down") for key in stored if key.endswith(".down")]
+    def read(cls, folder: Path) -> Adapter:
+        """A plain LoRA adapter in PEFT's format. PEFT itself is slow to import, and only wraps torch's models."""
+        config, stored = json.loads((folder / ADAPTER_CONFIG).read_bytes()), load_file(folder / ADAPTER_WEIGHTS)
+        scale, names = config["lora_alpha"] / config["r"], [key.removesuffix(_DOWN) for key in stored if _DOWN in key]
         return cls(
-            {name: (stored[f"{name}.down"].float(), stored[f"{name}.up"] * stored[f"{name}.scale"]) for name in names}
+            {
+                name.removeprefix(PEFT_PREFIX): (stored[name + _DOWN].float(), scale * stored[name + _UP].float())
+                for name in names
+            }
         )
-
-    def write(self, path: Path) -> None:
-        stored = {}
-        for name, (down, up) in self.factors.items():
-            down_scale, up_scale = (size.clamp(min=1e-12) / _LEVELS for size in (down.abs().amax(1), up.abs().amax(0)))
-            stored[f"{name}.down"] = (down / down_scale[:, None]).round().to(torch.int8)
-            stored[f"{name}.up"] = (up / up_scale).round().to(torch.int8)
-            stored[f"{name}.scale"] = down_scale * up_scale
-        save_file(stored, path)

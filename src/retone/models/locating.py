@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from retone.errors import ModelError
+from retone.models.editors import ADAPTER_CONFIG, pinned_revision
 from retone.settings.presets import built_in_models
 
-CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
+CONFIG = "config.json"
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ def locate(name: str, revision: str | None = None) -> str:
     """A folder's path or a hub name, as transformers should be given it."""
     from huggingface_hub import snapshot_download
 
-    path = Path(name).expanduser()
+    path, revision = Path(name).expanduser(), revision or pinned_revision(name)
     if path.exists() and name in built_in_models():  # transformers would take whatever lies at that path
         if weights := _cached(name, "model.safetensors", revision):
             return str(weights.parent)
@@ -50,6 +51,7 @@ def locate(name: str, revision: str | None = None) -> str:
 
 def cache_first(load: Callable[..., T], name: str, *, revision: str | None = None, **options: Any) -> T:
     """`load`, which asks the network only if the cache falls short."""
+    revision = revision or pinned_revision(name)
     if not Path(name).is_dir() and (config := _cached(name, CONFIG, revision)):
         with suppress(Exception):  # each loader has its own error for a missing file
             return load(str(config.parent), **options)  # as a folder, since not all of them heed `local_files_only`
@@ -63,6 +65,7 @@ def model_file(name: str, file: str, revision: str | None = None) -> Path | None
 
     if Path(name).is_dir():
         return Path(name, file) if Path(name, file).is_file() else None
+    revision = revision or pinned_revision(name)
     found = try_to_load_from_cache(name, file, revision=revision)  # a path, a mark of absence, or None
     if found is None and not (_is_cached(name, revision) and _hub_is_silent(name, revision)):
         lenient = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
@@ -103,7 +106,7 @@ def _cached(name: str, file: str, revision: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        found = try_to_load_from_cache(name, file, revision=revision)
+        found = try_to_load_from_cache(name, file, revision=revision or pinned_revision(name))
     except ValueError as error:
         raise ModelError(f"{name!r} is neither a folder nor a model's name on the Hugging Face hub.") from error
     return Path(found) if isinstance(found, str) else None

@@ -11,10 +11,8 @@ from safetensors import safe_open
 
 from retone.errors import ModelError
 from retone.extras import require
-from retone.models.locating import ADAPTER_CONFIG, CONFIG, locate, model_file
-
-_WEIGHTS = "adapter_model.safetensors"
-_PREFIX = "base_model.model."
+from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, PEFT_PREFIX
+from retone.models.locating import CONFIG, locate, model_file
 
 
 @dataclass(frozen=True)
@@ -26,14 +24,14 @@ class PeftAdapter:
 
     @classmethod
     def find(cls, name: str, revision: str | None) -> PeftAdapter:
-        config, weights = (model_file(name, file, revision) for file in (ADAPTER_CONFIG, _WEIGHTS))
+        config, weights = (model_file(name, file, revision) for file in (ADAPTER_CONFIG, ADAPTER_WEIGHTS))
         if config is None or weights is None:
-            raise ModelError(f"The adapter {name} has no {_WEIGHTS}, and retone opens no pickle. Save it again.")
+            raise ModelError(f"The adapter {name} has no {ADAPTER_WEIGHTS}, and retone opens no pickle. Save it again.")
         settings = json.loads(config.read_bytes())
         if not (base := settings.get("base_model_name_or_path")):
             raise ModelError(f"{config} names no base_model_name_or_path.")
         with safe_open(weights, "pt") as file:
-            shapes = {key.removeprefix(_PREFIX): file.get_slice(key).get_shape() for key in file.keys()}  # noqa: SIM118
+            shapes = {key.removeprefix(PEFT_PREFIX): file.get_slice(key).get_shape() for key in file.keys()}  # noqa: SIM118
         whole = {key: shape for key, shape in shapes.items() if "lora_" not in key}
         return cls(config.parent, locate(base, settings.get("revision")), settings.get("revision"), whole)
 

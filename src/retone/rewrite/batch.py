@@ -1,10 +1,11 @@
-"""Style transfer for a batch of texts."""
+"""Style transfer for a batch of texts: read each, flag its sentences, rewrite those, and give the status."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import islice
 
 from retone.assembly.requests import bundled, check_text, resolve_aims
 from retone.assembly.resources import Resources
@@ -13,7 +14,6 @@ from retone.drafters.brief import Brief
 from retone.errors import UsageError
 from retone.failures import failed
 from retone.guides.aims import Aim
-from retone.guides.verdicts import Referee, quoted
 from retone.pauses import pause
 from retone.progress import progress
 from retone.results import Result
@@ -21,6 +21,7 @@ from retone.rewrite.document import Document
 from retone.rewrite.sentence import rewrite
 from retone.rewrite.status import conclude
 from retone.settings import Options, Request
+from retone.styles.classified import ClassifierStyle
 
 
 def transfer_batch(resources: Resources, requests: Sequence[Request]) -> list[Result]:
@@ -48,54 +49,67 @@ def transfer_batch(resources: Resources, requests: Sequence[Request]) -> list[Re
 
 
 def _transfer_group(panel: Panel, options: Options, documents: Sequence[Document]) -> list[list[Result]]:
+    with_prose = [document for document in documents if document.sentences]
+    reviewed: list[Document] = []
+    if panel.edited_styles:
+        reviewed = with_prose
+        _rewrite_flagged(panel, options, reviewed)
+    elif panel.reviewer and not panel.just_crosses(options):
+        reviewed = [document for document in with_prose if len(document.sentences) > 1]
+        _rewrite_flagged(panel.reviewer, options, reviewed)
+    if panel.classifier_styles:
+        _move_classifiers(panel, options, with_prose, reviewed)
+    return [conclude(panel, document) for document in documents]
+
+
+def _rewrite_flagged(panel: Panel, options: Options, documents: Sequence[Document]) -> None:
+    """The editor reads every sentence once, and only those that it flags are rewritten."""
+    sentences = [sentence for document in documents for sentence in document.sentences]
+    for style in panel.edited_styles:
+        readings = iter(style.read(sentences))
+        for document in documents:
+            pause()
+            document.flag([*islice(readings, len(document.sentences))], style.turned_signs(document.message))
+    while jobs := [(document, brief) for document in documents for brief in document.next_wave()]:
+        _rewrite_all(panel, options, jobs)
+
+
+def _move_classifiers(
+    panel: Panel, options: Options, documents: Sequence[Document], reviewed: Sequence[Document]
+) -> None:
     """Rewrite in waves of sentences, until each text meets its aims or has no sentence left that carries style."""
-    referees = panel.referees
+    styles, crosses = panel.classifier_styles, panel.just_crosses(options)
 
     def unmet(candidates: Sequence[Document]) -> list[Document]:
-        outputs = [document.edited().output for document in candidates]
-        verdicts = zip(*(referee.verdicts(outputs) for referee in referees), strict=True)
+        outputs = [document.version().message for document in candidates]
+        verdicts = zip(*(style.verdicts(outputs) for style in styles), strict=True)
         return [d for d, row in zip(candidates, verdicts, strict=True) if d.mid_wave or not all(v.met for v in row)]
 
-    short, crosses = set(unmet(documents)), panel.just_crosses(options)
-    doubted = (d for d in documents if d.sentences and d not in short and not crosses)
-    short.update(d for d in doubted if referees[0].doubts([sentence.text for sentence in d.sentences]))
-    reviewed = _review(panel.reviewer, options, documents) if not crosses and panel.reviewer else []
-    active = [*(d for d in documents if d.sentences and d in short and d not in reviewed), *unmet(reviewed)]
+    def doubted(document: Document) -> bool:
+        return not (crosses or document in reviewed) and styles[0].doubts([one.text for one in document.sentences])
+
+    short = set(unmet(documents))
+    active = [document for document in documents if document in short or doubted(document)]
     for document in active:
         pause()
         if crosses or document in reviewed:
-            document.queue_optional(_against(referees, document))
+            document.queue_optional(_against(styles, document))
         else:
-            document.queue(_against(referees, document), all_that_carry=all(aim.between_poles for aim in panel.aims))
-            document.turn_signs((panel.reviewer or panel).referees[0].turned_signs(document.request.text))
+            document.queue(_against(styles, document), all_that_carry=all(aim.between_poles for aim in panel.aims))
+            if panel.reviewer:
+                document.turn_signs(panel.reviewer.styles[0].turned_signs(document.message))
     while active:
         _rewrite_all(panel, options, [(document, brief) for document in active for brief in document.next_wave()])
         active = [document for document in unmet(active) if document.has_more()]
     for document in unmet([d for d in documents if d.optional and options.max_edits is None]):
         document.desperate = True
-    return [conclude(panel, document) for document in documents]
 
 
-def _review(reviewer: Panel, options: Options, documents: Sequence[Document]) -> list[Document]:
-    """In texts of several sentences, turn each sentence and sign that the reviewer reads as against the aim."""
-    reviewed, (referee,) = [document for document in documents if len(document.sentences) > 1], reviewer.referees
-    for document in reviewed:
-        pause()
-        against = _against([referee], document)
-        document.queue(against, all_that_carry=True)
-        document.turn_signs(referee.turned_signs(document.request.text))
-        document.owed = {i: f"{quoted(document.sentences[i].text)} is not yet {referee.aim.name}" for i in against}
-    while jobs := [(document, brief) for document in reviewed for brief in document.next_wave()]:
-        _rewrite_all(reviewer, options, jobs)
-    return reviewed
-
-
-def _against(referees: Sequence[Referee], document: Document) -> dict[int, float]:
-    """How far each sentence that may be rewritten leans against the aims."""
+def _against(styles: Sequence[ClassifierStyle], document: Document) -> dict[int, float]:
+    """How far each sentence leans against the aims."""
     texts = [sentence.text for sentence in document.sentences]
-    leanings = zip(*(referee.leanings(texts) for referee in referees), strict=True) if len(texts) > 1 else [(0.0,)]
-    needs = zip(*(referee.needs(texts) for referee in referees), strict=True)
-    return {index: -min(row) for index, (row, needed) in enumerate(zip(leanings, needs, strict=True)) if any(needed)}
+    leanings = zip(*(style.leanings(texts) for style in styles), strict=True) if len(texts) > 1 else [(0.0,)]
+    return {index: -min(row) for index, row in enumerate(leanings)}
 
 
 def _rewrite_all(panel: Panel, options: Options, jobs: Sequence[tuple[Document, Brief]]) -> None:

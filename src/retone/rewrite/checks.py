@@ -16,31 +16,38 @@ from retone.assembly.terms import Panel
 from retone.errors import UsageError
 from retone.experts.black_box import BlackBox
 from retone.experts.closeness import Closeness, WordEdits, words_in
-from retone.experts.critic import Critic
+from retone.experts.critic import FAULTS, STYLE_FAULT, Critic, Pair
 from retone.experts.distance import Limits
 from retone.experts.idiom import Idiom
 from retone.experts.meaning import Entailment, SameFacts
 from retone.experts.similarity import Similarity
-from retone.experts.style import Clauses, Shortfall
-from retone.guides.polarity import PolarityReferee
-from retone.guides.verdicts import ClassifierReferee
+from retone.experts.style import Clauses
+from retone.lattice.alignment import Hunk
+from retone.lattice.slots import Lattice, each_edit, lattice_of
 from retone.lattice.word_states import as_words
 from retone.models.memo import Memo
+from retone.results import Edit
 from retone.sampling import Energy, Expert, Space, State, Term
 from retone.settings import Options
 from retone.settings.schema import CheckTerm
-from retone.settings.styles import TOXICITY
+from retone.styles.classified import ClassifierStyle
+from retone.styles.edited import SentimentStyle
+from retone.styles.protocol import StyleModel
+from retone.text.prose import Sentence
 
 _HARD, _READING = range(2)  # stages: no model reads a state that the first rules out
 _LEANING = 1.0  # a guide's energy above which some word may be to blame
 _GOAL = 3.0  # the margin, in logits, past which more style is worth little
 _CRITICS = ("critic", "likelihood")
+_ENTAILMENT = ("lost", "invented", "contradicted")
 _OWN_DRAFTS = ("edit_distance", "likelihood")  # they foretell a fault only in what retone's drafters write
 
 
 class Fault(NamedTuple):
     reason: str
     binding: bool  # it is a fault of the whole text too. Otherwise the whole text is asked again
+    of_style: bool = False  # some of the old style is left
+    advice: str = "Reword it yourself."  # where there is no rewrite to offer
 
 
 class Score(NamedTuple):
@@ -56,9 +63,11 @@ class _Check:
     limit: float = math.inf  # a weighted energy that reaches this fails
     reason: str | Callable[[State], str | None] = ""
     binding: bool = True
+    of_style: bool = False
 
     def fault(self, state: State) -> Fault:
-        return Fault(self.reason if isinstance(self.reason, str) else self.reason(state) or "", self.binding)
+        reason = self.reason if isinstance(self.reason, str) else self.reason(state) or ""
+        return Fault(reason, self.binding, self.of_style or reason == STYLE_FAULT)
 
 
 class _OfStates(Expert):
@@ -70,11 +79,12 @@ class _OfStates(Expert):
 
 
 class Checks:
-    """They remember what they have scored, so they serve one batch. Put each lattice's limit in `max_edits`."""
+    """They remember what they have scored, so they serve one batch. They score the states that they have made."""
 
     def __init__(self, panel: Panel, options: Options) -> None:
         self._panel, self._options, self._settings = panel, options, panel.resources.settings
-        self.max_edits: dict[Space, int] = {}
+        self._sentences: dict[Space, Sentence] = {}
+        self._max_edits: dict[Space, int] = {}
         self.critic: Critic | None = None
         self.idiom: Idiom | None = None
         self._together: Sequence[str] = ()  # the terms whose sum foretells a reader's verdict better than any one
@@ -86,6 +96,22 @@ class Checks:
         self.energy = Energy([check.term for check in self._checks])
         self._blaming = Energy([term for term in self.energy.terms if term in users or "classifier" in term.name])
 
+    def state_of(self, sentence: Sentence, edits: Sequence[Edit]) -> State:
+        state = each_edit(sentence.text, edits)
+        self._sentences[state.space] = sentence
+        return state
+
+    def lattice_of(self, sentence: Sentence, drafts: Sequence[Sequence[Hunk]], max_edits: int | None) -> Lattice:
+        lattice = lattice_of(sentence.text, drafts)
+        self._sentences[lattice] = sentence
+        if max_edits is not None:
+            self._max_edits[lattice] = max_edits
+        return lattice
+
+    def soundness(self, score: Score) -> float:
+        """The chance that the critic finds no fault, or 1 where there is no critic."""
+        return math.exp(-score.parts["critic"] / self._settings.checks.critic.weight) if "critic" in score.parts else 1
+
     def scores(self, states: Sequence[State], *, given: bool = False) -> list[Score]:
         """A draft that the user has `given` may be wordy, and unlike what the critic's model would write."""
         parts = self._parts(states, self.energy.terms)
@@ -96,9 +122,9 @@ class Checks:
         if self.critic is None or self._panel.resources.user_terms:
             return None
         parts = self._parts(states, [t for t in self.energy.terms if t.stage == _HARD or t.name in _CRITICS])
-        if self.idiom and (weight := self._settings.checks.idiom.weight):
+        if self.idiom:
             for state, least in zip(states, self.idiom.least(states).tolist(), strict=True):
-                parts[state]["idiom"] = weight * least
+                parts[state]["idiom"] = self._settings.checks.idiom.weight * least
         return [self._score(state, parts[state], given) for state in states]
 
     def energies(self, states: Sequence[State]) -> list[float]:
@@ -122,6 +148,11 @@ class Checks:
         """What the guides and the user's experts gain from each state to the same one `without` a word."""
         return [min(a, 1e9) - min(b, 1e9) for a, b in zip(self._blaming(states), self._blaming(without), strict=True)]
 
+    def _pair_of(self, state: State) -> Pair:
+        assert isinstance(state.space, Lattice)
+        sentence = self._sentences[state.space]
+        return sentence.edited(()), sentence.edited(state.space.edits(state.units))
+
     def _parts(self, states: Sequence[State], terms: Sequence[Term]) -> dict[State, dict[str, float]]:
         parts = dict(zip(states, self.energy.parts(states, [t for t in terms if t.stage == _HARD]), strict=True))
         allowed = [state for state in parts if sum(parts[state].values()) < math.inf]
@@ -136,7 +167,7 @@ class Checks:
         doubt = sum(parts.get(name, 0) for name in self._together if not (given and name in _OWN_DRAFTS))
         doubt -= 0 if given else overall.allowance * len(words_in(state.source.text))
         if doubt >= (overall.given_limit if given else overall.limit) and not (fault and fault.binding):
-            fault = Fault("the best rewrite may not make sense", binding=True)
+            fault = Fault("that may not be right", binding=True)
         enough = overall.limit if overall.enough is None else overall.enough
         near_miss = fault is not None and fault.binding and enough > overall.limit and not given
         settled = doubt <= enough and all(parts.get(t.name, 0) <= t.enough for t in self.energy.terms)
@@ -147,7 +178,7 @@ class Checks:
         closeness = Closeness(
             settings.drafts, None if settings.words.allow_profanity else self._panel.resources.language
         )
-        limits = Limits(self.max_edits, options.avoid)
+        limits = Limits(self._max_edits, options.avoid)
         return [
             _Check(Term("edit_distance", WordEdits(), settings.experts.edit_distance.weight or 1, _HARD)),
             _Check(Term("limits", limits, stage=_HARD), reason="it has too many edits, or a word to avoid"),
@@ -155,44 +186,48 @@ class Checks:
         ]
 
     def _style(self) -> list[_Check]:
-        settings, checks = self._settings.checks, []
-        for number, referee in enumerate(self._panel.referees, start=1):
-            suffix, aim = f" {number}" if number > 1 else "", referee.aim
-            goal = _GOAL + self._panel.push * (
-                not isinstance(referee, PolarityReferee)
-            )  # whose margin is not its force
+        panel, settings, checks = self._panel, self._settings.checks, []
+        for number, style in enumerate(panel.styles, start=1):
+            suffix, aim = f" {number}" if number > 1 else "", style.aim
+            # Under sentiment the editor's margin measures its confidence, and not the text's intensity.
+            goal = _GOAL if isinstance(style, SentimentStyle) else _GOAL + panel.push
             on_the_line = float(softplus(torch.tensor(goal - (settings.classifier.limit or 0), dtype=torch.float64)))
             table = settings.classifier.model_copy(update={"limit": on_the_line})
             reason = f"{aim.labelling.guide.name} does not read it as {aim.name}"
-            throughout = aim.between_poles and not self._panel.just_crosses(self._options)
-            checks.append(_check(f"classifier{suffix}", Shortfall(referee.margins, goal), table, reason, throughout))
-            if isinstance(referee, ClassifierReferee) and throughout:
+            throughout = aim.between_poles and not panel.just_crosses(self._options)
+            shortfall = _OfStates(partial(self._shortfall, style, goal))
+            checks.append(_check(f"classifier{suffix}", shortfall, table, reason, throughout))
+            if isinstance(style, ClassifierStyle) and throughout:
                 tolerance = self._settings.experts.clauses.tolerance
-                clauses = Clauses(referee.margins, referee.reader, self._panel.resources.language, tolerance)
+                clauses = Clauses(style.margins, style.reader, panel.resources.language, tolerance)
                 checks.append(_check(f"clauses{suffix}", clauses, settings.clauses, f"part of it is not {aim.name}"))
-        return checks
+        return [replace(check, of_style=True) for check in checks]
+
+    def _shortfall(self, style: StyleModel, goal: float, states: Sequence[State]) -> Tensor:
+        readings = style.read([self._pair_of(state)[1] for state in states])
+        return softplus(goal - torch.tensor([reading.margin for reading in readings], dtype=torch.float64))
 
     def _reading(self) -> list[_Check]:
         """The critic where there is one. Otherwise, general models of fluency and likeness."""
-        panel, settings, first = self._panel, self._settings.checks, self._panel.referees[0]
-        resources = panel.resources
-        if resources.is_tone:
-            model, keeps = panel.tone_model(self._settings.models.tone), panel.keeps_meaning(self._options)
-            self._together = (*_OWN_DRAFTS, "classifier", "critic", "backwards", "lost", "invented", "contradicted")
-            checks = self._criticised(Critic.of_tone(model, panel.described, judges_meaning=keeps))
-            if keeps and not resources.styles[0].is_described:  # a description has no opposite that the model knows
-                old_style = next(label for label in first.aim.labelling.labels if label not in first.aim.wanted)
-                back = Critic.backwards(model, old_style)
-                checks.append(_check("backwards", back, settings.backwards, back.fault))
-            return checks
-        if panel.pole and (guide := resources.critic):
-            own = isinstance(first, PolarityReferee)
-            critic = Critic.of_sentiment(guide, panel.pole, panel.degree, resources.language, judges_style=own)
-            self.idiom = Idiom(guide, resources.language, settings.idiom.allowance)
-            self._together = ("edit_distance", "critic", "likelihood", "idiom", *["classifier"] * own)
+        panel, settings = self._panel, self._settings.checks
+        if guide := panel.critic:
+            own = not panel.readers  # or the style is the business of the user's classifier
+            meaning = bool(panel.pole) or panel.keeps_meaning(self._options)
+            unjudged = [*["style"] * (not own), *["meaning", "opposite"] * (not meaning)]
+            critic = Critic(guide, panel.request, [mark for mark in FAULTS if mark not in unjudged], self._pair_of)
+            likelihood = _OfStates(partial(critic.unlikelihood, allowance=settings.likelihood.allowance))
+            self.critic = critic
+            self.idiom = Idiom(guide, settings.idiom.allowance) if panel.pole and settings.idiom.weight else None
+            self._together = (
+                *_OWN_DRAFTS,
+                "critic",
+                *(["idiom"] if panel.pole else _ENTAILMENT),
+                *["classifier"] * own,
+            )
             return [
-                *self._criticised(critic),
-                _check("idiom", self.idiom, settings.idiom, "it does not read naturally"),
+                _check("critic", critic, settings.critic, critic.fault),
+                _check("likelihood", likelihood, settings.likelihood, "it is no plain rewrite"),
+                *([_check("idiom", self.idiom, settings.idiom, FAULTS["language"])] if self.idiom else []),
             ]
         checks = []
         if settings.fluency.weight:
@@ -202,14 +237,6 @@ class Checks:
             checks.append(_check("similarity", similarity, settings.similarity, "it says something else"))
         return checks
 
-    def _criticised(self, critic: Critic) -> list[_Check]:
-        settings, self.critic = self._settings.checks, critic
-        likelihood = _OfStates(partial(critic.unlikelihood, allowance=settings.likelihood.allowance))
-        return [
-            _check("critic", critic, settings.critic, critic.fault),
-            _check("likelihood", likelihood, settings.likelihood, "it is no plain rewrite"),
-        ]
-
     def _meaning(self) -> list[_Check]:
         resources, settings = self._panel.resources, self._settings.checks
         if not self._panel.keeps_meaning(self._options):
@@ -217,10 +244,7 @@ class Checks:
         if not resources.language.meaning:
             raise UsageError("--keep-meaning reads English only.")
         facts = SameFacts(resources.language)
-        checks = [_Check(Term("facts", facts, stage=_HARD), reason=facts.fault)]
-        if any(style.built_in == TOXICITY for style in resources.styles):
-            emptied = Term("substance", _OfStates(facts.emptied), stage=_HARD)
-            checks.append(_Check(emptied, 1, "nothing is left once the abuse is gone"))
+        checks = [_Check(Term("facts", facts, stage=_HARD), 1, facts.fault)]
         if settings.lost.weight or settings.invented.weight or settings.contradicted.weight:
             model = Entailment(resources.entailment)
             checks += [

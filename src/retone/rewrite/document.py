@@ -3,31 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain, repeat
-from typing import NamedTuple
 
 from retone.assembly.requests import check_text
 from retone.assembly.resources import Resources
 from retone.drafters.brief import Brief
 from retone.drafters.words.passage import with_unknown_frozen
 from retone.errors import UsageError
-from retone.guides.verdicts import quoted
 from retone.lattice.alignment import parts_of
-from retone.results import Edit, apply_edits
+from retone.results import Edit
 from retone.rewrite.checks import Fault
 from retone.rewrite.sentence import GIVEN, Rewrite
+from retone.rewrite.versions import Attempt, Version
 from retone.settings import MAX_SAMPLES, Request
 from retone.settings.schema import COLUMN, WORDS
-from retone.text.prose import messages_of, sentences_of
+from retone.styles.protocol import Reading
 from retone.text.words import kept_spans
 
-
-class Edited(NamedTuple):
-    output: str
-    edits: tuple[Edit, ...] = ()
-    explanation: tuple[Mapping[str, float], ...] = ()
-    drafter: str | None = None
-    faults: tuple[Fault, ...] = ()  # of its sentences
+_FOREIGN = Fault("it is not in English", binding=True, advice="For another language, name a classifier with --style.")
+_OUT_OF_EDITS = Fault("the limit on edits is spent", binding=True, advice="Raise --max-edits.")
 
 
 class Document:
@@ -35,29 +28,40 @@ class Document:
         """Raises `UsageError` for a request that cannot be run."""
         self.resources, self.request = resources, request
         text, options, settings = request.text, request.options, resources.settings
-        self._kept = [*kept_spans(text, options.keep, options.keep_regex), *(request.frozen or ())]
-        sentences = sentences_of(text, resources.language, [kind for kind, on in settings.protect if on], self._kept)
+        message = resources.read(text, [*kept_spans(text, options.keep, options.keep_regex), *(request.frozen or ())])
+        sentences = () if request.is_title and resources.spares_titles else message.sentences
         if settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(resources, sentence) for sentence in sentences]
-        if resources.is_tone:
-            sentences = messages_of(text, sentences)
-        spared = request.is_title and resources.spares_titles
-        self.sentences = [sentence for sentence in sentences if sentence.editable and not spared]
+        self.sentences = [sentence for sentence in sentences if sentence.editable]
+        self.message = message._replace(sentences=self.sentences)
         self._given = self._given_drafts()
         self.waiting: list[int] = []  # sentences that may yet be rewritten, the most telling first
         self.rewrites: dict[Brief, list[Rewrite]] = {}  # all different, best first
         self._drafted: list[dict[str, Sequence[str]]] = [{} for _ in self.sentences]
         self._signs: list[Edit] = []
+        self.unturned_signs: list[Edit] = []  # those that the limit on edits leaves
         self._wave = 1
-        self.owed: dict[int, str] = {}  # sentences that must be rewritten, whatever the classifier says, and why
+        self._owed: dict[int, Fault] = {}  # sentences that fail unless they are rewritten, each with why it is not yet
+        self._flagged: dict[int, float] = {}  # those and the doubtful ones, each with its margin
         self.optional: set[int] = set()  # those that are rewritten only to move the classifier
         self._spare: list[int] = []  # those of them, in order, that have not yet had every try
         self.desperate = False  # whether an optional sentence's rewrite is used although it fails a check
 
+    def flag(self, readings: Sequence[Reading], signs: Sequence[Edit]) -> None:
+        """Queue every sentence that a style flags, the furthest from its aim first."""
+        for number, reading in enumerate(readings):
+            if reading.flagged:
+                self._flagged[number] = min(reading.margin, self._flagged.get(number, reading.margin))
+            if reading.wrong or reading.foreign:
+                self._owed[number] = _FOREIGN if reading.foreign else _OUT_OF_EDITS
+        self.waiting = sorted(self._flagged, key=self._flagged.__getitem__)
+        self._wave = len(self.waiting)
+        self.turn_signs([*self._signs, *self.unturned_signs, *signs])
+
     def turn_signs(self, edits: Sequence[Edit]) -> None:
-        """Ratings, emoji and the like are turned by rule, unless they are kept."""
-        free = [edit for edit in edits if not any(edit.start < end and start < edit.end for start, end in self._kept)]
-        self._signs = free[: self.request.options.max_edits]
+        """Ratings, emoji and the like are turned by rule."""
+        self._signs = [*edits][: self.request.options.max_edits]
+        self.unturned_signs = [*edits][len(self._signs) :]
 
     def queue(self, against: Mapping[int, float], *, all_that_carry: bool) -> None:
         """Order these sentences by how far each leans against the aims, and leave out the neutral ones.
@@ -113,32 +117,13 @@ class Document:
     def mid_wave(self) -> bool:
         return self._wave > 0 and bool(self.waiting)
 
-    def optional_edits(self, rank: int) -> dict[Brief, list[Edit]]:
-        """Those of each optional sentence's rewrite of this rank, as edits to the whole text."""
-        chosen = self._chosen(rank).items()
-        return {brief: _placed(brief, one) for brief, one in chosen if brief.number in self.optional and one.edits}
-
-    def edited(self, rank: int = 0, without: Collection[Edit] = ()) -> Edited:
+    def version(self, rank: int = 0, without: Collection[Edit] = ()) -> Version:
         """The text with each sentence's rewrite of this rank, or its best where it has no such."""
-        explained: dict[Edit, Mapping[str, float]] = {}
-        drafters, faults = [], []
-        for brief, rewrite in self._chosen(rank).items():
-            own = zip(_placed(brief, rewrite), chain(rewrite.explanation, repeat({})), strict=False)
-            kept = {edit: changes for edit, changes in own if edit not in without}
-            explained |= kept
-            drafters += [rewrite.drafter] if kept and rewrite.drafter else []
-            if fault := rewrite.fault:
-                where = f"in {quoted(brief.sentence.text)}, " if len(self.sentences) > 1 else ""
-                faults.append(
-                    Fault(where + fault.reason, fault.binding and (bool(kept) or brief.number not in self.optional))
-                )
-        done = {brief.number for brief in self.rewrites}
-        faults += [Fault(why, binding=True) for index, why in self.owed.items() if index not in done]
-        signs = [s for s in self._signs if not any(s.start < e.end and e.start < s.end for e in explained)]
-        edits = tuple(sorted([*explained, *signs], key=lambda edit: (edit.start, edit.end)))
-        explanation = tuple(explained.get(edit, {}) for edit in edits if self.request.options.explain)
-        drafter = ", ".join(dict.fromkeys(drafters)) or ("signs" if signs else None)
-        return Edited(apply_edits(self.request.text, edits), edits, explanation, drafter, tuple(faults))
+        rewrites = {number: Rewrite(fault=fault) for number, fault in self._owed.items()}
+        rewrites |= {brief.number: found[rank if rank < len(found) else 0] for brief, found in self._used().items()}
+        attempts = [Attempt(n, self.sentences[n], rewrite).without(without) for n, rewrite in sorted(rewrites.items())]
+        needed = [one for one in attempts if one.edits or one.number in self._owed or one.number not in self.optional]
+        return Version(self.message, needed, self._signs)
 
     @property
     def ranks(self) -> range:
@@ -150,17 +135,16 @@ class Document:
         return 0 if index in self._spare else 1 if long_text and len(self.sentences) >= long_text else None
 
     def _used(self) -> dict[Brief, list[Rewrite]]:
-        """An optional sentence is better left than spoilt, while another may yet move the classifier."""
+        """A doubtful sentence is better left than spoilt. So is an optional one, while another may yet serve."""
 
         def usable(brief: Brief, rewrite: Rewrite) -> bool:
+            if brief.number in self._flagged and brief.number not in self._owed and brief.number not in self.optional:
+                return rewrite.fault is None
             spoilt = rewrite.edits and rewrite.fault and rewrite.fault.binding
             return self.desperate or brief.number not in self.optional or not spoilt
 
         in_order = sorted(self.rewrites.items(), key=lambda item: item[0].number)
         return {brief: own for brief, found in in_order if (own := [one for one in found if usable(brief, one)])}
-
-    def _chosen(self, rank: int) -> dict[Brief, Rewrite]:
-        return {brief: found[rank if rank < len(found) else 0] for brief, found in self._used().items()}
 
     def _given_drafts(self) -> list[dict[str, list[str]]]:
         """For each sentence, its part of the user's drafts: one from each column named, or else all as one."""
@@ -168,7 +152,7 @@ class Document:
         if isinstance(drafts, str) or not isinstance(drafts, Sequence) or len(drafts) > MAX_SAMPLES:
             raise UsageError(f"drafts must be a list of at most {MAX_SAMPLES} texts.")
         columns = [name for name in self.resources.settings.drafters if name.startswith(COLUMN)]
-        spans = [(sentence.start, sentence.start + len(sentence.text)) for sentence in self.sentences]
+        spans = [(sentence.start, sentence.end) for sentence in self.sentences]
         given: list[dict[str, list[str]]] = [{} for _ in spans]
         for number, draft in enumerate(drafts):
             check_text(draft, "draft")
@@ -176,7 +160,3 @@ class Document:
             for own, part in zip(given, parts_of(self.request.text, spans, draft), strict=True):
                 own.setdefault(name, []).append(part)
         return given
-
-
-def _placed(brief: Brief, rewrite: Rewrite) -> list[Edit]:
-    return [edit.shifted(brief.sentence.start) for edit in rewrite.edits]

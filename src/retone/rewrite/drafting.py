@@ -18,8 +18,6 @@ from retone.rewrite.checks import Checks
 from retone.rewrite.trials import Trial, Trials
 from retone.sampling import State
 from retone.settings import Options
-from retone.text.signs import face_spans
-from retone.text.words import kept_spans
 
 _SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
 _OF_THE_MOST = 0.5  # and its least share of what the most blamed word gains
@@ -76,15 +74,13 @@ class Drafting:
         return sorted((trial for trial in read if trial.score.energy < math.inf), key=lambda trial: trial.rank)
 
     def _alignment(self, brief: Brief) -> Alignment:
-        sentence, resources = brief.sentence, self._panel.resources
+        sentence, resources, styles = brief.sentence, self._panel.resources, self._panel.edited_styles
         if not (resources.is_tone or self._panel.keeps_meaning(self._options)):
             return Alignment(sentence.text, sentence.words)
-        if not any(aim.wanted == ["formal"] for aim in self._panel.aims):
-            return LiteralAlignment(sentence.text, sentence.words, restyles=False)
-        kept = kept_spans(sentence.text, self._options.keep, self._options.keep_regex)
-        faces = face_spans(sentence.text, resources.language)
-        loose = [start for start, end in faces if not any(start < last and first < end for first, last in kept)]
-        return LiteralAlignment(sentence.text, sentence.words, restyles=True, loose=loose)
+        mends = any(style.guide.rules.mends_capitals and style.label == style.guide.labels[1] for style in styles)
+        return LiteralAlignment(
+            sentence, resources.language, restyles=mends, checked=self._panel.keeps_meaning(self._options)
+        )
 
     def _settled(self, trials: Trials) -> bool:
         """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""
@@ -103,8 +99,8 @@ class Drafting:
     def _draft_again(self, sentences: Sequence[Trials], drafter: Drafter) -> None:
         """A draft that is half turned goes back to the drafter as the text to rewrite."""
         best = {trials: trial for trials in sentences for trial in trials.ranked()[:1]}
-        halfway = {trials: t.state.text for trials, t in best.items() if self.checks.misses_style(t.score)}
-        briefs = [replace(t.brief, sentence=t.brief.sentence._replace(text=text)) for t, text in halfway.items()]
+        halfway = {trials: t.edits for trials, t in best.items() if self.checks.misses_style(t.score)}
+        briefs = [replace(t.brief, sentence=t.brief.sentence.edited(edits)) for t, edits in halfway.items()]
         if briefs:
             self._check([*halfway], drafter, drafter.draft(briefs))
 

@@ -6,30 +6,29 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from retone.assembly.terms import Panel
-from retone.drafters.brief import Brief
 from retone.experts.closeness import words_in
-from retone.guides.verdicts import ClassifierReferee
 from retone.lattice.alignment import Hunk
 from retone.lattice.crossing import crossings
-from retone.lattice.slots import Lattice, each_edit, lattice_of
+from retone.lattice.slots import Lattice, lattice_of
 from retone.results import Edit, apply_edits
 from retone.rewrite.checks import Checks
 from retone.rewrite.document import Document
+from retone.rewrite.versions import Attempt
 from retone.sampling import State
+from retone.text.prose import Message
 
 _DOUBTFUL_PATHS = 12  # that may be refused before the search gives up
 
 
 def needless_edits(panel: Panel, document: Document, rank: int) -> frozenset[Edit]:
     """Of the optional edits in the version of this rank. Each of the first classifier's windows is searched alone."""
-    first, version = panel.referees[0], document.edited(rank)
-    assert isinstance(first, ClassifierReferee)
-    optional = document.optional_edits(rank)
-    if not optional or not all(referee.verdicts([version.output])[0].met for referee in panel.referees):
+    styles, version = panel.classifier_styles, document.version(rank)
+    optional = [attempt for attempt in version.attempts if attempt.number in document.optional and attempt.edits]
+    if not optional or not all(style.verdicts([version.message])[0].met for style in styles):
         return frozenset()
     needless: set[Edit] = set()
-    for start, end in first.windows(document.request.text):
-        inside = {brief: edits for brief, edits in optional.items() if start <= brief.sentence.start < end}
+    for start, end in styles[0].windows(document.request.text):
+        inside = [attempt for attempt in optional if start <= attempt.sentence.start < end]
         if inside:
             needless.update(_Window(panel, document, version.edits, inside, (start, end)).needless(rank))
     return frozenset(needless)
@@ -41,20 +40,20 @@ class _Window:
         panel: Panel,
         document: Document,
         edits: Sequence[Edit],
-        optional: dict[Brief, list[Edit]],
+        optional: Sequence[Attempt],
         span: tuple[int, int],
     ) -> None:
         self._panel, self._request, self._optional = panel, document.request, optional
         self._start, end = span
-        self._text, self._own = self._request.text[self._start : end], {e for row in optional.values() for e in row}
+        self._text, self._own = self._request.text[self._start : end], {e for one in optional for e in one.edits}
         self._fixed = [e for e in edits if self._start <= e.start and e.end <= end and e not in self._own]
         self._checks = Checks(panel.afresh(), self._request.options)
         self._reads_well = cache(self._check)
 
     def needless(self, rank: int) -> set[Edit]:
         """Under `verdict`, a sentence is turned whole or left."""
-        options, referees = self._request.options, self._panel.referees
-        slots = [slot for edits in self._optional.values() for slot in self._slots(edits, options.goal == "verdict")]
+        options, styles = self._request.options, self._panel.classifier_styles
+        slots = [slot for one in self._optional for slot in self._slots(one.edits, options.goal == "verdict")]
         lattice = Lattice(self._text, [[tuple(self._local(slot))] for slot in slots])
 
         def written(path: State) -> str:
@@ -62,15 +61,15 @@ class _Window:
 
         def margins(paths: Sequence[State]) -> list[float]:
             texts = [*map(written, paths)]
-            return [*map(min, zip(*(referee.margins(texts) for referee in referees), strict=True))]
+            return [*map(min, zip(*(style.margins(texts) for style in styles), strict=True))]
 
         whole, settings = lattice.path(self._local(sorted(self._own, key=_place))), self._panel.resources.settings
         found = crossings(whole, margins, (options.seed, self._request.row, rank), settings.crossing)
         for _, path in zip(range(_DOUBTFUL_PATHS), found, strict=False):
             kept = {edit for slot in path.changes_from(path.source) for edit in slots[slot]}
-            parts = {brief: tuple(e for e in edits if e in kept) for brief, edits in self._optional.items()}
-            if all(map(self._reads_well, parts, parts.values())) and all(
-                referee.verdicts([written(path)])[0].met for referee in referees
+            parts = [tuple(edit for edit in one.edits if edit in kept) for one in self._optional]
+            if all(map(self._reads_well, range(len(parts)), parts)) and all(
+                style.verdicts([Message(written(path), ())])[0].met for style in styles
             ):
                 return self._own - kept
         return set()
@@ -84,11 +83,12 @@ class _Window:
         tied = lattice_of(self._request.text, [hunks])
         yield from (tied.edits((units[-1],)) for units in tied.choices)
 
-    def _check(self, brief: Brief, edits: tuple[Edit, ...]) -> bool:
+    def _check(self, index: int, edits: tuple[Edit, ...]) -> bool:
         """A sentence with only some of its edits is a new draft."""
-        if not edits or len(edits) == len(self._optional[brief]):
+        sentence = self._optional[index].sentence
+        if not edits or len(edits) == len(self._optional[index].edits):
             return True
-        state = each_edit(brief.sentence.text, [edit.shifted(-brief.sentence.start) for edit in edits])
+        state = self._checks.state_of(sentence, [edit.shifted(-sentence.start) for edit in edits])
         fault = self._checks.scores([state], given=True)[0].fault
         return not (fault and fault.binding)
 

@@ -18,10 +18,11 @@ from retone.sampling import Energy, State
 from retone.settings import Options
 from retone.settings.schema import COLUMN, WORDS, is_url
 from retone.text.passage import Editable, Passage
+from retone.text.quotations import quoted
 
 GIVEN = "drafts"  # the drafter's name for a request's own drafts, where the settings name no column
 
-_RULES = ("limits", "closeness", "facts", "substance")  # they rule a state out or cost nothing, so they explain no edit
+_RULES = ("limits", "closeness", "facts")  # they rule a state out or cost nothing, so they explain no edit
 
 
 class Rewrite(NamedTuple):
@@ -30,6 +31,7 @@ class Rewrite(NamedTuple):
     explanation: Sequence[Mapping[str, float]] = ()
     drafter: str | None = None
     fault: Fault | None = None
+    soundness: float = 1.0  # the chance that the critic finds no fault in it, where there is a critic
 
 
 def rewrite(panel: Panel, briefs: Sequence[Brief], options: Options) -> list[list[Rewrite]]:
@@ -78,7 +80,9 @@ def _drafted(panel: Panel, names: Sequence[str], briefs: Sequence[Brief], option
         best = [trial for trial in best if trial.rank[0] < 2] or best[:1]
         energy, explain = drafting.checks.energy, undone if options.explain else None
         return [
-            _described(trials.each_edit(trial.edits), trial.drafter, energy, explain)._replace(fault=trial.score.fault)
+            _described(trials.each_edit(trial.edits), trial.drafter, energy, explain)._replace(
+                fault=trial.score.fault, soundness=drafting.checks.soundness(trial.score)
+            )
             for trial in best
         ] or [Rewrite(fault=Fault(_why_none(trials, options), binding=all(aim.between_poles for aim in panel.aims)))]
 
@@ -96,9 +100,8 @@ def _drafter(name: str, panel: Panel, options: Options) -> Drafter:
 def _why_none(trials: Trials, options: Options) -> str:
     if trials.ranked():
         return "an expert rules out every rewrite found"
-    faults = [trial.score.fault.reason for trial in trials.tried.values() if trial.score.fault]
-    if faults:
-        return f"the best draft is ruled out, as {faults[0]}"
+    for draft, fault in ((text, trial.score.fault) for text, trial in trials.tried.items() if trial.score.fault):
+        return f"the draft {quoted(draft)} is ruled out, as {fault.reason}"
     given = [draft for drafts in trials.brief.given.values() for draft in drafts]
     if given and not any(map(str.strip, given)):
         return "its draft is empty"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from retone.drafters.brief import Brief
 from retone.lattice.alignment import Alignment, Hunk
-from retone.lattice.slots import Lattice, each_edit, lattice_of
+from retone.lattice.slots import Lattice
 from retone.models.meter import METER
 from retone.results import Edit, TraceStep
 from retone.rewrite.checks import Checks, Score
@@ -71,7 +71,7 @@ class Trials:
         return self._lattice([self._hunks[t.state.text] for t in best]).path(best[0].edits) if best else None
 
     def each_edit(self, edits: Sequence[Edit]) -> State:
-        return each_edit(self.brief.sentence.text, edits)
+        return self._checks.state_of(self.brief.sentence, edits)
 
     def add(self, trial: Trial) -> None:
         if trial.state.text in self.tried or not trial.edits:
@@ -88,7 +88,4 @@ class Trials:
             brief.trace.append(TraceStep(brief.number, 0, *step, origin, score.fault.reason if score.fault else None))
 
     def _lattice(self, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
-        lattice = lattice_of(self.brief.sentence.text, drafts)
-        if self.brief.max_edits is not None:
-            self._checks.max_edits[lattice] = self.brief.max_edits
-        return lattice
+        return self._checks.lattice_of(self.brief.sentence, drafts, self.brief.max_edits)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
 
 from retone.server import limits
 from retone.server.styles import SamplerName
 from retone.settings import MAX_TEXT_CHARACTERS, Options, Request
+from retone.settings.request import OnFail
 from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
 _SHORTEST_COST = 20  # even an empty text takes a pass through the classifier
@@ -77,7 +78,8 @@ class TransferBody(Aimed):
     min_similarity: Share | None = None
     keep_meaning: bool | None = None
     """By default, only for the tone styles."""
-    on_fail: Literal["best", "original", "empty"] = "best"
+    on_fail: OnFail | None = None
+    """By default a sentence that fails is left as it was written. `best` uses its closest rewrite."""
     explain: bool = False
     """Give what each edit did to each expert's energy."""
     parts: bool = False

@@ -7,7 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 from retone.errors import FileError, UsageError
@@ -21,7 +21,7 @@ from retone.server.bodies import ExportBody, PartsBody, Upload
 from retone.server.limits import MAX_ROWS, Limits
 from retone.server.replies import Part, Parts, Passage
 
-Cutter = Callable[[str, bool], Sequence[int]]  # where each part begins, of a text that may be a title
+Cutter = Callable[[str, bool], Sequence[tuple[int, int]]]  # the parts of a text that may be a title
 
 _FORMATS = ("markdown", "html", "docx", "csv", "tsv", "text")
 _MARKUP_A_CHARACTER = {"docx": 100, "markdown": 5}  # the bytes that may be parsed for each character allowed
@@ -57,8 +57,8 @@ def exported(body: ExportBody, limits: Limits) -> bytes:
 
 def _passage(text: str, paragraph: Paragraph | None, cutter: Cutter) -> Passage:
     frozen, is_title = (paragraph.frozen, paragraph.is_title) if paragraph else ((), False)
-    cuts, parts = [*cutter(text, is_title), len(text)], []
-    for start, end in pairwise(cuts):
+    parts = []
+    for start, end in cutter(text, is_title):
         end = start + len(text[start:end].rstrip())
         parts += [Part(start=start, end=end)] * (start < end)
     return Passage(text=text, parts=parts, frozen=[Part(start=start, end=end) for start, end in frozen])

@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
-from retone.results import AimResult, Edit, Result, Status, TraceStep
+from retone.results import AimResult, Edit, Result, SentenceResult, Status, TraceStep
 
 
 class Reply(BaseModel):
@@ -28,6 +28,8 @@ class Sample(Reply):
     aims: list[AimResult]
     edits: list[Edit]
     """Applying these to `text` gives `output`. Offsets count Unicode code points."""
+    sentences: list[SentenceResult]
+    """Each that needed a rewrite."""
     windowed: bool = False
     error: str | None = None
     reason: str | None = None
@@ -112,7 +114,7 @@ class Part(Reply):
 class Passage(Reply):
     text: str
     parts: list[Part]
-    """What to send to `/v1/transfer`, each as one text: sentences, messages or paragraphs, as the style needs."""
+    """What to send to `/v1/transfer`, each as one text: sentences or paragraphs, as the style needs."""
     frozen: list[Part]
     """Code and links, to send as `keep_spans`."""
 

@@ -75,7 +75,7 @@ class Api:
 
     async def parts(self, body: PartsBody, request: Request) -> Parts:
         """Cut a text or a file into parts. Send them to `/v1/transfer` a few at a time, to have each as it finishes."""
-        cutter = partial(self._style(body).part_starts, body.aim)
+        cutter = partial(self._style(body).parts, body.aim)
         return await self._once(partial(parts_of, body, cutter, self.limits), request)
 
     async def export(self, body: ExportBody, request: Request) -> Response:

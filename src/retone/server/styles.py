@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 from retone.api import Retoner
 from retone.errors import UsageError
-from retone.guides.aims import OneWay, Plain
+from retone.guides.aims import Plain
 from retone.results import Result
 from retone.server.scheduler import Lane
 from retone.settings import Request, Style
 from retone.settings.presets import read_toml
 from retone.settings.styles import BUILT_IN, SENTIMENT
-from retone.text.prose import messages_of, sentences_of
-from retone.text.words import KINDS
 
 SamplerName = Literal["served", "paper", "mix-and-match"]
 
@@ -41,8 +40,9 @@ class ServedStyle:
     @property
     def targets(self) -> list[str]:
         """The aims to offer a person. Where labels do not exclude each other, losing one is an aim too."""
-        one_way = isinstance(self._labelling, OneWay) or self._labelling.style.built_in == "politeness"
-        labels = self.retoner.labels[one_way:]
+        style, labels = self._labelling.style, self.retoner.labels
+        if style.is_tone:
+            return [*(BUILT_IN[style.built_in].targets if style.built_in else labels[1:])]
         return [*labels, *(f"not:{label}" for label in labels if self._labelling.sigmoid)]
 
     def check_aim(self, to: str) -> None:
@@ -51,15 +51,14 @@ class ServedStyle:
         if not labelling.means_others(to):
             labelling.aim(to)
 
-    def part_starts(self, to: str, text: str, is_title: bool) -> list[int]:
-        """A built-in guide reads a sentence or a message at a time, and a classifier is given whole paragraphs."""
+    def parts(self, to: str, text: str, is_title: bool) -> list[tuple[int, int]]:
+        """The editor is given the writer's own sentences, and a classifier whole paragraphs."""
         resources = self.retoner._resources_for(to, "transfer")
         if is_title and resources.spares_titles:
             return []
         if isinstance(resources.labellings[0].guide, Plain):
-            return [0, *(gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text))]
-        sentences = [one for one in sentences_of(text, resources.language, KINDS) if one.editable]
-        return [0, *(part.start for part in (messages_of(text, sentences) if resources.is_tone else sentences)[1:])]
+            return [*pairwise([0, *(gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text)), len(text)])]
+        return [(sentence.start, sentence.end) for sentence in resources.read(text).sentences]
 
     def tones(self) -> dict[str, ServedStyle]:
         """The built-in tones, whose models load when they are first asked. None if the settings cannot run them."""

@@ -16,6 +16,7 @@ MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SAMPLES = 100
 MAX_TOKENS = 200
 
+OnFail = Literal["leave", "best", "original", "empty"]
 Task = Literal["transfer", "generate"]
 
 _ONLY_FOR = {
@@ -46,7 +47,7 @@ class Options(Table):
     max_edits: int | None = Field(default=None, ge=0)
     verify: str | None = None
     min_similarity: float | None = Field(default=None, ge=0, le=1)
-    on_fail: Literal["best", "original", "empty"] = "best"
+    on_fail: OnFail | None = None  # by default, the preset's
     explain: bool = False
     trace: bool = False
     tokens: int = Field(default=12, ge=1, le=MAX_TOKENS)

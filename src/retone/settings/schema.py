@@ -23,7 +23,7 @@ class Models(Table):
     reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, for the few trials that get furthest
     causal: str = "openai-community/gpt2"  # unless it is set, `generate` writes with the first drafter that is a model
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # with its adapter, it reads sentiment and marks drafts
+    guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # its editor reads sentiment, and marks drafts
     tone: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # the same for the tone styles and described ones
     entailment: str = "facebook/bart-large-mnli"  # needs the labels entailment and contradiction
 
@@ -143,7 +143,7 @@ class Drafts(Table):
     narrow_width: PositiveInt = 1  # the same in a long text, or for a sentence that others may stand in for
     long_text: PositiveInt | None = None  # in a text of so many sentences, each is steered at most once
     gap: NonNegativeFloat = 3  # nats behind the best at which a beam is given up
-    loyal_width: NonNegativeInt = 0  # further beams, which are held to the source
+    loyal_width: NonNegativeInt = 0  # further beams in the first round of steering, which are held to the source
     loyalty: NonNegativeFloat = 1  # the nats that these gain for each token copied, and lose for any other
     redrafts: NonNegativeInt = 2  # the most rounds of steering
     redraft_width: PositiveInt = 6  # of the first round, as is the gap. The second doubles both
@@ -205,7 +205,6 @@ class Checks(Table):
     critic: CheckTerm = CheckTerm(weight=9, limit=2)
     likelihood: AllowingTerm = AllowingTerm(weight=3.5, allowance=1.2)
     idiom: AllowingTerm = AllowingTerm(weight=1.6, allowance=3)
-    backwards: CheckTerm = CheckTerm()
     lost: CheckTerm = CheckTerm(weight=1, limit=3)
     invented: CheckTerm = CheckTerm(weight=1, limit=3)
     contradicted: CheckTerm = CheckTerm(weight=5, limit=0.7)
@@ -234,7 +233,8 @@ class Protect(Table):
     addresses: bool = True  # e-mail, and paths
     handles: bool = True
     placeholders: bool = True
-    markup: bool = True  # with code: fenced, indented or in tags
+    markup: bool = True  # with code: fenced, indented, bare or in tags
+    quoted: bool = True  # quoted speech, quoted replies and signatures
     emoji: bool = True
     abbreviations: bool = True
     unknown: bool = True  # in the word search, words that a model's tokenizer cannot spell
@@ -254,6 +254,7 @@ class Settings(Table):
     precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     batch_size: PositiveInt = 32  # rows, and sentences, that advance together
     shortcuts: bool = True  # false turns off caches and early rejection, for comparison
+    on_fail: Literal["leave", "best"] = "leave"  # what becomes of a sentence that fails, unless the call says
     drafters: Drafters = (WORDS,)
     models: Models = Models()
     drafts: Drafts = Drafts()

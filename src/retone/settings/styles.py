@@ -7,17 +7,38 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from retone.errors import UsageError
 
 DEFAULT_STYLE = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-SENTIMENT, TOXICITY = "sentiment", "toxicity"
+SENTIMENT = "sentiment"
+
+
+class StyleRules(NamedTuple):
+    """All that sets one of the editor's styles apart from another, but for its examples."""
+
+    labels: tuple[str, str]
+    is_tone: bool = True  # it is a way of saying the same thing, so a rewrite must keep the meaning
+    one_way: bool = False  # retone writes only toward the second label
+    offers_both: bool = False  # the editor was fitted to write toward both labels
+    skips_headings: bool = True  # a heading is no message, but it may be abusive or carry a verdict
+    mends_capitals: bool = False  # toward the second label, a text in lower case gains capitals
+    alias: str | None = None  # another name for the second label
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The aims to offer a person."""
+        return self.labels if self.offers_both else self.labels[1:]
+
+
 BUILT_IN = {
-    SENTIMENT: ("negative", "positive"),
-    TOXICITY: ("toxic", "non-toxic"),
-    "politeness": ("impolite", "polite"),
-    "formality": ("informal", "formal"),
+    SENTIMENT: StyleRules(("negative", "positive"), is_tone=False, offers_both=True, skips_headings=False),
+    "toxicity": StyleRules(("toxic", "non-toxic"), one_way=True, skips_headings=False, alias="neutral"),
+    "politeness": StyleRules(("impolite", "polite")),
+    "formality": StyleRules(("informal", "formal"), offers_both=True, mends_capitals=True),
+    "simplicity": StyleRules(("complex", "simple"), one_way=True),
+    "concision": StyleRules(("wordy", "concise"), one_way=True),
 }
 LIKE_THE_EXAMPLES = "like the examples"
 MAX_DESCRIPTION_CHARACTERS = 200
@@ -49,7 +70,7 @@ class Style:
     @property
     def is_tone(self) -> bool:
         """Whether it is a way of saying the same thing."""
-        return self.is_described or self.built_in not in (None, SENTIMENT)
+        return self.is_described or (self.built_in is not None and BUILT_IN[self.built_in].is_tone)
 
 
 def settled(style: Style) -> Style:
@@ -82,7 +103,7 @@ def first_that_fit(pairs: Sequence[tuple[str, str]]) -> Pairs:
 
 def _owner(aim: str) -> str | None:
     label = aim.strip().casefold().removeprefix("not:").strip()
-    return next((style for style, labels in BUILT_IN.items() if label in labels), None)
+    return next((style for style, rules in BUILT_IN.items() if label in rules.labels), None)
 
 
 def _description(given: str | None) -> str | None:

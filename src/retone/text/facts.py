@@ -1,4 +1,4 @@
-"""What a change of tone must not change, found with no model: figures, dates, names, denials, persons and questions."""
+"""What a change of tone must not change, found with no model: figures, dates, names, hedges, reasons and denials."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from retone.text.language import Language
-from retone.text.prose import sentences_of
+from retone.text.prose import read_message
 from retone.text.signs import face_spans
 from retone.text.tidy import joined
 from retone.text.words import KINDS
@@ -37,45 +37,60 @@ class Facts:
             text = text[:start] + " " * (end - start) + text[end:]
         text = joined(text)
         self.words = set(_TOKEN.findall(text.lower()))
+        self._inner_words = set(_TOKEN.findall(text.lower().rstrip(" .!?")))
         self.figures = {word for word in self.words if word[0].isdigit()}
+        self._spelt = {str(language.numbers[word]) for word in self.words & language.numbers.keys()}
         self.dates = self.words & self._rules["dates"]
         self.names: set[str] = set()
         self.refuses = False
         self.uses: dict[str, list[_Use]] = defaultdict(list)
-        for sentence in sentences_of(text, language, {*KINDS, "names"}):
-            frozen = (sentence.text[word.start : word.end] for word in sentence.words if not word.editable)
-            self.names |= {word.lower().partition("'")[0] for word in frozen if word.istitle() and word[-1].isalpha()}
+        for sentence in read_message(text, language, {*KINDS, "names"} - {"markup"}, longest=len(text) + 1).sentences:
+            names = (sentence.text[word.start : word.end] for word in sentence.words[1:] if word.guessed)
+            self.names |= {name.lower().partition("'")[0] for name in names if name.istitle() and name[-1].isalpha()}
             for use in self._uses(_TOKEN.findall(sentence.text.lower())):
                 self.uses[use.stem].append(use)
         self.denies = self._has_denial(self.words)
         self.asks = "?" in self.words or not self.words.isdisjoint(self._rules["requests"])
 
     def fault(self, new: Facts) -> str | None:
-        if self.figures != new.figures or self._amounts(new) != new._amounts(self):
-            return "it changes a number"
-        if not self.dates <= new.words or not all(new._may_stand_for(date, self) for date in new.dates):
-            return "it changes a date"
-        if not all(map(new._mentions, self.names)) or not all(new._may_stand_for(n, self) for n in new.names):
-            return "it changes a name"
-        shared = [(uses, new.uses[stem]) for stem, uses in self.uses.items() if stem in new.uses]
+        """A change that makes the rewrite false."""
+        if numbers := self._numbers(new) ^ new._numbers(self):
+            return f"it changes a number ({_listed(numbers)})"
+        if dates := (self.dates - new.words) | {date for date in new.dates if not new._may_stand_for(date, self)}:
+            return f"it changes a date ({_listed(dates)})"
+        names = {name for name in self.names if not new._mentions(name)}
+        if names := names | {name for name in new.names if not new._may_stand_for(name, self)}:
+            return f"it changes a name ({_listed({*map(str.title, names)})})"
+        shared = self._shared(new)
         if (self.refuses and not new.denies) or any(_reverses(a, b) or _reverses(b, a) for a, b in shared):
             return "it reverses a denial or a refusal"
+        return None
+
+    def doubt(self, new: Facts) -> str | None:
+        """A change that is usually wrong, though a sound rewrite sometimes needs it."""
+        for kind, what in (("hedges", "a hedge"), ("reasons", "a reason")):
+            stays = not new._inner_words.isdisjoint(self._rules[kind] | self._rules[f"soft_{kind}"])
+            if (found := self.words & self._rules[kind]) and not stays:
+                return f"it drops {what} ({_listed(found)})"
+        shared = self._shared(new)
         if any({_person(old), _person(now)} == {1, 2} for old, now in shared):
             return 'it confuses "I" and "you"'
         if shared and not new.asks and all(use.asked for old, _ in shared for use in old):
             return "it turns a question into a statement"
         return None
 
-    def keeps_a_word(self, new: Facts) -> bool:
-        return not self.uses.keys().isdisjoint(new.uses)
+    def _shared(self, new: Facts) -> list[tuple[list[_Use], list[_Use]]]:
+        return [(uses, new.uses[stem]) for stem, uses in self.uses.items() if stem in new.uses]
 
-    def _amounts(self, other: Facts) -> set[str]:
-        """The numbers in words. One may stand for the other text's "a couple"."""
-        own, others = (facts.words & self._rules["numbers"] for facts in (self, other))
-        return own if others or other.words.isdisjoint(self._rules["vague_amounts"]) else set()
+    def _numbers(self, other: Facts) -> set[str]:
+        """As figures. One in words may stand for the other text's "a couple"."""
+        stands_in = not other._spelt and not other.words.isdisjoint(self._rules["vague_amounts"])
+        return self.figures if stands_in else self.figures | self._spelt
 
     def _mentions(self, name: str) -> bool:
-        return any(word.partition("'")[0] in name.split("-") for word in self.words)
+        """Whether it has the name, or a longer word that the name is short for: "September" for "Sept"."""
+        parts = name.split("-")
+        return any(word.partition("'")[0] in parts or (len(name) > 2 and word.startswith(name)) for word in self.words)
 
     def _may_stand_for(self, word: str, source: Facts) -> bool:
         """Whether the source has it, or could be short for it or a slip: "tmrw", "fri", "calif"."""
@@ -106,6 +121,10 @@ class Facts:
                 self.refuses |= denied and modal and person == 1 and not asked
                 yield _Use(_ENDING.sub("", token), denied, near, person, asked)
                 denied, person, modal = False, None, False
+
+
+def _listed(words: Collection[str]) -> str:
+    return ", ".join(f'"{word}"' for word in sorted(words))
 
 
 def _reverses(one: list[_Use], other: list[_Use]) -> bool:

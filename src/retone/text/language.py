@@ -30,7 +30,16 @@ class Language:
         self.rating_words = frozenset(rules["rating_words"])
         self.rating_links = self.conjunctions.union(rules.get("rating_links", ()))
         self.cues: dict[str, str] = rules["cues"]
+        self.numbers: dict[str, int] = rules.get("numbers", {})
         self.meaning = {kind: frozenset(words.split()) for kind, words in rules.get("meaning", {}).items()}
+        self.spellings = [  # the British form, the American one, and the British letters
+            (
+                regex.compile(rf"(?i)\b(?:{stem}){ours}(?:{ending})\b"),
+                regex.compile(rf"(?i)\b({stem}){theirs}({ending})\b"),
+                ours,
+            )
+            for stem, ours, theirs, ending in rules.get("british_spellings", ())
+        ]
         self._vowel_sound = regex.compile(rules.get("vowel_sound", "(?!)"))
         self._profanity = regex.compile("|".join(rules["profanity"].split()))
         self._script = regex.compile(rf"\p{{{rules['script']}}}")

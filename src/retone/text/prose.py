@@ -1,52 +1,130 @@
-"""A text's sentences, each with its words and which of them may be edited."""
+"""A text's sentences, each with its words, which of them may be edited, and what a model is shown of it."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import regex
+
+from retone.results import Edit, apply_edits
+from retone.text.code_lines import code_lines
 from retone.text.language import Language
-from retone.text.sentences import LONGEST, sentence_spans
-from retone.text.words import Word, find_words, plain_form
+from retone.text.mail import quoted_lines, signature_lines
+from retone.text.quotations import quotation_spans
+from retone.text.sentences import LONGEST, line_spans, sentence_spans
+from retone.text.stand_ins import Span, merged, stand_ins
+from retone.text.words import KINDS, Word, code_spans, find_words, plain_form
+
+EVERYTHING = frozenset({*KINDS, "names", "quoted"})  # that can be protected
+
+_CONTEXT = 400  # characters. After so many the context starts afresh, so that a long text costs no more for each line
+_OPENING_HANDLES = regex.compile(r"^\W?(?:@\w+\s*)+")  # the sentence itself begins after them
+_INITIALS = regex.compile(r"(?r)(?<=[.!?] +)[-–—~]+ ?\p{L}+(?=\s*\Z)")  # a name signed on the last line of prose
 
 
 class Sentence(NamedTuple):
     start: int
     text: str
-    words: Sequence[Word]  # offsets into `text`
+    words: Sequence[Word] = ()  # offsets into `text`
+    stand_ins: Sequence[Edit] = ()  # the edits that hide its code, quotations and kept text
+    before: tuple[str, ...] = ()  # the sentences that it is read after, as they are shown
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
 
     @property
     def editable(self) -> bool:
         return any(word.editable for word in self.words)
 
+    @property
+    def shown(self) -> str:
+        return apply_edits(self.text, self.stand_ins)
 
-def sentences_of(
-    text: str, language: Language, protect: Collection[str], kept: Sequence[tuple[int, int]] = ()
-) -> list[Sentence]:
-    """Every sentence. The kinds in `protect`, which may hold "names", and the `kept` spans are frozen."""
-    words = find_words(text, protect, kept)
-    starts, sentences = [word.start for word in words], []
-    for start, end in sentence_spans(text, language.code):
+    def edited(self, edits: Sequence[Edit]) -> Sentence:
+        """A rewrite of it, to be read in the same context. Its words are not found again."""
+        moved = [
+            one.shifted(sum(len(edit.new) - len(edit.old) for edit in edits if edit.end <= one.start))
+            for one in self.stand_ins
+            if not any(edit.start < one.end and one.start < edit.end for edit in edits)
+        ]
+        return Sentence(self.start, apply_edits(self.text, edits), (), tuple(moved), self.before)
+
+
+class Message(NamedTuple):
+    text: str
+    sentences: Sequence[Sentence]  # those with something to edit
+    hidden: Sequence[Span] = ()  # all of the text that is neither edited nor judged
+
+    def hides(self, position: int) -> bool:
+        return any(start <= position < end for start, end in self.hidden)
+
+    def edited(self, edits: Sequence[Edit], rewrites: Mapping[int, Sentence]) -> Message:
+        """After these edits, which turn some sentences into the `rewrites` that are given by their numbers."""
+
+        def moved(position: int) -> int:
+            return position + sum(len(edit.new) - len(edit.old) for edit in edits if edit.end <= position)
+
+        sentences = [rewrites.get(number, sentence) for number, sentence in enumerate(self.sentences)]
+        return Message(apply_edits(self.text, edits), sentences, [(moved(a), moved(a) + b - a) for a, b in self.hidden])
+
+
+def read_message(
+    text: str,
+    language: Language,
+    protect: Collection[str] = EVERYTHING,
+    kept: Sequence[Span] = (),
+    longest: int = LONGEST,
+) -> Message:
+    """The writer's own prose. The kinds in `protect` and the `kept` spans are frozen."""
+    skipped = merged(_skipped_lines(text, language, protect))
+    prose = _blanked(text, skipped)
+    quoted = [*quotation_spans(prose), *_signed(prose)] if "quoted" in protect else []
+    unread = merged([*kept, *quoted, *code_spans(prose, protect)])
+    words = find_words(prose, protect, [*kept, *quoted])
+    starts, unread_starts = [word.start for word in words], [start for start, _ in unread]
+    sentences: list[Sentence] = []
+    before: tuple[str, ...] = ()
+    for start, end in sentence_spans(_unbroken(prose, quoted), language.code, longest):
         inside = words[bisect_left(starts, start) : bisect_left(starts, end)]
         own = [word._replace(start=word.start - start, end=word.end - start) for word in inside if word.end <= end]
-        sentence = Sentence(start, text[start:end], own)
-        sentences.append(_with_names_frozen(sentence, language) if "names" in protect else sentence)
-    return sentences
+        near = unread[max(bisect_left(unread_starts, start) - 1, 0) : bisect_left(unread_starts, end)]
+        spans = [(max(first, start) - start, min(last, end) - start) for first, last in near if start < last]
+        sentence = Sentence(start, text[start:end], own, stand_ins(text[start:end], spans), before)
+        sentence = _with_names_frozen(sentence, language) if "names" in protect else sentence
+        if sentence.editable:
+            sentences.append(sentence)
+            before = (*before, sentence.shown) if sum(map(len, before)) < _CONTEXT else (sentence.shown,)
+    if sentences[1:] and (last := sentences[-1]).text.isalpha() and "\n" in text[sentences[-2].end : last.start]:
+        sentences[-1] = last._replace(stand_ins=(Edit(0, len(last.text), last.text, last.text.title()),))  # as a name
+    return Message(text, sentences, merged([*skipped, *unread]))
 
 
-def messages_of(text: str, sentences: Sequence[Sentence]) -> list[Sentence]:
-    """The editable sentences, with those that follow each other on a line joined as far as `LONGEST` allows."""
-    messages: list[Sentence] = []
-    for sentence in filter(lambda sentence: sentence.editable, sentences):
-        last, end = messages[-1] if messages else None, sentence.start + len(sentence.text)
-        if last and end - last.start <= LONGEST and not text[last.start + len(last.text) : sentence.start].strip(" "):
-            shift = sentence.start - last.start
-            words = [word._replace(start=word.start + shift, end=word.end + shift) for word in sentence.words]
-            messages[-1] = Sentence(last.start, text[last.start : end], [*last.words, *words])
-        else:
-            messages.append(sentence)
-    return messages
+def _skipped_lines(text: str, language: Language, protect: Collection[str]) -> Iterator[Span]:
+    """Quoted replies, lines of code, and signatures."""
+    spans = line_spans(text)
+    lines = [text[start:end] for start, end in spans]
+    numbers = code_lines(lines) if "markup" in protect else set()
+    if "quoted" in protect:
+        for find in (quoted_lines, signature_lines):
+            numbers |= find(["" if number in numbers else line.strip() for number, line in enumerate(lines)], language)
+    return (spans[number] for number in numbers)
+
+
+def _signed(text: str) -> list[Span]:
+    return [found.span()] if (found := _INITIALS.search(text, max(len(text.rstrip()) - LONGEST, 0))) else []
+
+
+def _blanked(text: str, spans: Sequence[Span]) -> str:
+    return apply_edits(text, [Edit(start, end, "", " " * (end - start)) for start, end in spans])
+
+
+def _unbroken(text: str, quotations: Sequence[Span]) -> str:
+    """The text with no place for a sentence to end inside a quotation, but at its close."""
+    insides = [(start + 1, end - 2) for start, end in merged(quotations) if end - start > 3]
+    return apply_edits(text, [Edit(a, b, "", regex.sub(r"[.!?]", ",", text[a:b])) for a, b in insides])
 
 
 def _with_names_frozen(sentence: Sentence, language: Language) -> Sentence:
@@ -68,7 +146,7 @@ def _with_names_frozen(sentence: Sentence, language: Language) -> Sentence:
         return sentence.text[sentence.words[left].end : sentence.words[left + 1].start] == " "
 
     def is_name(at: int) -> bool:
-        before = sentence.text[: sentence.words[at].start].rstrip()
+        before = _OPENING_HANDLES.sub("", sentence.text[: sentence.words[at].start]).rstrip()
         stressed = plain[at - 1] in language.copulas or language.leans_on_next(plain[at - 1])
         return capital[at] and (joined(at - 1) or joined(at) or (before[-1:].isalnum() and not stressed))
 

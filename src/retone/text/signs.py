@@ -11,7 +11,7 @@ import regex
 from retone.results import Edit, apply_edits
 from retone.text.language import Language
 from retone.text.tidy import RECENT
-from retone.text.words import KINDS, with_letters_for_code, without_code
+from retone.text.words import KINDS, without_code
 
 SIGNS = (
     r"(?P<stars>(?:[★⭐]\uFE0F?){1,10}☆{0,10})"
@@ -67,9 +67,9 @@ def face_spans(text: str, language: Language) -> list[tuple[int, int]]:
 
 @lru_cache(RECENT)
 def words_alone(text: str, language: Language) -> str:
-    """What a reading of the words should see. Signs are turned by rule and would sway it, and code would puzzle it."""
+    """The text without its signs, which are turned by rule and would sway a reading of its words."""
     blanks = [Edit(sign.start, sign.start + len(sign.text), sign.text, "") for sign in find_signs(text, language)]
-    return with_letters_for_code(apply_edits(text, blanks)).lstrip("-*+•># ")  # a list item or a heading
+    return apply_edits(text, blanks)
 
 
 def _sign(match: regex.Match[str], language: Language) -> Sign | None:

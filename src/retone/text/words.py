@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import cycle
 from typing import NamedTuple
 
 import regex
@@ -24,10 +23,12 @@ KINDS = {
     r"|(?<![\w.-])[\w-]{1,80}\.(?:pdf|txt|csv|docx?|xlsx?|png|jpe?g|py|js|json|html?|zip|exe)\b",
     "handles": r"(?<![\w&])[@#]+\w+",
     "placeholders": r"\{\{[^{}\n]{0,200}\}\}|\$?\{[^{}\n]{0,200}\}|%\(\w{1,80}\)[a-z]|%[sdf]\b|\$[A-Za-z_]\w*"
-    r"|\[[A-Z][A-Z0-9_ ]{0,40}\]|(?<!\w)[^\W_]*+_\w*",
+    r"|(?<!\])\[[A-Za-z][\w ]{0,40}\](?![(\[:])|(?<!\w)[^\W_]*+_\w*(?:\.[a-z_]\w+)*(?:\(\))?",
     "markup": r"(?s:```.{0,5000}?```|~~~.{0,5000}?~~~|<!--.{0,2000}?-->)"
     r"|(?is:<(?P<tag>code|pre|kbd|samp|tt|script|style)\b[^<>]{0,500}>.{0,5000}?</(?P=tag)>)"
-    r"|(?<=\n\r?\n(?: {4}|\t))[^\n]++(?:\n\s{0,80}(?<=\n {4,80}|\n\t{1,20})[^\n]++)*+"  # an indented block
+    # Bare code: a call, a name with dots, colons or an arrow, and a command's flag.
+    r"|(?<![\w.])(?:\w{1,40}(?:\.|::|->)){0,8}[A-Za-z]\w{0,60}\((?!e?s\))(?:[^()\s]{0,80}|[^()\n]{0,80}[\"=_][^()\n]{0,80})\)"
+    r"|(?<![\w.])(?:[A-Za-z]\w{1,40}(?:\.(?=[a-z]\w)|::|->)){1,8}\w{2,60}|(?<!\S)--[a-z][\w-]{0,40}"
     r"|(?<=\])\[[^\[\]\n]{1,200}\]|(?<![^\n])\[[^\[\]\n]{1,200}\]:[ \t]+\S*[/.#]\S[^\n]*"  # a link's label
     r"|`[^`\n]{1,300}`(?!`)|</?[A-Za-z|][^<>\n]{0,500}>|&#?\w{1,10};"
     r"|(?<=\])\([^()\s]{1,500}\)|\[/?(?:b|i|u|url|img|quote|code)\b[^\]\n]{0,300}\]|\\[A-Za-z]+",
@@ -87,29 +88,17 @@ def find_words(text: str, protect: Collection[str], kept: Sequence[tuple[int, in
     return words
 
 
+def code_spans(text: str, kinds: Collection[str] = KINDS) -> list[tuple[int, int]]:
+    """Where the text has code, markup, addresses and placeholders, of these kinds."""
+    return [match.span() for match in _protected(text) if match.lastgroup in kinds and match.lastgroup not in _PROSE]
+
+
 def without_code(text: str) -> str:
-    """The text with a space for each character of its code, markup, addresses and placeholders."""
-    return _code_replaced(text, lambda match: " " * len(match[0]))
-
-
-def with_letters_for_code(text: str) -> str:
-    """X, Y and Z stand for what `without_code` blanks. A tag that only wraps words goes."""
-    letters = cycle("XYZ")
-
-    def stand_in(match: regex.Match[str]) -> str:
-        wraps = text[match.start() - 1 : match.start()].isalnum() or text[match.end() : match.end() + 1].isalnum()
-        return "" if wraps else next(letters)
-
-    return _code_replaced(text, stand_in)
-
-
-def _code_replaced(text: str, stand_in: Callable[[regex.Match[str]], str]) -> str:
-    parts, position = [], 0
-    for match in _protected(text):
-        if match.lastgroup not in _PROSE:
-            parts += [text[position : match.start()], stand_in(match)]
-            position = match.end()
-    return "".join(parts) + text[position:]
+    """The text with a space for each character in its `code_spans`."""
+    characters = list(text)
+    for start, end in code_spans(text):
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
 
 
 def kept_spans(text: str, literals: Sequence[str], patterns: Sequence[str]) -> list[tuple[int, int]]:

@@ -51,8 +51,13 @@ class EditFlags:
         _edit("--keep-meaning/--no-keep-meaning", None, "Hold a rewrite to the text's facts; by default, for a tone."),
     ] = None
     on_fail: Annotated[
-        Literal["best", "original", "empty"] | None,
-        _edit("--on-fail", "WHAT", "Write the best, original or empty on failure. By default, best but in a document."),
+        Literal["leave", "best", "original", "empty"] | None,
+        _edit(
+            "--on-fail",
+            "WHAT",
+            "leave (the default) keeps a sentence that fails as it was; best uses its closest rewrite; "
+            "original and empty write the whole text unchanged, or nothing.",
+        ),
     ] = None
     diff: Annotated[bool, _edit("--diff", None, "Print the edits to a text file as a unified diff.")] = False
     explain: Annotated[bool, _edit("--explain", None, "Show what each edit did to each expert's energy.")] = False
@@ -80,7 +85,6 @@ def transfer(
     reading: ReadFlags,
 ) -> None:
     """Rewrite texts toward a style, with as few edits as it takes."""
-    from retone.cli.destination import edits_in_place
     from retone.cli.job import Job
     from retone.cli.loading import listed_in, options_of
     from retone.cli.loop import run_job
@@ -94,7 +98,7 @@ def transfer(
         min_similarity=edit.min_similarity,
         keep_meaning=edit.keep_meaning,
         goal=edit.goal,
-        on_fail=edit.on_fail or ("original" if edits_in_place(files, edit.diff) else "best"),
+        on_fail=edit.on_fail,
         explain=edit.explain,
         trace=files.trace is not None,
     )

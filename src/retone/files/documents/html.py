@@ -16,7 +16,10 @@ _INLINE = CODE_TAGS | {
     *("a", "abbr", "b", "bdi", "bdo", "big", "br", "cite", "data", "del", "dfn", "em", "font", "i", "img", "ins"),
     *("mark", "q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "u", "wbr"),
 }
-_NOT_PROSE = {"script", "style", "pre", "textarea", "template", "svg", "math", "select", "title", "xmp", "iframe"}
+_NOT_PROSE = {
+    *("script", "style", "pre", "textarea", "template", "svg", "math", "select", "title", "xmp", "iframe"),
+    "blockquote",  # someone else's prose
+}
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "th", "caption", "legend", "label", "button", "dt", "summary"}
 _TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}"
 _SPECIAL = re.compile(rf"(?P<space>[ \t\r\n\f]{{2,}}|[\t\r\n\f])|(?P<template>{_TEMPLATE})|&#?\w+;?")

@@ -1,4 +1,4 @@
-"""A Markdown file's prose: its paragraphs, headings and table cells."""
+"""A Markdown file's prose: its paragraphs, headings and table cells, outside block quotes."""
 
 from __future__ import annotations
 
@@ -35,8 +35,10 @@ class Markdown(Markup):
         text, starts = text.replace("\0", "\ufffd"), [*self._source.starts, len(text)]
         self._links: dict[str, Any] = {}
         tokens, done = _BLOCKS.parse(text, self._links), 0
+        quotes = 0  # how many block quotes are open
         for opening, token in pairwise(tokens):
-            if token.type != "inline" or not token.content or not token.map:
+            quotes += opening.nesting * (opening.tag == "blockquote")
+            if token.type != "inline" or quotes or not token.content or not token.map:
                 continue
             in_table = opening.tag in ("th", "td")
             lines = [line.lstrip(" \t") for line in token.content.replace("|", "\\|" if in_table else "|").split("\n")]

@@ -66,6 +66,7 @@ def _result_types(arrow: Any) -> dict[str, Any]:
     """The types of the result fields that are not strings."""
     text, whole, real, flag = arrow.string(), arrow.int64(), arrow.float64(), arrow.bool_()
     aim = {"style": text, "target": text, "probability_before": real, "probability_after": real, "met": flag}
+    sentence = {"start": whole, "end": whole, "status": text, "confidence": real, "reason": text, "suggestion": text}
     return {
         "row": whole,
         "sample": whole,
@@ -73,6 +74,7 @@ def _result_types(arrow: Any) -> dict[str, Any]:
         "probability_after": real,
         "aims": arrow.list_(arrow.struct(aim)),
         "edits": arrow.list_(arrow.struct({"start": whole, "end": whole, "old": text, "new": text})),
+        "sentences": arrow.list_(arrow.struct(sentence)),
         "windowed": flag,
         "warnings": arrow.list_(text),
     }

@@ -78,7 +78,7 @@ export class RewriteView {
     const { parts, settings } = state.rewrite.review;
     const spans = indices.flatMap((index, row) => parts[index].keep.map((span) => ({ ...span, row })));
     if (spans.length > this.limits.list_entries) throw new Error("Too many words are locked. Unlock some.");
-    const body = { texts: indices.map((index) => parts[index].text), ...settings, samples, keep_spans: spans, parts: true };
+    const body = { texts: indices.map((index) => parts[index].text), ...settings, samples, keep_spans: spans, parts: true, on_fail: "best" };
     const { results } = await call("transfer", body, signal);
     let { review } = state.rewrite;
     indices.forEach((index, row) => {

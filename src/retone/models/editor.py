@@ -1,0 +1,64 @@
+"""The editor: a language model whose adapter says if a sentence is in a style, rewrites it, and marks a rewrite."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from retone.errors import ModelError
+from retone.models.adapter import Adapter
+from retone.models.editor_lines import ANSWERS, MARKS, PREAMBLE, VERDICTS, Lines
+from retone.models.editors import editor_folder, has_editor
+from retone.models.engines import load_engine
+from retone.models.language_model import LanguageModel, Marked
+from retone.models.runtime import Runtime
+from retone.models.shared import shared
+
+Passage = Sequence[str]  # a sentence, after those that it is read with
+
+_REVIEWS = (
+    "Sentences from customer reviews, good and bad:\n\n"
+    "The staff could not have been more helpful.\nI wouldn't waste my money on it again.\n"
+)
+
+
+class Editor:
+    """It reads the `examples` before each message. The model loads when it is first asked."""
+
+    def __init__(self, name: str, runtime: Runtime, examples: str = "") -> None:
+        if not has_editor(name):
+            raise ModelError(f"retone has no editor for {name}, so it cannot be models.guide or models.tone.")
+        self.name, self._runtime, self._examples = name, runtime, examples
+
+    @cached_property
+    def model(self) -> LanguageModel:
+        engine, adapter = shared(load_engine, self.name, self._runtime), Adapter.read(editor_folder(self.name))
+        return LanguageModel(engine, adapter, PREAMBLE + self._examples, ANSWERS)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.model.encode)
+
+    @cached_property
+    def _unadapted(self) -> LanguageModel:
+        return LanguageModel(shared(load_engine, self.name, self._runtime), preamble=_REVIEWS)
+
+    def verdicts(self, passages: Sequence[Passage], style: str) -> Tensor:
+        """[passages, verdicts]: the probability of each of `VERDICTS`."""
+        scores = self.model.score([self.lines.question(passage, style) for passage in passages])
+        found = torch.tensor([answers[: len(VERDICTS)] for _, answers in scores], dtype=torch.float64)
+        return found.view(-1, len(VERDICTS)).softmax(1)
+
+    def marks(self, passages: Sequence[Passage], rewrites: Sequence[str], style: str) -> list[Marked]:
+        """Each rewrite, as a draft for its passage's last sentence."""
+        requests = [self.lines.request(passage, style) for passage in passages]
+        return self.model.marked(requests, [*map(self.lines.rewrite, rewrites)], MARKS)
+
+    def surprisals(self, sentences: Sequence[str]) -> list[list[tuple[str, float]]]:
+        """Each token and its surprisal, to the model without its adapter, which has a better ear for idiom."""
+        rows, spell = [self.lines.trunk([text]) for text in sentences], self.model.tokens.tokenizer.decode
+        scores = self._unadapted.score(rows)
+        return [list(zip(map(spell, row), found, strict=True)) for row, (found, _) in zip(rows, scores, strict=True)]

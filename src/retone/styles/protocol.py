@@ -1,0 +1,56 @@
+"""What the rest of retone asks of a style."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from retone.guides.aims import Aim
+from retone.results import Edit
+from retone.text.prose import Message, Sentence
+
+
+class Verdict(NamedTuple):
+    """How a whole text stands toward an aim."""
+
+    probability: float
+    fault: str | None  # why the aim is not met
+    windowed: bool = False
+    neutral: bool = False  # it has no style to turn
+
+    @property
+    def met(self) -> bool:
+        return self.fault is None
+
+
+class Reading(NamedTuple):
+    """How one sentence stands toward an aim."""
+
+    probability: float  # that it meets the aim
+    margin: float  # how far past the aim's threshold it is, in logits
+    flagged: bool = False  # it is worth a rewrite, whatever the rest of its text is like
+    wrong: bool = False  # it is flagged so surely that its text fails unless it is rewritten
+    foreign: bool = False  # it is in a language that the style cannot read
+    neutral: bool = False  # it has no style to turn
+
+
+class StyleModel(ABC):
+    """One aim's view of sentences and of whole texts. It remembers what it has read, so it serves one batch."""
+
+    def __init__(self, aim: Aim) -> None:
+        self.aim = aim
+
+    @abstractmethod
+    def read(self, sentences: Sequence[Sentence]) -> list[Reading]: ...
+
+    @abstractmethod
+    def verdicts(self, messages: Sequence[Message]) -> list[Verdict]: ...
+
+    def margins(self, texts: Sequence[str]) -> list[float]:
+        """Of texts that are each read alone."""
+        return [reading.margin for reading in self.read([Sentence(0, text) for text in texts])]
+
+    def turned_signs(self, message: Message) -> list[Edit]:
+        """The edits that turn each rating, emoji, emoticon and hashtag that is against the aim."""
+        return []

@@ -1,0 +1,52 @@
+"""Finding the lines of a message that are code: fenced, indented, or pasted bare among the prose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import regex
+from markdown_it import MarkdownIt
+
+_BLOCKS = MarkdownIt("zero").enable(["code", "fence", "list"]).disable(["inline", "text_join"])
+_STATEMENT = regex.compile(
+    r"\$ |//|/\*|#(?:include|define|if|endif|!)|Traceback \(|File \".*\", line \d|at [\w$.<>]+ ?\(.*\)$"
+    r"|[A-Z]\w*(?:Error|Exception): |(?:from [\w.]+ )?import [\w.*]+(?:, \w+)*(?: as \w+)?;?$"
+    r"|(?:\w+ )?[\w.\[\]$]+ ?[-+*:]?= ?(?:\S+$|[\"'\[{]|[\w.]+\()|.*(?:\) ?\{|[)\]];|; ?\})$|return\b.*;$"
+    r"|(?:if|elif|for|while|def|class|with|else|try|except)\b(?:.*[(=<>\[_.].*| \w+ in \w+| [A-Z]\w*)?:$"
+)
+_SYMBOL = regex.compile(r"[={}|\\]|\w[(\[]|\( |::|->|&&|;$")
+_PLAIN_WORD = regex.compile(r"[(\"'*]*(?:[@#]\w+|\p{L}\p{Ll}*|\p{Lu}+)(?:['’/-]\p{L}+)*[)\"'*]*[.,;:!?]*")
+_INLINE = regex.compile(r"`[^`]+`|\{+\w+\}+|\w+://\S+")  # code in these forms sits inside prose
+_LONGEST_STATEMENT = 300  # characters
+
+
+def code_lines(lines: Sequence[str]) -> set[int]:
+    """A text that only begins with an indent is prose."""
+    found = {number for number, line in enumerate(lines) if _is_bare_code(line.strip())}
+    if any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines):
+        for block in _BLOCKS.parse("\n".join(lines)):
+            if block.map and (block.type == "fence" or (block.type == "code_block" and any(lines[: block.map[0]]))):
+                found.update(range(*block.map))
+    for number in (*range(len(lines)), *reversed(range(len(lines)))):
+        if not found.isdisjoint((number - 1, number + 1)) and _continues_code(lines[number]):
+            found.add(number)
+    return found
+
+
+def _continues_code(line: str) -> bool:
+    """A short indented line, such as " pass", that does not read as a sentence."""
+    words = line.split()
+    return bool(words) and line[0].isspace() and len(words) <= 4 and not (words[0].istitle() or line[-1] in ".!?")
+
+
+def _is_bare_code(line: str) -> bool:
+    """It has the form of a statement, or it has code's symbols and is less than half plain words."""
+    if len(line) <= _LONGEST_STATEMENT and _STATEMENT.match(line) and not _reads_as_prose(line, least=0.75):
+        return True
+    return _SYMBOL.search(_INLINE.sub("x", line)) is not None and not _reads_as_prose(line, least=0.5, words=1)
+
+
+def _reads_as_prose(line: str, least: float, words: int = 8) -> bool:
+    """Whether it has so many words, and at least this share of them are plain ones."""
+    chunks = _INLINE.sub("x", line).split()
+    return len(chunks) >= words and sum(bool(_PLAIN_WORD.fullmatch(chunk)) for chunk in chunks) >= least * len(chunks)

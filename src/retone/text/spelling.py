@@ -1,0 +1,17 @@
+"""Keeping a writer's British spelling, which a language model tends to turn American."""
+
+from __future__ import annotations
+
+from retone.text.language import Language
+
+
+def in_spelling_of(source: str, draft: str, language: Language) -> str:
+    """The draft in British spelling, if the source has some. A word that the source itself has is left."""
+    if not any(british.search(source) for british, _, _ in language.spellings):
+        return draft
+    for _, american, letters in language.spellings:
+        draft = american.sub(
+            lambda word, letters=letters: word[0] if word[0] in source else word[1] + letters + word[2],  # type: ignore[misc]
+            draft,
+        )
+    return draft

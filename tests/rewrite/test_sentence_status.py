@@ -1,0 +1,133 @@
+"""Flagging and each sentence's status, with a scripted editor in place of the model."""
+
+import json
+
+import pytest
+import torch
+
+from retone import Retoner
+from retone.drafters.local import LocalDrafter
+from retone.models.editor import Editor
+from retone.models.editor_lines import MARKS
+from retone.models.editors import editor_folder, pinned_revision
+from retone.models.language_model import Marked
+from retone.models.locating import cache_first
+from retone.results import apply_edits
+
+DRAFTS = {
+    "Fix this stupid bug.": "Fix this bug.",
+    "The log is long, and you are a stupid fool.": "The log is long, and you are a fool.",
+    "Your stupid patch is late.": "Your patch is early.",
+    "It is odd.": "It is early.",
+}
+
+
+class Script:
+    def __init__(self):
+        self.read, self.drafted, self.redrafted = [], [], []
+
+    def verdicts(self, passages, style):
+        self.read += [tuple(passage) for passage in passages]
+        return torch.tensor([self._verdict(passage[-1]) for passage in passages], dtype=torch.float64)
+
+    def _verdict(self, text):
+        no = 0.99 if "stupid" in text or "fool" in text else 0.4 if "odd" in text else 0.01
+        return [0, 0, 0, 1] if "estúpido" in text else [no, 1 - no, 0, 0]
+
+    def marks(self, passages, rewrites, style):
+        marks = ["meaning" if "early" in rewrite else "good" for rewrite in rewrites]
+        return [Marked(1.0, {name: 0.96 if name == mark else 0.01 for name in MARKS}) for mark in marks]
+
+    def draft(self, briefs):
+        self.drafted += [brief.sentence.text for brief in briefs]
+        return [[DRAFTS[brief.sentence.text]] for brief in briefs]
+
+    def redraft(self, briefs, blamed, attempt):
+        self.redrafted += [brief.sentence.text for brief in briefs]
+        return [[] for _ in briefs]
+
+
+@pytest.fixture
+def script(monkeypatch):
+    script = Script()
+    for owner, name in [(Editor, "verdicts"), (Editor, "marks"), (LocalDrafter, "draft"), (LocalDrafter, "redraft")]:
+        monkeypatch.setattr(owner, name, getattr(script, name))
+    return script
+
+
+def polite(text, **options):
+    result = Retoner().transfer(text, "polite", **options)
+    assert apply_edits(text, result.edits) == result.output
+    return result
+
+
+def test_only_flagged_sentences_are_drafted_and_only_doubtful_drafts_again(script):
+    polite("Thanks. Fix this stupid bug. Your stupid patch is late.")
+    assert (len(script.drafted), script.redrafted) == (2, ["Your stupid patch is late."])
+    assert script.read.count(("Thanks.", "Fix this stupid bug.")) == 1
+    assert ("Thanks.", "Fix this bug.") in script.read
+
+
+def test_a_changed_sentence_is_listed_with_its_place_and_the_words_at_fault(script):
+    result = polite("Hi Jo,\n\nFix this stupid bug.\n\n> A stupid question?\n\n-- \nSam, a stupid title")
+    (sentence,) = result.sentences
+    assert (result.status, result.text[sentence.start : sentence.end]) == ("changed", "Fix this stupid bug.")
+    assert (sentence.status, sentence.suggestion, '"stupid"' in sentence.reason) == ("changed", None, True)
+    assert sentence.confidence == pytest.approx(0.96 * 0.99)
+    assert json.loads(json.dumps(result.to_dict()))["sentences"] == [vars(sentence)]
+
+
+@pytest.mark.parametrize(
+    ("on_fail", "expected"),
+    [
+        (None, "Fix this bug. Your stupid patch is late."),
+        ("best", "Fix this bug. Your patch is early."),
+        ("original", "Fix this stupid bug. Your stupid patch is late."),
+        ("empty", ""),
+    ],
+)
+def test_a_sentence_that_fails_stays_as_written_unless_asked(script, on_fail, expected):
+    result = polite("Fix this stupid bug. Your stupid patch is late.", on_fail=on_fail)
+    good, bad = result.sentences
+    assert (result.status, result.output, result.reason) == ("not_reached", expected, bad.reason)
+    assert (good.status, bad.status, bad.suggestion) == ("changed", "not_reached", "Your patch is early.")
+    assert bad.confidence < 0.1
+    assert ("changes the meaning" in bad.reason, "--on-fail best" in bad.reason) == (True, on_fail != "best")
+
+
+def test_the_reason_quotes_the_clause_that_is_still_rude(script):
+    assert '"you are a fool" is still not polite' in polite("The log is long, and you are a stupid fool.").reason
+
+
+def test_a_sentence_that_is_probably_fine_is_left_if_its_rewrite_fails(script):
+    result = polite("It is odd.", on_fail="best")
+    assert (script.drafted, result.status, result.sentences) == (["It is odd."], "already", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "keep"), [('He wrote "stupid" there.', ()), ("Run `stupid` again.", ()), ("It is stupid.", "stupid")]
+)
+def test_what_may_not_be_edited_is_not_judged(script, text, keep):
+    assert polite(text, keep=keep).status == "already"
+
+
+def test_another_language_is_left_and_reported(script):
+    result = polite("Fix this stupid bug. Eres estúpido.")
+    assert (result.status, result.output) == ("not_reached", "Fix this bug. Eres estúpido.")
+    assert result.reason.startswith('"Eres estúpido." was left as it is: it is not in English.')
+
+
+def test_a_sentence_that_the_limit_on_edits_leaves_is_reported(script):
+    result = polite("Fix this stupid bug. Fix this stupid bug.", max_edits=1)
+    assert ([one.status for one in result.sentences], len(result.edits)) == (["changed", "not_reached"], 1)
+    assert "--max-edits" in result.reason
+
+
+@pytest.mark.parametrize("preset", ["default", "fast"])
+def test_an_editors_base_model_is_loaded_at_the_commit_that_it_was_fitted_on(preset, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    model = Retoner(preset=preset).settings.models.guide
+    config = json.loads((editor_folder(model) / "adapter_config.json").read_text())
+    assert (config["base_model_name_or_path"], len(config["revision"])) == (model, 40)
+    assert cache_first(lambda name, revision: revision, model) == config["revision"]
+    assert pinned_revision("openai-community/gpt2") is None
