@@ -79,28 +79,36 @@ def adapted_model(name, revision, start):
     return model, tokenizer
 
 
-def fit(model, preamble, steps, learning_rate, checkpoint):
-    weights = nn.ParameterList(weight for weight in model.parameters() if weight.requires_grad)
+def fit(model, preamble, steps, learning_rate, checkpoint, processes):
+    """Several processes take the steps in turn, and update one shared copy of the weights without waiting."""
+    weights = nn.ParameterList(weight for weight in model.parameters() if weight.requires_grad).share_memory()
     optimizer = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     done = 0
     if checkpoint.exists():
         done, *states = torch.load(checkpoint)
         weights.load_state_dict(states[0])
         optimizer.load_state_dict(states[1])
-    began, losses = time.monotonic(), []
-    for step, batch in enumerate(steps[done:], done + 1):
-        optimizer.param_groups[0]["lr"] = learning_rate * min(step / 10, 1, 1.25 * (1.01 - step / len(steps)))
-        loss = loss_of(model, preamble, batch)
-        loss.backward()
-        nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
-        losses.append(loss.item())
-        if step % 20 == 0:
-            seconds = time.monotonic() - began
-            print(f"step {step} of {len(steps)}: loss {sum(losses[-20:]) / 20:.3f}, {seconds:.0f} s", flush=True)
-            torch.save((step, weights.state_dict(), optimizer.state_dict()), checkpoint.with_suffix(".new"))
-            checkpoint.with_suffix(".new").replace(checkpoint)
+
+    def take_steps(turn):
+        began, losses = time.monotonic(), []
+        for step in range(done + 1 + turn, len(steps) + 1, processes):
+            optimizer.param_groups[0]["lr"] = learning_rate * min(step / 10, 1, 1.25 * (1.01 - step / len(steps)))
+            loss = loss_of(model, preamble, steps[step - 1])
+            loss.backward()
+            nn.utils.clip_grad_norm_(weights, 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            losses.append(loss.item())
+            if turn == 0 and len(losses) % 20 == 0:
+                seconds = time.monotonic() - began
+                print(f"step {step} of {len(steps)}: loss {sum(losses[-20:]) / 20:.3f}, {seconds:.0f} s", flush=True)
+                torch.save((step, weights.state_dict(), optimizer.state_dict()), checkpoint.with_suffix(".new"))
+                checkpoint.with_suffix(".new").replace(checkpoint)
+
+    if processes == 1:
+        take_steps(0)
+    else:
+        torch.multiprocessing.start_processes(take_steps, nprocs=processes, start_method="fork")
 
 
 def save(model, folder):
@@ -119,12 +127,15 @@ def main():
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
     parser.add_argument("--epochs", type=int, default=1)
     parser.add_argument("--learning-rate", type=float, default=6e-4)
+    parser.add_argument("--processes", type=int, default=1, help="on a CPU under Linux, one for each core is fastest")
     parser.add_argument("--output", type=Path, help="by default, the editor's folder in the package")
     given = parser.parse_args()
     if not (revision := given.revision or pinned_revision(given.model)):
         parser.error(f"{given.model} has no editor yet, so name the commit to pin it to, with --revision")
     output = given.output or editor_folder(given.model)
     torch.manual_seed(0)
+    if given.processes > 1:
+        torch.set_num_threads(1)
     model, tokenizer = adapted_model(given.model, revision, given.start)
 
     def encode(text):
@@ -133,7 +144,7 @@ def main():
     steps = list(batches(Course(encode).lessons(messages(given.data)), given.epochs))
     checkpoint = cache_folder() / "fitting" / f"{output.name}.pt"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    fit(model, (tokenizer.bos_token_id, *encode(PREAMBLE)), steps, given.learning_rate, checkpoint)
+    fit(model, (tokenizer.bos_token_id, *encode(PREAMBLE)), steps, given.learning_rate, checkpoint, given.processes)
     save(model, output)
     checkpoint.unlink(missing_ok=True)
 

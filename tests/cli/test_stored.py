@@ -41,6 +41,17 @@ def test_a_run_from_before_the_safe_default_goes_on_with_its_old_one_named(trans
     assert ("Resuming after 4" in transfer(f"{call} {flag}").err) == resumes
 
 
+def test_a_run_goes_on_once_the_check_that_is_gone_is_deleted_from_its_config(transfer):
+    stored = Path(__file__).parent / "stored/1"
+    shutil.copy(stored / "config.toml", ".")
+    Path("out.txt.partial").mkdir()
+    with_the_check = '"config": {"tone": {"checks": {"backwards": {"weight": 1}}}, '
+    journal = (stored / "journal.jsonl").read_text().replace('"config": {', with_the_check)
+    Path("out.txt.partial/journal.jsonl").write_text(journal)
+    call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
+    assert ("backwards" in journal, "Resuming after 4" in transfer(call).err) == (True, True)
+
+
 @pytest.mark.parametrize(("old", "new"), [('"row": 2', '"row": 1'), ("positive3", "pasitive3"), ("status", "statue")])
 def test_a_damaged_batch_of_a_journal_without_sums_is_done_again(transfer, old, new):
     stored = Path(__file__).parent / "stored/1"

@@ -22,6 +22,8 @@ def fault(source, rewrite):
         ("Send the copies.", "Please send the 2 copies.", "number"),
         ("Send it by Friday.", "Please send it by Monday.", "date"),
         ("Send it.", "Please send it today.", "date"),
+        ("Send it to me.", "Please send it to me tomorrow.", 'date ("tomorrow")'),
+        ("Send it to me.", "Please send it to Melissa.", 'name ("Melissa")'),
         ("Go ask Priya about it.", "Please ask her about it.", "name"),
         ("You broke the build.", "I broke the build, sorry.", '"I" and "you"'),
         ("Why was the page deleted?", "The page was deleted.", "question"),

@@ -195,10 +195,19 @@ def _from_version_2(old: dict[str, Any], new: Mapping[str, Any]) -> dict[str, An
     """
     if "options" not in old:
         return old
+    old = old | {key: new[key] for key in ("preset", "config") if _kept_keys(old[key]) == _kept_keys(new[key])}
     options = {"on_fail": "best", **old["options"]}
     if "on_fail" not in new["options"] and options["on_fail"] != "empty":
         del options["on_fail"]
     return old | {"options": options}
+
+
+def _kept_keys(settings: Any) -> Any:
+    """Without the check `backwards`, which its owner must now delete, and without the tables that this leaves empty."""
+    if not isinstance(settings, dict):
+        return settings
+    kept = {key: _kept_keys(value) for key, value in settings.items() if key != "backwards"}
+    return {key: value for key, value in kept.items() if value != {}}
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

@@ -9,23 +9,29 @@ from markdown_it import MarkdownIt
 
 _BLOCKS = MarkdownIt("zero").enable(["code", "fence", "list"]).disable(["inline", "text_join"])
 _STATEMENT = regex.compile(
-    r"\$ |//|/\*|#(?:include|define|if|endif|!)|Traceback \(|File \".*\", line \d|at [\w$.<>]+ ?\(.*\)$"
+    r"\$ [a-z./]|//|/\*|#(?:include|define|if|endif|!)|Traceback \(|File \".*\", line \d|at [\w$.<>]+ ?\(.*\)$"
     r"|[A-Z]\w*(?:Error|Exception): |(?:from [\w.]+ )?import [\w.*]+(?:, \w+)*(?: as \w+)?;?$"
-    r"|(?:\w+ )?[\w.\[\]$]+ ?[-+*:]?= ?(?:\S+$|[\"'\[{]|[\w.]+\()|.*(?:\) ?\{|[)\]];|; ?\})$|return\b.*;$"
+    r"|Exception in thread |Caused by: |\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d"
+    r"|(?:SELECT .* FROM|INSERT INTO|DELETE FROM) "
+    r"|[a-z][\w.-]*(?: [\w./~=:-]+){0,3} --?[a-z\d][\w=-]*(?: [\w./~=:-]+){0,3}$"  # a command with a flag
+    r"|(?:(?:let|var|const|auto|int|export) )?[a-z_$][\w.\[\]$]* ?[-+*:]?= ?(?:\S+$|[\"'\[{]|[\w.]+\()"
+    r"|.*(?:\) ?\{|[)\]];|; ?\})$|return(?: \S+)?;$"
     r"|(?:if|elif|for|while|def|class|with|else|try|except)\b(?:.*[(=<>\[_.].*| \w+ in \w+| [A-Z]\w*)?:$"
 )
-_SYMBOL = regex.compile(r"[={}|\\]|\w[(\[]|\( |::|->|&&|;$")
+_SYMBOL = regex.compile(r"\S=|=\S|[{}|\\]|\w(?:\((?!e?s\))|\[)|\( |::|->|&&|;$")
 _PLAIN_WORD = regex.compile(r"[(\"'*]*(?:[@#]\w+|\p{L}\p{Ll}*|\p{Lu}+)(?:['’/-]\p{L}+)*[)\"'*]*[.,;:!?]*")
-_INLINE = regex.compile(r"`[^`]+`|\{+\w+\}+|\w+://\S+")  # code in these forms sits inside prose
+_INLINE = regex.compile(r"`[^`]+`|\{{1,2}\w+\}+|\b\w{2,12}://\S+")  # code in these forms sits inside prose
+_INDENTED_PROSE = regex.compile(r"\s*(?:[-*•] |\d+[.)] |(?=\p{Lu}\p{Ll}*[ ,'](?s:.*)[.!?]\s*\Z))[^={}<>|\\_]*")
 _LONGEST_STATEMENT = 300  # characters
 
 
 def code_lines(lines: Sequence[str]) -> set[int]:
-    """A text that only begins with an indent is prose."""
+    """Indented sentences and lists are prose, and so is a text that only begins with an indent."""
     found = {number for number, line in enumerate(lines) if _is_bare_code(line.strip())}
     if any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines):
         for block in _BLOCKS.parse("\n".join(lines)):
-            if block.map and (block.type == "fence" or (block.type == "code_block" and any(lines[: block.map[0]]))):
+            is_indented_code = block.type == "code_block" and not _INDENTED_PROSE.fullmatch(block.content)
+            if block.map and (block.type == "fence" or (is_indented_code and any(lines[: block.map[0]]))):
                 found.update(range(*block.map))
     for number in (*range(len(lines)), *reversed(range(len(lines)))):
         if not found.isdisjoint((number - 1, number + 1)) and _continues_code(lines[number]):

@@ -94,9 +94,9 @@ class Facts:
 
     def _may_stand_for(self, word: str, source: Facts) -> bool:
         """Whether the source has it, or could be short for it or a slip: "tmrw", "fri", "calif"."""
-        return any(
-            old[0] == word[0] and len(old) > 1 and set(old.partition("'")[0]) <= set(word) for old in source.words
-        )
+        olds = {old.partition("'")[0] for old in source.words}
+        short = (old for old in olds if len(old) > 2 and not self._language.is_grammatical(old))
+        return word in olds or any(old[0] == word[0] and set(old) <= set(word) for old in short)
 
     def _is_denial(self, word: str) -> bool:
         return self._language.denies(word) or word in self._rules["denials"]

@@ -26,6 +26,7 @@ class Language:
         self.intensifiers = frozenset(rules["intensifiers"])
         self._contrasts: dict[str, str] = rules["contrast"]
         self.function_words = frozenset(rules["function_words"].split())
+        self.sign_offs = frozenset(rules["sign_offs"].split())
         self.copulas = frozenset(rules["copulas"])
         self.rating_words = frozenset(rules["rating_words"])
         self.rating_links = self.conjunctions.union(rules.get("rating_links", ()))

@@ -14,7 +14,7 @@ _QUOTATION = regex.compile(
             r'(?<![\w"])"' + _INSIDE.format('"') + r'"(?!\w)',
             "“" + _INSIDE.format("“”") + "”",
             # A single mark is more often an apostrophe, so it must hug the quoted words and begin no contraction.
-            r"(?<![\w'’])['‘](?!(?:s|m|d|t|re|ve|ll|em|til|cause|cos|bout|n)\b)(?=\p{L})"
+            r"(?<![\w'’])['‘](?!(?i:s|m|d|t|re|ve|ll|em|til|tis|twas|cause|cos|bout|n)\b)(?=\p{L})"
             r"(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}?(?<=\S)['’](?!\w)",
         )
     )

@@ -12,10 +12,13 @@ LONGEST = 240  # characters; a longer sentence is edited in windows
 
 _SURROGATES = regex.compile(r"[\ud800-\udfff]")
 _LINE = regex.compile(r"([^\n\r\u2028\u2029]*)(?:\r\n|[\n\r\u2028\u2029]|\Z)")
-_MARKER = regex.compile(r"\s*(?:(?:[-*+•·]|#{1,6}|\(?\d{1,2}[.)]|\(?[a-z]\))\s+)+")  # of a list item or a heading
+_MARKER = regex.compile(
+    r"\s*(?:(?:[-*+•·]|#{1,6}|\(?\d{1,2}[.)]|\(?[a-z]\)|[a-e]\.)\s+)+"
+)  # of a list item or a heading
 _GREETING = regex.compile(r"\S+|(?:\S+ ){1,2}\S*[,:-]")
 _WRAPPED_WIDTHS = range(55, 101)  # the lengths of a line that a mail program or an editor has broken
 _BLOCK_TAGS = regex.compile(r"(?i)(?:</?(?:br|hr|p|div|li|[ou]l|t[dhr]|h[1-6]|blockquote)\b[^<>]{0,200}>)+")
+_SHORTEST_WRAPPED_CHAT = 30  # characters
 _SOFT_BREAKS = (regex.compile(r"(?r)[,;:—–]\s"), regex.compile(r"(?r)\s(?!n?['’])"))
 _CHUNK = 5000  # the splitter's time grows faster than its input
 
@@ -44,7 +47,8 @@ def _unwrapped_lines(text: str) -> list[tuple[int, int]]:
     for start, end in line_spans(text):
         line, marker = text[start:end].strip(), _MARKER.match(text, start, end)
         greets = may_greet and _GREETING.fullmatch(previous)
-        runs_on = previous and (line[:1].islower() or len(previous) in _WRAPPED_WIDTHS) and previous[0] != "#"
+        is_chat = previous.islower() and len(previous) < _SHORTEST_WRAPPED_CHAT  # where each line is a remark
+        runs_on = ((line[:1].islower() and not is_chat) or len(previous) in _WRAPPED_WIDTHS) and previous[:1] not in "#"
         ends = previous[-1:] in ".!?" and (line[:1].isupper() or len(previous) < _WRAPPED_WIDTHS.start)
         may_greet = not found
         if line and runs_on and not (marker or greets or ends):
