@@ -126,6 +126,7 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder from `retone data`")
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
     parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--steps", type=int, help="fit on only so many batches of the shuffled examples")
     parser.add_argument("--learning-rate", type=float, default=6e-4)
     parser.add_argument("--processes", type=int, default=1, help="on a CPU under Linux, one for each core is fastest")
     parser.add_argument("--output", type=Path, help="by default, the editor's folder in the package")
@@ -141,7 +142,7 @@ def main():
     def encode(text):
         return tuple(tokenizer.encode(text, add_special_tokens=False))
 
-    steps = list(batches(Course(encode).lessons(messages(given.data)), given.epochs))
+    steps = list(batches(Course(encode).lessons(messages(given.data)), given.epochs))[: given.steps]
     checkpoint = cache_folder() / "fitting" / f"{output.name}.pt"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     fit(model, (tokenizer.bos_token_id, *encode(PREAMBLE)), steps, given.learning_rate, checkpoint, given.processes)

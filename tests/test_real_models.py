@@ -48,7 +48,7 @@ def reported(default):
 def faults(case, result):
     """A text that needs a rewrite may be `not_reached`, but only with a closest rewrite on offer."""
     found = [f"lost {part!r}" for part in case["survives"] if part not in result.output]
-    if result.status not in case.get("status", ["changed", "not_reached"]):
+    if result.status not in case.get("status", ["changed", "not_reached", *["already"] * (not needs_a_rewrite(case))]):
         found.append(f"is {result.status}")
     if result.status == "changed":
         found += [f"has {wrong}" for wrong in case["never"] if re.search(wrong, result.output)]

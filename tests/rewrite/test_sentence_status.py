@@ -18,6 +18,8 @@ DRAFTS = {
     "Fix this stupid bug.": "Fix this bug.",
     "The log is long, and you are a stupid fool.": "The log is long, and you are a fool.",
     "Your stupid patch is late.": "Your patch is early.",
+    "How stupid.": "The build is red.",
+    "Fix this stupid bug, muy estúpido, today or on any other day.": "Fix this bug, today or on any other day.",
     "It is odd.": "It is early.",
 }
 
@@ -32,7 +34,7 @@ class Script:
 
     def _verdict(self, text):
         no = 0.99 if "stupid" in text or "fool" in text else 0.4 if "odd" in text else 0.01
-        return [0, 0, 0, 1] if "estúpido" in text else [no, 1 - no, 0, 0]
+        return [0, 0, 0, 1] if text.strip().startswith(("Eres", "muy")) else [no, 1 - no, 0, 0]
 
     def marks(self, passages, rewrites, style):
         marks = ["meaning" if "early" in rewrite else "good" for rewrite in rewrites]
@@ -99,9 +101,15 @@ def test_the_reason_quotes_the_clause_that_is_still_rude(script):
     assert '"you are a fool" is still not polite' in polite("The log is long, and you are a stupid fool.").reason
 
 
+def test_a_rewrite_may_not_repeat_an_earlier_sentence(script):
+    assert polite("The tests pass. How stupid.").status == "changed"
+    assert "repeats an earlier sentence" in polite("The build is red. How stupid.").reason
+
+
 def test_a_sentence_that_is_probably_fine_is_left_if_its_rewrite_fails(script):
-    result = polite("It is odd.", on_fail="best")
+    result = Retoner().transfer("It is odd.", "formal", on_fail="best")
     assert (script.drafted, result.status, result.sentences) == (["It is odd."], "already", ())
+    assert (polite("It is odd.").status, script.drafted) == ("already", ["It is odd."])
 
 
 @pytest.mark.parametrize(
@@ -115,6 +123,11 @@ def test_another_language_is_left_and_reported(script):
     result = polite("Fix this stupid bug. Eres estúpido.")
     assert (result.status, result.output) == ("not_reached", "Fix this bug. Eres estúpido.")
     assert result.reason.startswith('"Eres estúpido." was left as it is: it is not in English.')
+
+
+def test_a_clause_in_another_language_outlasts_a_draft_that_drops_it(script):
+    result = polite("Fix this stupid bug, muy estúpido, today or on any other day.")
+    assert result.output == "Fix this bug, muy estúpido, today or on any other day."
 
 
 def test_a_sentence_that_the_limit_on_edits_leaves_is_reported(script):

@@ -193,9 +193,9 @@ class Resources:
         models = self.settings.models
         if style.is_described:
             wanted = style.describe or LIKE_THE_EXAMPLES
-            rules, editor = StyleRules((f"not {wanted}", wanted)), self.editor(models.tone, wanted, style.examples)
-            lenient = replace(style, threshold=style.threshold or 1 / (1 + math.exp(self.settings.tone.leeway)))
-            return OneWay(EditorGuide(editor, "the described style", rules), lenient)
+            rules = StyleRules((f"not {wanted}", wanted), passes_at=1 / (1 + math.exp(self.settings.tone.leeway)))
+            editor = self.editor(models.tone, wanted, style.examples)
+            return OneWay(EditorGuide(editor, "the described style", rules), style)
         if style.built_in and style.is_tone:
             guide = self.built_in(style.built_in, models.tone)
             return (OneWay if guide.rules.one_way else Labelling)(guide, style)

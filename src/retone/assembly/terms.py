@@ -156,8 +156,7 @@ class Panel:
         if not isinstance(guide, EditorGuide):
             return ClassifierStyle(Reader(aim), self.resources.language.code, settings.sentences, adviser)
         if guide.rules.is_tone:
-            lenient = aim.labelling.style.is_described and not self.resources.styles[0].threshold
-            return ToneStyle(aim, guide, settings.tone.sure, settings.tone.leeway * lenient)
+            return ToneStyle(aim, guide, settings.tone.sure)
         return SentimentStyle(aim, guide, settings.sentences.doubt)
 
     @cached_property

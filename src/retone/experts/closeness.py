@@ -14,10 +14,12 @@ from torch import Tensor
 from retone.sampling import Expert, State
 from retone.settings.schema import Drafts
 from retone.text.language import Language
+from retone.text.prose import Sentence
 from retone.text.tidy import RECENT, tidied
 
 _WORD = regex.compile(r"[\w'*]+")
 _LONGEST_REPEAT = 8
+_BORROWED = 4  # words in a row
 _FEW = 3  # words, all of which may have to change
 
 
@@ -53,6 +55,16 @@ class Closeness(Expert):
         if self.no_profanity and any(map(self.no_profanity.is_profane, set(new) - set(old))):
             return "it brings in profanity"
         return None
+
+
+def borrows(source: Sentence, rewrite: Sentence) -> bool:
+    """Whether the rewrite has copied a run of words from the sentences that it was read after."""
+
+    def runs(text: str) -> set[tuple[str, ...]]:
+        words = words_in(text)
+        return {words[at : at + _BORROWED] for at in range(len(words) - _BORROWED + 1)}
+
+    return any(runs(earlier) & (runs(rewrite.shown) - runs(source.shown)) for earlier in source.before)
 
 
 def _repeats(words: Sequence[str]) -> int:

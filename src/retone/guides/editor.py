@@ -16,7 +16,7 @@ from retone.text.prose import Sentence, read_message
 from retone.text.signs import words_alone
 from retone.text.tidy import joined, tidied
 
-NO, YES, FOREIGN = map(VERDICTS.index, ("no", "yes", "foreign"))
+NO, YES, NEUTRAL, FOREIGN = map(VERDICTS.index, ("no", "yes", "neutral", "foreign"))
 
 
 class EditorGuide:

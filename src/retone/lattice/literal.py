@@ -24,6 +24,7 @@ class LiteralAlignment(Alignment):
     def __init__(self, sentence: Sentence, language: Language, *, restyles: bool, checked: bool = False) -> None:
         super().__init__(text := sentence.text, sentence.words)
         self._sentence, self._language, self._restyles = sentence, language, restyles
+        self._tokenised = self._tokenised and not restyles
         self._frozen = {token.key for token in self.tokens if not token.free and token.wordy}
         self._guessed = {word.start for word in sentence.words if word.guessed}
         loose = {start for start, _ in face_spans(text, language)}

@@ -70,6 +70,9 @@ def _rewrite_flagged(panel: Panel, options: Options, documents: Sequence[Documen
         for document in documents:
             pause()
             document.flag([*islice(readings, len(document.sentences))], style.turned_signs(document.message))
+        flagged = [(document.sentences, number) for document in documents for number in document.waiting]
+        for (own, number), sentence in zip(flagged, style.with_asides_frozen([a[n] for a, n in flagged]), strict=True):
+            own[number] = sentence
     while jobs := [(document, brief) for document in documents for brief in document.next_wave()]:
         _rewrite_all(panel, options, jobs)
 

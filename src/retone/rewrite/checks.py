@@ -15,7 +15,7 @@ from torch.nn.functional import softplus
 from retone.assembly.terms import Panel
 from retone.errors import UsageError
 from retone.experts.black_box import BlackBox
-from retone.experts.closeness import Closeness, WordEdits, words_in
+from retone.experts.closeness import Closeness, WordEdits, borrows, words_in
 from retone.experts.critic import FAULTS, STYLE_FAULT, Critic, Pair
 from retone.experts.distance import Limits
 from retone.experts.idiom import Idiom
@@ -244,7 +244,11 @@ class Checks:
         if not resources.language.meaning:
             raise UsageError("--keep-meaning reads English only.")
         facts = SameFacts(resources.language)
-        checks = [_Check(Term("facts", facts, stage=_HARD), 1, facts.fault)]
+        borrowed = _OfStates(lambda states: [math.inf if borrows(*self._pair_of(state)) else 0 for state in states])
+        checks = [
+            _Check(Term("facts", facts, stage=_HARD), 1, facts.fault),
+            _Check(Term("borrowed", borrowed, stage=_HARD), reason="it repeats an earlier sentence"),
+        ]
         if settings.lost.weight or settings.invented.weight or settings.contradicted.weight:
             model = Entailment(resources.entailment)
             checks += [

@@ -22,7 +22,7 @@ from retone.text.quotations import quoted
 
 GIVEN = "drafts"  # the drafter's name for a request's own drafts, where the settings name no column
 
-_RULES = ("limits", "closeness", "facts")  # they rule a state out or cost nothing, so they explain no edit
+_RULES = ("limits", "closeness", "facts", "borrowed")  # they rule a state out or cost nothing, so they explain no edit
 
 
 class Rewrite(NamedTuple):

@@ -246,7 +246,7 @@ class Sentences(Table):
     # With two labels, all that lean this share of the furthest are turned.
     share: float = Field(default=0.8, ge=0, le=1)
     sure: NonNegativeFloat = 0  # a text that meets its aim is rewritten if no sentence does so by these logits
-    doubt: float = Field(default=0.25, gt=0, le=0.5)  # the sentiment guide turns what may be against by more
+    doubt: float = Field(default=0.08, gt=0, le=0.5)  # the chance of the other sentiment that flags a sentence
 
 
 class Settings(Table):

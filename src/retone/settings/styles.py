@@ -24,6 +24,9 @@ class StyleRules(NamedTuple):
     offers_both: bool = False  # the editor was fitted to write toward both labels
     skips_headings: bool = True  # a heading is no message, but it may be abusive or carry a verdict
     mends_capitals: bool = False  # toward the second label, a text in lower case gains capitals
+    # The editor's probability for the second label from which a rewrite passes, and under which a sentence is flagged.
+    passes_at: float = 0.5
+    flags_at: float | None = None  # by default, as `tone.sure` says
     alias: str | None = None  # another name for the second label
 
     @property
@@ -34,11 +37,13 @@ class StyleRules(NamedTuple):
 
 BUILT_IN = {
     SENTIMENT: StyleRules(("negative", "positive"), is_tone=False, offers_both=True, skips_headings=False),
-    "toxicity": StyleRules(("toxic", "non-toxic"), one_way=True, skips_headings=False, alias="neutral"),
-    "politeness": StyleRules(("impolite", "polite")),
+    "toxicity": StyleRules(("toxic", "non-toxic"), one_way=True, skips_headings=False, flags_at=0.5, alias="neutral"),
+    # Neutral text is polite, so a sentence gets the benefit of the doubt.
+    "politeness": StyleRules(("impolite", "polite"), passes_at=0.38, flags_at=0.38),
     "formality": StyleRules(("informal", "formal"), offers_both=True, mends_capitals=True),
-    "simplicity": StyleRules(("complex", "simple"), one_way=True),
-    "concision": StyleRules(("wordy", "concise"), one_way=True),
+    # Almost any sentence could be simpler or shorter still, so the editor is seldom sure of a good rewrite.
+    "simplicity": StyleRules(("complex", "simple"), one_way=True, passes_at=0.12),
+    "concision": StyleRules(("wordy", "concise"), one_way=True, passes_at=0.12),
 }
 LIKE_THE_EXAMPLES = "like the examples"
 MAX_DESCRIPTION_CHARACTERS = 200

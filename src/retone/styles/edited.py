@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from retone.guides.aims import Aim
-from retone.guides.editor import FOREIGN, NO, YES, EditorGuide
+from retone.guides.editor import FOREIGN, NEUTRAL, NO, YES, EditorGuide
 from retone.models.memo import Memo
 from retone.results import Edit
 from retone.styles.protocol import Reading, StyleModel, Verdict
@@ -17,6 +17,8 @@ from retone.text.quotations import quoted
 from retone.text.signs import Sign, find_signs
 
 _SURE = 0.7  # that a hashtag carries sentiment, or that a sentence is foreign
+_SURELY_NEUTRAL = 0.96
+_LIKELY_FACE = 0.25  # that an emoji or emoticon carries sentiment
 _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating takes no side
 
 
@@ -36,6 +38,19 @@ class EditedStyle(StyleModel):
     def verdicts(self, messages: Sequence[Message]) -> list[Verdict]:
         self.read([sentence for message in messages for sentence in message.sentences])  # in one batch
         return [self._verdict(message) for message in messages]
+
+    def with_asides_frozen(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Each clause is read alone, and frozen if it is in another language, or has no sentiment to turn.
+
+        That keeps an instruction or a plain fact, which a rewrite might otherwise reverse along with the opinion.
+        """
+        rows = [spans if len(spans := language("en").clause_spans(one.text)) > 1 else [] for one in sentences]
+        clauses = [one.part(*span) for one, spans in zip(sentences, rows, strict=True) for span in spans]
+        answers = self.guide.verdicts(clauses, self.label).tolist() if clauses else []
+        asides = iter(map(_is_an_aside, clauses, answers))
+        return [
+            one.frozen([span for span in spans if next(asides)]) for one, spans in zip(sentences, rows, strict=True)
+        ]
 
     @abstractmethod
     def _reading(self, answers: Sequence[float]) -> Reading:
@@ -58,19 +73,22 @@ class EditedStyle(StyleModel):
 
 
 class ToneStyle(EditedStyle):
-    """A sentence that meets the aim by under `sure` logits is flagged too.
+    """A sentence that meets the aim by under `sure` logits is flagged too, unless the style has its own `flags_at`.
 
-    A rewrite is not held to that margin, which would have the editor change more than the style needs. `leeway` is
-    how far the aim's threshold has been lowered for rewrites alone.
+    A rewrite is not held to that margin, which would have the editor change more than the style needs.
     """
 
-    def __init__(self, aim: Aim, guide: EditorGuide, sure: float, leeway: float) -> None:
+    def __init__(self, aim: Aim, guide: EditorGuide, sure: float) -> None:
         super().__init__(aim, guide)
-        self._sure, self._leeway = sure, leeway
+        self._flag_line, self._pass_line = self._line + sure, self._line
+        if aim.labelling.threshold is None and self.label == guide.labels[1]:
+            self._flag_line = self._flag_line if guide.rules.flags_at is None else _logit(guide.rules.flags_at)
+            self._pass_line = _logit(guide.rules.passes_at)
 
     def _reading(self, answers: Sequence[float]) -> Reading:
-        margin = _logit(1 - answers[NO]) - self._line
-        return Reading(1 - answers[NO], margin, margin <= self._leeway + self._sure, margin <= self._leeway)
+        odds = _logit(probability := 1 - answers[NO])
+        flagged = odds <= self._flag_line
+        return Reading(probability, odds - self._pass_line, flagged, wrong=flagged and odds <= self._line)
 
     def _without_style(self, message: Message) -> Verdict:
         return Verdict(1.0, None)
@@ -113,10 +131,16 @@ class SentimentStyle(EditedStyle):
 
         def stands(sign: Sign) -> bool:
             if sign.share is None:
-                return bool(next(chances) > (self._doubt if sign.is_a_face else _SURE))
+                return bool(next(chances) > (_LIKELY_FACE if sign.is_a_face else _SURE))
             return abs(sign.share - pole) < 0.5 - _NEUTRAL_RATINGS
 
         return [sign for sign in signs if stands(sign)]
+
+
+def _is_an_aside(clause: Sentence, answers: Sequence[float]) -> bool:
+    """A word or two, such as "fast" in "fast and fresh", say too little when they are read alone."""
+    words = len(clause.text.split())
+    return (words > 1 and answers[FOREIGN] > _SURE) or (words > 2 and answers[NEUTRAL] > _SURELY_NEUTRAL)
 
 
 def _logit(probability: float) -> float:

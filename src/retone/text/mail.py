@@ -23,7 +23,9 @@ _QUOTED = regex.compile(r">(?![:=_.<\d])")  # and not a face such as >:( or a fi
 _RULE = regex.compile(r"(?i)-{2,} ?(?:original|forwarded)\b|begin forwarded message|>>> .* >>>$")
 _WROTE = regex.compile(r"(?<!\b[Yy]ou )wrote:$")
 _STAMP = regex.compile(r"\w@\w|\b\d{1,2}:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d")  # an address, a time or a date
-_MAIL_FIELD = regex.compile(r"(?im)^\W*(?:sent|cc|gesendet):|^\W*(?:from|to|von|an):(?s:.{0,500})^\W*(?:subject|betreff):|@")
+_MAIL_FIELD = regex.compile(
+    r"(?im)^\W*(?:sent|cc|gesendet):|^\W*(?:from|to|von|an):(?s:.{0,500})^\W*(?:subject|betreff):|@"
+)
 _DASH_AND_NAME = regex.compile(r"(?:[-–—~]+|-{2,} |[–—~] )\p{L}[\p{L}.]*(?: \p{Lu}[\p{L}.]*){0,2}")
 _CONTACT = regex.compile(r"\d{3}\W{0,2}\d{3,4}\b|\w@\w|www\.")
 _POSTSCRIPT = regex.compile(r"(?i)p\.? ?p?\.? ?s\b")

@@ -43,6 +43,20 @@ class Sentence(NamedTuple):
     def shown(self) -> str:
         return apply_edits(self.text, self.stand_ins)
 
+    def part(self, start: int, end: int) -> Sentence:
+        """A stretch of it, to be read alone."""
+        inside = tuple(one.shifted(-start) for one in self.stand_ins if start <= one.start and one.end <= end)
+        return Sentence(self.start + start, self.text[start:end], (), inside)
+
+    def frozen(self, spans: Sequence[Span]) -> Sentence:
+        """With the words in these spans no longer editable, unless that would leave none that is."""
+        words = list(self.words)
+        for start, end in spans:
+            inside = [at for at, word in enumerate(words) if start <= word.start and word.end <= end]
+            for at in inside:
+                words[at] = words[at]._replace(editable=False, open_before=words[at].open_before and at == inside[0])
+        return self._replace(words=words) if any(word.editable for word in words) else self
+
     def edited(self, edits: Sequence[Edit]) -> Sentence:
         """A rewrite of it, to be read in the same context. Its words are not found again."""
         moved = [
