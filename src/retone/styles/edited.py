@@ -46,11 +46,17 @@ class EditedStyle(StyleModel):
         """
         rows = [spans if len(spans := language("en").clause_spans(one.text)) > 1 else [] for one in sentences]
         clauses = [one.part(*span) for one, spans in zip(sentences, rows, strict=True) for span in spans]
-        answers = self.guide.verdicts(clauses, self.label).tolist() if clauses else []
-        asides = iter(map(_is_an_aside, clauses, answers))
+        asked = [*filter(self._may_be_an_aside, clauses)]
+        answers = dict(zip(asked, self.guide.verdicts(asked, self.label).tolist() if asked else (), strict=True))
+        asides = (clause in answers and _is_an_aside(clause, answers[clause]) for clause in clauses)
         return [
             one.frozen([span for span in spans if next(asides)]) for one, spans in zip(sentences, rows, strict=True)
         ]
+
+    def _may_be_an_aside(self, clause: Sentence) -> bool:
+        """Under a tone only a foreign clause is one, so a clause with an English function word need not be read."""
+        words = clause.shown.lower().split()
+        return len(words) > 1 and not (self.guide.rules.is_tone and any(map(language("en").is_grammatical, words)))
 
     @abstractmethod
     def _reading(self, answers: Sequence[float]) -> Reading:
@@ -139,8 +145,7 @@ class SentimentStyle(EditedStyle):
 
 def _is_an_aside(clause: Sentence, answers: Sequence[float]) -> bool:
     """A word or two, such as "fast" in "fast and fresh", say too little when they are read alone."""
-    words = len(clause.text.split())
-    return (words > 1 and answers[FOREIGN] > _SURE) or (words > 2 and answers[NEUTRAL] > _SURELY_NEUTRAL)
+    return answers[FOREIGN] > _SURE or (len(clause.text.split()) > 2 and answers[NEUTRAL] > _SURELY_NEUTRAL)
 
 
 def _logit(probability: float) -> float:
