@@ -103,7 +103,8 @@ def test_the_reason_quotes_the_clause_that_is_still_rude(script):
 
 def test_a_rewrite_may_not_repeat_an_earlier_sentence(script):
     assert polite("The tests pass. How stupid.").status == "changed"
-    assert "repeats an earlier sentence" in polite("The build is red. How stupid.").reason
+    for earlier in ("I know the build is red. ", "The build\n\n"):
+        assert "repeats an earlier sentence" in polite(f"{earlier}How stupid.").reason
 
 
 def test_a_sentence_that_is_probably_fine_is_left_if_its_rewrite_fails(script):

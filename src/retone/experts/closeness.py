@@ -58,13 +58,17 @@ class Closeness(Expert):
 
 
 def borrows(source: Sentence, rewrite: Sentence) -> bool:
-    """Whether the rewrite has copied a run of words from the sentences that it was read after."""
+    """Whether the rewrite has copied from a sentence that it was read after: a run of words, or all as its opening."""
+    old, new = words_in(source.shown), words_in(rewrite.shown)
 
-    def runs(text: str) -> set[tuple[str, ...]]:
-        words = words_in(text)
+    def runs(words: tuple[str, ...]) -> set[tuple[str, ...]]:
         return {words[at : at + _BORROWED] for at in range(len(words) - _BORROWED + 1)}
 
-    return any(runs(earlier) & (runs(rewrite.shown) - runs(source.shown)) for earlier in source.before)
+    def is_copied(earlier: tuple[str, ...]) -> bool:
+        opens_it = new[: len(earlier)] == earlier and not set(earlier) <= set(old)
+        return opens_it or not runs(earlier).isdisjoint(runs(new) - runs(old))
+
+    return any(is_copied(words_in(earlier)) for earlier in source.before)
 
 
 def _repeats(words: Sequence[str]) -> int:
