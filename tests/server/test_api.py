@@ -43,7 +43,7 @@ def test_openapi_describes_every_field_of_a_result():
 def test_a_span_keeps_one_occurrence_in_one_row(client):
     text = "😀\nThe soup was cold and the bed was cold."
     spans = [{"row": 1, "start": text.index("cold"), "end": text.index("cold") + 4}]
-    free, kept = transfer(client, text, text, keep_spans=spans).json()["results"]
+    free, kept = transfer(client, text, text, keep_spans=spans, on_fail="best").json()["results"]
     replaced = [{edit["end"] for edit in result["edits"] if "cold" in edit["old"]} for result in (free, kept)]
     assert len(replaced[0]) == 2
     assert replaced[1] == {max(replaced[0])}

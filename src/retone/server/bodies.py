@@ -139,7 +139,7 @@ class TraceBody(Aimed):
     steps: int = Field(40, ge=1, le=limits.MAX_TRACE_STEPS)
 
     def requests(self) -> list[Request]:
-        return [Request(self.text, self.aim, options=Options.of(seed=self.seed, trace=True))]
+        return [Request(self.text, self.aim, options=Options.of(seed=self.seed, trace=True, on_fail="best"))]
 
     def costs(self) -> list[int]:
         return [max(len(self.text), _SHORTEST_COST) * self.steps]

@@ -28,14 +28,14 @@ class Sample(Reply):
     aims: list[AimResult]
     edits: list[Edit]
     """Applying these to `text` gives `output`. Offsets count Unicode code points."""
-    sentences: list[SentenceResult]
-    """Each that needed a rewrite."""
     windowed: bool = False
     error: str | None = None
     reason: str | None = None
     warnings: list[str] = []
     explanation: list[dict[str, float | None]] = []
     drafter: str | None = None
+    sentences: list[SentenceResult]
+    """Each that needed a rewrite."""
 
 
 class Results(Reply):

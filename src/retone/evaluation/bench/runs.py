@@ -60,7 +60,8 @@ class Contender:
         return Retoner(self.style, preset=self.preset, config=self.config, experts=self.experts, **where)
 
     def requests(self, sources: Sequence[Source]) -> list[Request]:
-        options = Options.of(samples=self.samples, seed=self.seed, **{"on_fail": "best", **self.options})
+        scored = {"on_fail": "best"} if self.task == "transfer" else {}  # published systems give their best too
+        options = Options.of(samples=self.samples, seed=self.seed, **{**scored, **self.options})
         return [
             Request(s.text, s.target, s.row, options, (), s.context if isinstance(s, Pair) else None) for s in sources
         ]
