@@ -107,6 +107,11 @@ def test_a_rewrite_may_not_repeat_an_earlier_sentence(script):
         assert "repeats an earlier sentence" in polite(f"{earlier}How stupid.").reason
 
 
+def test_a_doubtful_sentence_is_drafted_beside_one_that_is_surely_rude(script):
+    polite("It is odd. Fix this stupid bug.")
+    assert script.drafted == ["Fix this stupid bug.", "It is odd."]
+
+
 def test_a_sentence_that_is_probably_fine_is_left_if_its_rewrite_fails(script):
     result = Retoner().transfer("It is odd.", "formal", on_fail="best")
     assert (script.drafted, result.status, result.sentences) == (["It is odd."], "already", ())

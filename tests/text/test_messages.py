@@ -129,6 +129,11 @@ def test_a_text_may_be_a_signature_alone_but_a_greeting_is_none(text, expected):
     assert shown(text) == expected
 
 
+def test_a_swear_word_with_a_digit_is_editable_and_other_such_words_are_not():
+    (sentence,) = read("sh1t k8s b0llocks i18n")
+    assert [word.editable for word in sentence.words] == [True, False, True, False]
+
+
 def test_a_rewrite_hides_what_its_source_did():
     (sentence,) = read("Why is `a b` here?")
     assert sentence.edited([Edit(0, 6, "Why is", "May I ask why"), Edit(13, 13, "", "is ")]).shown == (

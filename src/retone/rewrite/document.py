@@ -50,8 +50,9 @@ class Document:
     def flag(self, readings: Sequence[Reading], signs: Sequence[Edit]) -> None:
         """Queue every sentence that a style flags, the furthest from its aim first."""
         all_neutral = all(reading.neutral for reading in readings)  # then the text fails unless one is rewritten
+        any_flagged = any(reading.flagged for reading in readings)
         for number, reading in enumerate(readings):
-            if reading.flagged:
+            if reading.flagged or (reading.doubtful and any_flagged):
                 self._flagged[number] = min(reading.margin, self._flagged.get(number, reading.margin))
             if reading.wrong or reading.foreign or (reading.flagged and all_neutral):
                 self._owed[number] = _FOREIGN if reading.foreign else _OUT_OF_EDITS

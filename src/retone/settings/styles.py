@@ -37,7 +37,10 @@ class StyleRules(NamedTuple):
 
 BUILT_IN = {
     SENTIMENT: StyleRules(("negative", "positive"), is_tone=False, offers_both=True, skips_headings=False),
-    "toxicity": StyleRules(("toxic", "non-toxic"), one_way=True, skips_headings=False, flags_at=0.5, alias="neutral"),
+    # The editor is quick to call rough talk toxic. On dev rows, it gives toxic text under 0.03.
+    "toxicity": StyleRules(
+        ("toxic", "non-toxic"), one_way=True, skips_headings=False, passes_at=0.03, flags_at=0.3, alias="neutral"
+    ),
     # Neutral text is polite, so a sentence gets the benefit of the doubt.
     "politeness": StyleRules(("impolite", "polite"), passes_at=0.38, flags_at=0.38),
     "formality": StyleRules(("informal", "formal"), offers_both=True, mends_capitals=True),

@@ -79,14 +79,15 @@ class EditedStyle(StyleModel):
 
 
 class ToneStyle(EditedStyle):
-    """A sentence that meets the aim by under `sure` logits is flagged too, unless the style has its own `flags_at`.
+    """A sentence that meets the aim by under `sure` logits is doubtful, and flagged unless `flags_at` says otherwise.
 
     A rewrite is not held to that margin, which would have the editor change more than the style needs.
     """
 
     def __init__(self, aim: Aim, guide: EditorGuide, sure: float) -> None:
         super().__init__(aim, guide)
-        self._flag_line, self._pass_line = self._line + sure, self._line
+        self._doubt_line = self._flag_line = self._line + sure
+        self._pass_line = self._line
         if aim.labelling.threshold is None and self.label == guide.labels[1]:
             self._flag_line = self._flag_line if guide.rules.flags_at is None else _logit(guide.rules.flags_at)
             self._pass_line = _logit(guide.rules.passes_at)
@@ -94,7 +95,8 @@ class ToneStyle(EditedStyle):
     def _reading(self, answers: Sequence[float]) -> Reading:
         odds = _logit(probability := 1 - answers[NO])
         flagged = odds <= self._flag_line
-        return Reading(probability, odds - self._pass_line, flagged, wrong=flagged and odds <= self._line)
+        wrong = flagged and odds <= self._line
+        return Reading(probability, odds - self._pass_line, flagged, wrong, doubtful=odds <= self._doubt_line)
 
     def _without_style(self, message: Message) -> Verdict:
         return Verdict(1.0, None)

@@ -33,6 +33,7 @@ class Reading(NamedTuple):
     wrong: bool = False  # it is flagged so surely that its text fails unless it is rewritten
     foreign: bool = False  # it is in a language that the style cannot read
     neutral: bool = False  # it has no style to turn
+    doubtful: bool = False  # it is worth a rewrite if its text has a sentence that is flagged
 
 
 class StyleModel(ABC):

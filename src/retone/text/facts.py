@@ -33,7 +33,7 @@ class Facts:
 
     def __init__(self, text: str, language: Language) -> None:
         self._language, self._rules = language, language.meaning
-        for start, end in face_spans(text, language):  # "<3" holds no figure
+        for start, end in (*face_spans(text, language), *language.masked_profanity(text)):  # "<3" holds no figure
             text = text[:start] + " " * (end - start) + text[end:]
         text = joined(text)
         self.words = set(_TOKEN.findall(text.lower()))

@@ -11,6 +11,8 @@ import regex
 from retone.errors import UsageError
 
 _FOLDER = resources.files("retone.text") / "languages"
+_MASKED = regex.compile(r"\b\p{L}{1,10}\d{1,2}\p{L}{1,10}\b")
+_LOOK_ALIKES = str.maketrans("01345", "oieas")
 _WORDS = regex.compile(r"\p{L}+")
 
 
@@ -68,6 +70,10 @@ class Language:
 
     def is_profane(self, word: str) -> bool:
         return self._profanity.fullmatch(word.lower()) is not None
+
+    def masked_profanity(self, text: str) -> list[tuple[int, int]]:
+        """Where a swear word has a digit for a letter, and so looks like a number or a model's name."""
+        return [word.span() for word in _MASKED.finditer(text) if self.is_profane(word[0].translate(_LOOK_ALIKES))]
 
     def in_script(self, word: str) -> bool:
         return self._script.match(word) is not None

@@ -98,6 +98,8 @@ def read_message(
     quoted = [*quotation_spans(prose), *_signed(prose)] if "quoted" in protect else []
     unread = merged([*kept, *quoted, *code_spans(prose, protect)])
     words = find_words(prose, protect, [*kept, *quoted])
+    masked = {(a, b) for a, b in language.masked_profanity(prose) if not any(c < b and a < d for c, d in unread)}
+    words = [word._replace(editable=True) if word[:2] in masked else word for word in words]
     starts, unread_starts = [word.start for word in words], [start for start, _ in unread]
     sentences: list[Sentence] = []
     before: tuple[str, ...] = ()
