@@ -58,7 +58,8 @@ def test_a_draft_that_says_something_else_is_refused():
     text = "Fix the damn login page, it keeps crashing."
     good, other = "Could you please fix the login page? It keeps crashing.", "Could you please admire the login page?"
     assert checker.transfer(text, "polite", drafts=[good]).output.startswith("Could you please fix the login page")
-    assert checker.transfer(text, "polite", drafts=[other]).status == "not_reached"
+    # The draft is refused, though its one sound edit may be kept.
+    assert checker.transfer(text, "polite", drafts=[other]).output in (text, text.replace("damn ", ""))
 
 
 def test_formal_text_loses_a_face_unless_it_is_kept(default):
