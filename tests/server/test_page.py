@@ -225,7 +225,7 @@ def test_a_first_visit_shows_the_model_that_is_loading(page):
 @pytest.mark.parametrize(("view", "field"), [("Continue", "Your opening"), ("Sampler", "A short text")])
 def test_a_text_over_the_limit_is_kept_whole_and_refused(page, view, field):
     page.get_by_role("link", name=view).click()
-    page.get_by_label(field).focus()
+    page.get_by_label(field).click()  # unlike focus, this waits for the view to show
     page.keyboard.insert_text(text := "cold " * 300)
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("alert")).to_contain_text("has 1,500 characters")
