@@ -55,9 +55,10 @@ def test_a_word_document_is_tracked_or_read_as_paragraphs(transfer):
 @pytest.mark.parametrize("output", ["", "--output a.diff"])
 def test_patch_applies_the_diff(transfer, monkeypatch, name, content, output):
     Path(name).write_bytes(content)
+    code = 3 if b"fine" in content or b"Nothing here" in content else 0  # those rows are not reached
     with open("printed", "w") as printed, monkeypatch.context() as patch:
         patch.setattr("sys.stdout", printed)
-        assert transfer(f"--input '{name}' --to positive --diff {output}").code in (0, 3)
+        assert transfer(f"--input '{name}' --to positive --diff {output}").code == code
     subprocess.run(["patch", "-p0", "-i", "a.diff" if output else "printed"], check=True, capture_output=True)
     assert Path(name).read_bytes() == content.replace(b"cold", b"positive")
 
