@@ -11,14 +11,18 @@ from retone.text.tidy import joined
 FOLDER = Path(__file__).parent / "examples"
 
 
-def messages(data):
-    """Every example, with those that point into a table of the folder `data` spelt out."""
-    for path in sorted(FOLDER.glob("*.jsonl")):
-        for message in map(json.loads, path.read_text("utf-8").removesuffix("\n").split("\n")):
-            if "row" in message:
-                whole = joined(_table(data / message["source"])[message["row"]]["text"])
-                message["lines"] = [_spelt_out(line, whole) for line in message["lines"]]
-            yield message
+def stages():
+    """The files of each folder of examples, in the order in which the folders are fitted."""
+    return [sorted(stage.glob("*.jsonl")) for stage in sorted(FOLDER.iterdir())]
+
+
+def messages(path, data):
+    """A file's examples, with those that point into a table of the folder `data` spelt out."""
+    for message in map(json.loads, path.read_text("utf-8").removesuffix("\n").split("\n")):
+        if "row" in message:
+            whole = joined(_table(data / message["source"])[message["row"]]["text"])
+            message["lines"] = [_spelt_out(line, whole) for line in message["lines"]]
+        yield message
 
 
 def _spelt_out(line, whole):

@@ -1,6 +1,7 @@
 """Fit a base model's editor, a LoRA adapter in PEFT's format. A stopped run goes on from its last checkpoint."""
 
 import argparse
+import math
 import random
 import time
 from pathlib import Path
@@ -9,9 +10,10 @@ import peft
 import torch
 from course import Course
 from int8_layers import quantise
+from peft.helpers import disable_input_dtype_casting
 from torch import nn
 
-from examples import messages
+from examples import messages, stages
 from retone.cache_folder import cache_folder
 from retone.models import int8
 from retone.models.editor_lines import PREAMBLE
@@ -19,7 +21,7 @@ from retone.models.editors import editor_folder, pinned_revision
 from retone.models.loading import load_pretrained
 
 RANK = 16
-TOKENS_A_STEP = 380
+TOKENS_A_STEP = 320
 LAYERS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 
 
@@ -27,14 +29,22 @@ def beginnings(lesson):
     return dict.fromkeys(row[:size] for row, _ in lesson for size in range(1, len(row) + 1))
 
 
-def batches(lessons, epochs):
-    rng, batch, tokens = random.Random(0), {}, {}
-    for _ in range(epochs):
-        for lesson in rng.sample(lessons, len(lessons)):
-            batch, tokens = batch | lesson, tokens | beginnings(lesson)
-            if len(tokens) >= TOKENS_A_STEP:
-                yield batch
-                batch, tokens = {}, {}
+def sample_of(lessons, most_tokens):
+    tokens = 0
+    for lesson in random.Random(0).sample(lessons, len(lessons)):
+        if (tokens := tokens + len(beginnings(lesson))) > most_tokens:
+            return
+        yield lesson
+
+
+def batches(lessons):
+    batch, tokens = {}, {}
+    for lesson in random.Random(0).sample(lessons, len(lessons)):
+        if batch and len(tokens | beginnings(lesson)) > TOKENS_A_STEP:
+            yield batch
+            batch, tokens = {}, {}
+        batch, tokens = batch | lesson, tokens | beginnings(lesson)
+    yield batch
 
 
 def loss_of(model, preamble, batch):
@@ -56,7 +66,7 @@ def loss_of(model, preamble, batch):
     )
     mask = torch.where(visible, 0.0, -1e9)[None, None].to(model.device)
     has_bfloat16 = torch.cuda.is_available() or torch.cpu._is_avx512_bf16_supported()
-    with torch.autocast(model.device.type, torch.bfloat16, enabled=has_bfloat16):
+    with torch.autocast(model.device.type, torch.bfloat16, enabled=has_bfloat16), disable_input_dtype_casting(model):
         found = model(tokens, attention_mask=mask, position_ids=positions, logits_to_keep=asked, use_cache=False)
     return nn.functional.cross_entropy(found.logits[0].float(), answers, reduction="none") @ weights / weights.sum()
 
@@ -64,7 +74,9 @@ def loss_of(model, preamble, batch):
 def adapted_model(name, revision, start):
     """The upper two thirds of the layers are adapted, which spares the rest their backward pass."""
     # On a CPU, plain attention in bfloat16 is twice as fast as the fused kernel.
-    base, tokenizer = load_pretrained("causal", name, revision=revision, attn_implementation="eager")
+    base, tokenizer = load_pretrained(
+        "causal", name, revision=revision, dtype=torch.bfloat16, attn_implementation="eager"
+    )
     upper = list(range(base.config.num_hidden_layers // 3, base.config.num_hidden_layers))
     if start:
         model = peft.PeftModel.from_pretrained(base, start, is_trainable=True)
@@ -76,7 +88,7 @@ def adapted_model(name, revision, start):
         model.to("cuda")
     elif int8.available():
         quantise(base)
-    return model, tokenizer
+    return model.float(), tokenizer
 
 
 def fit(model, preamble, steps, learning_rate, checkpoint, processes):
@@ -92,16 +104,16 @@ def fit(model, preamble, steps, learning_rate, checkpoint, processes):
     def take_steps(turn):
         began, losses = time.monotonic(), []
         for step in range(done + 1 + turn, len(steps) + 1, processes):
-            optimizer.param_groups[0]["lr"] = learning_rate * min(step / 10, 1, 1.25 * (1.01 - step / len(steps)))
+            optimizer.param_groups[0]["lr"] = learning_rate * min(step / 10, 1, 1.6 * (1.01 - step / len(steps)))
             loss = loss_of(model, preamble, steps[step - 1])
             loss.backward()
             nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             optimizer.zero_grad()
             losses.append(loss.item())
-            if turn == 0 and len(losses) % 20 == 0:
+            if turn == 0 and len(losses) % 10 == 0:
                 seconds = time.monotonic() - began
-                print(f"step {step} of {len(steps)}: loss {sum(losses[-20:]) / 20:.3f}, {seconds:.0f} s", flush=True)
+                print(f"step {step} of {len(steps)}: loss {sum(losses[-10:]) / 10:.3f}, {seconds:.0f} s", flush=True)
                 torch.save((step, weights.state_dict(), optimizer.state_dict()), checkpoint.with_suffix(".new"))
                 checkpoint.with_suffix(".new").replace(checkpoint)
 
@@ -125,8 +137,7 @@ def main():
     parser.add_argument("--revision", help="its commit. By default, the one that its editor is pinned to")
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder from `retone data`")
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
-    parser.add_argument("--epochs", type=int, default=1)
-    parser.add_argument("--steps", type=int, help="fit on only so many batches of the shuffled examples")
+    parser.add_argument("--tokens", type=float, default=math.inf, help="the most to fit on from each file of examples")
     parser.add_argument("--learning-rate", type=float, default=6e-4)
     parser.add_argument("--processes", type=int, default=1, help="on a CPU under Linux, one for each core is fastest")
     parser.add_argument("--output", type=Path, help="by default, the editor's folder in the package")
@@ -142,10 +153,13 @@ def main():
     def encode(text):
         return tuple(tokenizer.encode(text, add_special_tokens=False))
 
-    steps = list(batches(Course(encode).lessons(messages(given.data)), given.epochs))[: given.steps]
+    def lessons(path):
+        return sample_of(Course(encode).lessons(messages(path, given.data)), given.tokens)
+
+    steps = [batch for files in stages() for batch in batches([lesson for path in files for lesson in lessons(path)])]
     checkpoint = cache_folder() / "fitting" / f"{output.name}.pt"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    fit(model, (tokenizer.bos_token_id, *encode(PREAMBLE)), steps, given.learning_rate, checkpoint, given.processes)
+    fit(model, (model.config.bos_token_id, *encode(PREAMBLE)), steps, given.learning_rate, checkpoint, given.processes)
     save(model, output)
     checkpoint.unlink(missing_ok=True)
 

@@ -29,9 +29,9 @@ class Frozen(nn.Module):
     def __init__(self, layer, *, needs_gradient):
         super().__init__()
         weights = [layer.weight, layer.weight.T] if needs_gradient else [layer.weight]
-        self.layers = [int8.Int8Linear(rotated(weight), None) for weight in weights]
+        self.layers = [int8.Int8Linear(rotated(weight.float()), None) for weight in weights]
         for packed, weight in zip(self.layers, weights, strict=True):
-            packed(weight[:1])  # packs it now, which frees the float32 copy
+            packed(weight[:1].float())  # packs it now, which frees the float32 copy
 
     def forward(self, inputs):
         return Int8Product.apply(inputs, self.layers[0], self.layers[-1])
