@@ -3,7 +3,7 @@
 import pytest
 
 from retone import Retoner
-from retone.drafters.words.passage import passage_of
+from retone.search.passage import passage_of
 from retone.text.prose import read_message
 
 

@@ -11,22 +11,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from retone.assembly.mucola import check_mucola
-from retone.assembly.requests import resolve_aims
-from retone.assembly.resources import Resources, UserExpert
-from retone.assembly.terms import Panel
 from retone.errors import NO_MEMORY, ModelError, UsageError, lacks_memory
 from retone.failures import failed
 from retone.generate.batch import generate_batch
-from retone.guides.objects import is_model_pair, name_of
 from retone.models.runtime import Runtime
+from retone.resources import Resources, UserExpert
 from retone.results import Result
 from retone.rewrite.batch import transfer_batch
+from retone.search.mucola import check_mucola
 from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
 from retone.settings.presets import Config
 from retone.settings.request import Task
 from retone.settings.schema import WORDS
 from retone.settings.styles import picked_by, settled
+from retone.styles.goal import Panel
+from retone.styles.objects import is_model_pair, name_of
+from retone.styles.requests import resolve_aims
 from retone.text.language import language as language_rules
 
 StyleLike = str | Path | Style | object

@@ -3,11 +3,11 @@ import torch
 import transformers
 
 from retone import Retoner
-from retone.assembly.terms import Panel
-from retone.drafters.words.passage import passage_of
 from retone.experts import BlackBox
-from retone.experts.distance import EditDistance, Hamming
 from retone.sampling import Expert, Place, State
+from retone.search.experts.distance import EditDistance, Hamming
+from retone.search.passage import passage_of
+from retone.styles.goal import Panel
 from retone.testing import check_expert
 from retone.text.prose import read_message
 from retone.text.vocabulary import EMPTY

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 
-from retone.experts.distance import Hamming
 from retone.sampling import Energy, Move, Term
 from retone.sampling.blocks import BlockRedraw
 from retone.sampling.gibbs import PriorSweep, RandomWalk
@@ -16,6 +15,7 @@ from retone.sampling.langevin import Langevin
 from retone.sampling.metropolis import MetropolisHastings, log_acceptance, screened
 from retone.sampling.runner import run_chains, start_chains
 from retone.sampling.schedules import constant
+from retone.search.experts.distance import Hamming
 from retone.testing import Toy
 
 STEP = 0.6

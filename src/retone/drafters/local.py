@@ -9,12 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from retone.assembly.terms import Panel
 from retone.drafters import prompts
 from retone.drafters.beams import Order, write_lines
 from retone.drafters.brief import Brief
 from retone.models.language_model import LanguageModel, Row
 from retone.settings import Options
+from retone.styles.goal import Panel
 from retone.text.stand_ins import restored
 from retone.text.tidy import tidied
 

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
-from retone.assembly.terms import Panel
 from retone.drafters import prompts
 from retone.drafters.brief import Brief
 from retone.errors import ModelError
 from retone.extras import require
 from retone.settings import Options
+from retone.styles.goal import Panel
 
 KEY = "RETONE_DRAFTER_KEY"
 

@@ -6,21 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from retone.assembly.chains import walk
-from retone.assembly.ranking import best_states
-from retone.assembly.requests import aim_results, bundled, check_text, resolve_aims, unmet_aim
-from retone.assembly.resources import Resources
-from retone.assembly.terms import Panel
 from retone.errors import UsageError
 from retone.failures import failed
 from retone.generate.keywords import added_by
 from retone.generate.writers import Writer, writer_for
-from retone.guides.aims import Aim
 from retone.pauses import pause
+from retone.resources import Resources
 from retone.results import Edit, Result, TraceStep
 from retone.sampling import Energy
 from retone.sampling.protocols import Units
+from retone.search.chains import walk
+from retone.search.ranking import best_states
 from retone.settings import Options, Request
+from retone.styles.aims import Aim
+from retone.styles.goal import Panel
+from retone.styles.requests import aim_results, bundled, check_text, resolve_aims, unmet_aim
 from retone.text.continuation import Continuation, ends_sentence
 
 _TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache

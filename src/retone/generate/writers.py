@@ -18,13 +18,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from retone.assembly.chains import Key
-from retone.assembly.kernels import slot_kernel
-from retone.assembly.mucola import mucola_kernel, mucola_models
-from retone.assembly.resources import term
-from retone.assembly.terms import Panel
 from retone.errors import UsageError
-from retone.experts.masked_lm import MaskedLMExpert, PieceCandidates
 from retone.generate import examples
 from retone.generate.keywords import Keywords
 from retone.generate.next_token import Demands, NextTokens, Reading
@@ -33,13 +27,19 @@ from retone.generate.surprisal import Ending, Surprisal
 from retone.models.classifier import Classifier
 from retone.models.decoder import Decoder, Speller
 from retone.models.tokens import Tokens
+from retone.resources import term
 from retone.sampling import Chain, Energy, Kernel, State, Term
 from retone.sampling.blocks import BestBlock, BlockRedraw
 from retone.sampling.continuous import Layout
 from retone.sampling.langevin import gumbel_top
 from retone.sampling.metropolis import MetropolisHastings
 from retone.sampling.protocols import Units
+from retone.search.chains import Key
+from retone.search.experts.masked_lm import MaskedLMExpert, PieceCandidates
+from retone.search.kernels import slot_kernel
+from retone.search.mucola import mucola_kernel, mucola_models
 from retone.settings import Options
+from retone.styles.goal import Panel
 from retone.text.continuation import Alphabet, Continuation
 from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording

@@ -7,21 +7,21 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from itertools import islice
 
-from retone.assembly.requests import bundled, check_text, resolve_aims
-from retone.assembly.resources import Resources
-from retone.assembly.terms import Panel
 from retone.drafters.brief import Brief
 from retone.errors import UsageError
 from retone.failures import failed
-from retone.guides.aims import Aim
 from retone.pauses import pause
 from retone.progress import progress
+from retone.resources import Resources
 from retone.results import Result
 from retone.rewrite.document import Document
 from retone.rewrite.sentence import rewrite
 from retone.rewrite.status import conclude
 from retone.settings import Options, Request
+from retone.styles.aims import Aim
 from retone.styles.classified import ClassifierStyle
+from retone.styles.goal import Panel
+from retone.styles.requests import bundled, check_text, resolve_aims
 
 
 def transfer_batch(resources: Resources, requests: Sequence[Request]) -> list[Result]:

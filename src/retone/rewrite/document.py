@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
-from retone.assembly.requests import check_text
-from retone.assembly.resources import Resources
+from retone.checks.checker import Fault
 from retone.drafters.brief import Brief
-from retone.drafters.words.passage import with_unknown_frozen
 from retone.errors import UsageError
 from retone.lattice.alignment import parts_of
+from retone.resources import Resources
 from retone.results import Edit
-from retone.rewrite.checks import Fault
 from retone.rewrite.sentence import GIVEN, Rewrite
 from retone.rewrite.versions import Attempt, Version
+from retone.search.passage import with_unknown_frozen
 from retone.settings import MAX_SAMPLES, Request
 from retone.settings.schema import COLUMN, WORDS
 from retone.styles.protocol import Reading
+from retone.styles.requests import check_text
 from retone.text.words import kept_spans
 
 _FOREIGN = Fault("it is not in English", binding=True, advice="For another language, name a classifier with --style.")

@@ -6,18 +6,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retone.assembly.ranking import dear_energies
-from retone.assembly.terms import Panel
+from retone.checks.checker import Checks
 from retone.drafters.brief import Brief, Drafter, Steerable
 from retone.lattice.alignment import Alignment
 from retone.lattice.literal import LiteralAlignment
 from retone.lattice.paths import explore
 from retone.pauses import pause
 from retone.results import Edit
-from retone.rewrite.checks import Checks
 from retone.rewrite.trials import Trial, Trials
 from retone.sampling import State
+from retone.search.ranking import dear_energies
 from retone.settings import Options
+from retone.styles.goal import Panel
 
 _SOME_BLAME = 1.0  # the least energy that leaving a word out must gain
 _OF_THE_MOST = 0.5  # and its least share of what the most blamed word gains

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from retone.assembly.terms import Panel
-from retone.experts.closeness import words_in
+from retone.checks.checker import Checks
+from retone.checks.closeness import words_in
 from retone.lattice.alignment import Hunk
 from retone.lattice.crossing import crossings
 from retone.lattice.slots import Lattice, lattice_of
 from retone.results import Edit, apply_edits
-from retone.rewrite.checks import Checks
 from retone.rewrite.document import Document
 from retone.rewrite.versions import Attempt
 from retone.sampling import State
+from retone.styles.goal import Panel
 from retone.text.prose import Message
 
 _DOUBTFUL_PATHS = 12  # that may be refused before the search gives up

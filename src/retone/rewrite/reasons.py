@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from retone.assembly.terms import Panel
+from retone.checks.checker import Fault
 from retone.results import Edit
-from retone.rewrite.checks import Fault
 from retone.rewrite.versions import Attempt
+from retone.styles.goal import Panel
 from retone.text.prose import Sentence
 from retone.text.quotations import quoted
 

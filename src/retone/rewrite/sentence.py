@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from retone.assembly.terms import Panel
+from retone.checks.checker import Fault
 from retone.drafters.brief import Brief, Drafter, Given
 from retone.drafters.local import LocalDrafter
 from retone.drafters.remote import RemoteDrafter
-from retone.drafters.words.search import WordSearch
+from retone.drafters.words import WordSearch
 from retone.results import Edit
-from retone.rewrite.checks import Fault
 from retone.rewrite.drafting import Drafting, spares
 from retone.rewrite.trials import Trials
 from retone.sampling import Energy, State
 from retone.settings import Options
 from retone.settings.schema import COLUMN, WORDS, is_url
+from retone.styles.goal import Panel
 from retone.text.passage import Editable, Passage
 from retone.text.quotations import quoted
 

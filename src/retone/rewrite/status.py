@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from retone.assembly.requests import aim_results, unmet_aim
-from retone.assembly.terms import Panel
 from retone.failures import emptying, failed
 from retone.results import Result, SentenceResult, Status
 from retone.rewrite.document import Document
 from retone.rewrite.needless import needless_edits
 from retone.rewrite.reasons import why_changed, why_not_reached
 from retone.rewrite.versions import Attempt, Version
+from retone.styles.goal import Panel
 from retone.styles.protocol import Reading, Verdict
+from retone.styles.requests import aim_results, unmet_aim
 from retone.text.prose import Message
 from retone.text.quotations import quoted
 

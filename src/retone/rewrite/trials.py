@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from retone.checks.checker import Checks, Score
 from retone.drafters.brief import Brief
 from retone.lattice.alignment import Alignment, Hunk
 from retone.lattice.slots import Lattice
 from retone.models.meter import METER
 from retone.results import Edit, TraceStep
-from retone.rewrite.checks import Checks, Score
 from retone.sampling import State
 
 

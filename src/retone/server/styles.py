@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 from retone.api import Retoner
 from retone.errors import UsageError
-from retone.guides.aims import Plain
 from retone.results import Result
 from retone.server.scheduler import Lane
 from retone.settings import Request, Style
 from retone.settings.presets import read_toml
 from retone.settings.styles import BUILT_IN, SENTIMENT
+from retone.styles.aims import Plain
 
 SamplerName = Literal["served", "paper", "mix-and-match"]
 

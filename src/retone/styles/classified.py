@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import regex
 from torch import Tensor
 
-from retone.guides.margins import Margins, Reader
 from retone.models.classifier import Classifier
 from retone.models.memo import Memo
 from retone.settings.schema import Sentences
+from retone.styles.margins import Margins, Reader
 from retone.styles.protocol import Reading, StyleModel, Verdict
 from retone.text.prose import Message, Sentence
 from retone.text.sentences import sentence_spans

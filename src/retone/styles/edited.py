@@ -6,10 +6,10 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from retone.guides.aims import Aim
-from retone.guides.editor import FOREIGN, NEUTRAL, NO, YES, EditorGuide
 from retone.models.memo import Memo
 from retone.results import Edit
+from retone.styles.aims import Aim
+from retone.styles.editor_guide import FOREIGN, NEUTRAL, NO, YES, EditorGuide
 from retone.styles.protocol import Reading, StyleModel, Verdict
 from retone.text.language import language
 from retone.text.prose import Message, Sentence

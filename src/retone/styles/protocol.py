@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retone.guides.aims import Aim
 from retone.results import Edit
+from retone.styles.aims import Aim
 from retone.text.prose import Message, Sentence
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from retone.api import Retoner
-from retone.assembly.resources import UserExpert
 from retone.cache_folder import cache_folder
 from retone.evaluation.bench import yardstick
 from retone.evaluation.bench.saved import SavedRun
@@ -23,6 +22,7 @@ from retone.evaluation.identity import revision_of
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.progress import progress
+from retone.resources import UserExpert
 from retone.settings import DEFAULT_STYLE, Options, Request
 from retone.settings.presets import merged, read_toml
 from retone.settings.request import Task

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from retone.assembly.terms import Panel
 from retone.sampling import Energy, State, Term
 from retone.sampling.runner import Walk
+from retone.styles.goal import Panel
 
 _SPARES = 8  # states checked against the aim beyond those asked for
 

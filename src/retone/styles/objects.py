@@ -7,11 +7,11 @@ from typing import Any
 from torch import nn
 
 from retone.errors import UsageError
-from retone.guides.called import CalledGuide
 from retone.models.classifier import Classifier
 from retone.models.loading import own_copy
 from retone.models.runtime import Runtime
 from retone.settings import Style
+from retone.styles.called import CalledGuide
 
 
 def is_model_pair(given: Any) -> bool:

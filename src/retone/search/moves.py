@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from retone.drafters.words.passage import words_of
 from retone.sampling import Place
 from retone.sampling.protocols import Neighbourhood
+from retone.search.passage import words_of
 from retone.text.vocabulary import EMPTY
 from retone.text.word_passage import WordPassage
 

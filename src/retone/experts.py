@@ -1,5 +1,5 @@
 """The terms of the energy."""
 
-from retone.experts.black_box import BlackBox
+from retone.sampling.black_box import BlackBox
 
 __all__ = ["BlackBox"]

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, softplus
 
-from retone.guides.margins import Margins, Reader
 from retone.models.memo import Memo
 from retone.sampling import Expert, Place, State
 from retone.settings.schema import ClassifierTerm
+from retone.styles.margins import Margins, Reader
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
 

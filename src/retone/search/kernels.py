@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from retone.assembly.resources import Resources, construct, imported
+from retone.resources import Resources, construct, imported
 from retone.sampling import Candidates, Energy, Kernel, Proposal
 from retone.sampling.gibbs import PriorSweep, RandomWalk
 from retone.sampling.langevin import Langevin, SquaredDistance, one_hot

@@ -8,9 +8,9 @@ import torch
 from rapidfuzz.distance import Indel
 from torch import Tensor
 
-from retone.guides.editor import EditorGuide
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
+from retone.styles.editor_guide import EditorGuide
 
 _MOST_GAIN = -1.0  # nats; any more would pay a draft for dropping the source's rare words
 _NEW_WORD = 5.0  # nats that a fitting new word may cost

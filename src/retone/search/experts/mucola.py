@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from retone.guides.aims import Aim
 from retone.models.causal import CausalLM
 from retone.models.memo import Memo
 from retone.models.soft_tokens import loss_gradients
 from retone.sampling.continuous import Point, Slope, TokenGrid
+from retone.styles.aims import Aim
 
 
 class LanguageModelLoss:

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from retone.assembly.resources import Resources
 from retone.errors import UsageError
-from retone.guides.aims import Aim
+from retone.resources import Resources
 from retone.results import AimResult, Result
 from retone.settings import MAX_TEXT_CHARACTERS
+from retone.styles.aims import Aim
 from retone.styles.protocol import StyleModel, Verdict
 
 

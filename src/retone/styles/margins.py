@@ -8,11 +8,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from retone.guides.aims import Aim, Plain
 from retone.models.classifier import Classifier
 from retone.models.memo import Memo
 from retone.models.prompted import PromptedClassifier
 from retone.sampling import State
+from retone.styles.aims import Aim, Plain
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
 

@@ -13,10 +13,6 @@ import torch
 from torch import Tensor
 
 from retone.errors import ModelError, UsageError
-from retone.experts.black_box import BlackBox, Scorer
-from retone.guides.aims import Aim, Labelling, OneWay
-from retone.guides.editor import EditorGuide
-from retone.guides.objects import guide_of
 from retone.models import editor_lines
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
@@ -32,9 +28,13 @@ from retone.models.runtime import Runtime
 from retone.models.shared import shared
 from retone.models.style_folder import read_style_folder
 from retone.sampling import Expert, Term
+from retone.sampling.black_box import BlackBox, Scorer
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS, CustomTerm, Weighted
 from retone.settings.styles import BUILT_IN, LIKE_THE_EXAMPLES, SENTIMENT, Pairs, StyleRules, settled
+from retone.styles.aims import Aim, Labelling, OneWay
+from retone.styles.editor_guide import EditorGuide
+from retone.styles.objects import guide_of
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
 from retone.text.prose import Message, read_message

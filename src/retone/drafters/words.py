@@ -13,22 +13,22 @@ from collections.abc import Sequence
 
 import torch
 
-from retone.assembly.chains import walk
-from retone.assembly.kernels import slot_kernel
-from retone.assembly.mucola import transfer_kernel
-from retone.assembly.ranking import best_states
-from retone.assembly.terms import Panel
 from retone.drafters.brief import Brief
-from retone.drafters.words.candidates import WordCandidates
-from retone.drafters.words.moves import WordMoves
-from retone.drafters.words.passage import passage_of
-from retone.experts.distance import Limits
-from retone.experts.masked_lm import PieceCandidates
 from retone.sampling import Candidates, Energy, Kernel, Space, State, Term
 from retone.sampling.keep_best import Effort, KeepBest
 from retone.sampling.langevin import Langevin
+from retone.search.candidates import WordCandidates
+from retone.search.chains import walk
+from retone.search.experts.distance import Limits
+from retone.search.experts.masked_lm import PieceCandidates
+from retone.search.kernels import slot_kernel
+from retone.search.moves import WordMoves
+from retone.search.mucola import transfer_kernel
+from retone.search.passage import passage_of
+from retone.search.ranking import best_states
 from retone.settings import Options
 from retone.settings.schema import WORDS
+from retone.styles.goal import Panel
 from retone.text.piece_passage import MARKS
 
 _SLACK = 4.0  # a trial is dropped if it cannot come within this of the best state

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from retone.experts.closeness import WordEdits
-from retone.guides.editor import EditorGuide
+from retone.checks.closeness import WordEdits
 from retone.models.language_model import Marked
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
+from retone.styles.editor_guide import EditorGuide
 from retone.text.prose import Sentence
 
 Pair = tuple[Sentence, Sentence]  # a sentence, and its rewrite

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from retone.errors import UsageError
-from retone.guides.called import CalledGuide
 from retone.models.classifier import Classifier
 from retone.settings import DEFAULT_STYLE, Style
 from retone.settings.styles import BUILT_IN
+from retone.styles.called import CalledGuide
 
 OTHERS = "others"
 _NOT = "not:"

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from retone.drafters.words.passage import words_of
 from retone.models.masked import MaskedLM
 from retone.models.memo import Memo
 from retone.sampling import Place, Shortlist, Space
+from retone.search.passage import words_of
 from retone.settings.schema import Words
 from retone.text.vocabulary import EMPTY
 from retone.text.word_passage import WordPassage

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from retone.assembly.resources import Resources
 from retone.models.classifier import Classifier
+from retone.resources import Resources
 from retone.sampling import State
 from retone.text.passage import Passage
 from retone.text.piece_passage import PiecePassage

@@ -10,19 +10,19 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
-from retone.assembly.resources import Resources
-from retone.assembly.terms import Panel
 from retone.errors import ModelError
-from retone.experts.mucola import AgainstAim, Drift, LanguageModelLoss
-from retone.guides.aims import Aim, Labelling
 from retone.models.classifier import Classifier
 from retone.models.decoder import Decoder
 from retone.models.shared import shared
 from retone.models.soft_tokens import tied_embeddings
+from retone.resources import Resources
 from retone.sampling import Energy, Kernel, State
 from retone.sampling.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
+from retone.search.experts.mucola import AgainstAim, Drift, LanguageModelLoss
 from retone.settings import Options, Style
 from retone.settings.mucola import MucolaOptions
+from retone.styles.aims import Aim, Labelling
+from retone.styles.goal import Panel
 from retone.text.word_passage import WordPassage
 
 _SPACED, _BARE, _INSIDE = range(3)  # a word's first token, with and without a space before it, and its later ones

@@ -12,26 +12,26 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from retone.assembly.terms import Panel
+from retone.checks.closeness import Closeness, WordEdits, borrows, words_in
+from retone.checks.critic import FAULTS, STYLE_FAULT, Critic, Pair
+from retone.checks.idiom import Idiom
+from retone.checks.meaning import Entailment, SameFacts
 from retone.errors import UsageError
-from retone.experts.black_box import BlackBox
-from retone.experts.closeness import Closeness, WordEdits, borrows, words_in
-from retone.experts.critic import FAULTS, STYLE_FAULT, Critic, Pair
-from retone.experts.distance import Limits
-from retone.experts.idiom import Idiom
-from retone.experts.meaning import Entailment, SameFacts
-from retone.experts.similarity import Similarity
-from retone.experts.style import Clauses
 from retone.lattice.alignment import Hunk
 from retone.lattice.slots import Lattice, each_edit, lattice_of
 from retone.lattice.word_states import as_words
 from retone.models.memo import Memo
 from retone.results import Edit
 from retone.sampling import Energy, Expert, Space, State, Term
+from retone.sampling.black_box import BlackBox
+from retone.search.experts.distance import Limits
+from retone.search.experts.similarity import Similarity
+from retone.search.experts.style import Clauses
 from retone.settings import Options
 from retone.settings.schema import CheckTerm
 from retone.styles.classified import ClassifierStyle
 from retone.styles.edited import SentimentStyle
+from retone.styles.goal import Panel
 from retone.styles.protocol import StyleModel
 from retone.text.prose import Sentence
 

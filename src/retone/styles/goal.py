@@ -6,23 +6,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from retone.assembly.resources import Resources, term
-from retone.experts.distance import EditDistance, Hamming
-from retone.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
-from retone.experts.masked_lm import MaskedLMExpert, MaskedPasses
-from retone.experts.similarity import Similarity
-from retone.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
-from retone.guides.aims import Aim, Labelling, Plain
-from retone.guides.editor import EditorGuide
-from retone.guides.margins import Margins, Reader, adviser_margins
 from retone.models.classifier import Classifier
 from retone.models.editors import has_editor
+from retone.resources import Resources, term
 from retone.sampling import Expert, Term
+from retone.search.experts.distance import EditDistance, Hamming
+from retone.search.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
+from retone.search.experts.masked_lm import MaskedLMExpert, MaskedPasses
+from retone.search.experts.similarity import Similarity
+from retone.search.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
 from retone.settings import Options, Style
 from retone.settings.schema import WORDS
 from retone.settings.styles import BUILT_IN, SENTIMENT, Pairs, StyleRules
+from retone.styles.aims import Aim, Labelling, Plain
 from retone.styles.classified import ClassifierStyle
 from retone.styles.edited import EditedStyle, SentimentStyle, ToneStyle
+from retone.styles.editor_guide import EditorGuide
+from retone.styles.margins import Margins, Reader, adviser_margins
 from retone.styles.protocol import StyleModel
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1

@@ -1,1 +1,0 @@
-"""From settings to models, an energy and a kernel: what rewriting, generating and the word search share."""

@@ -1,1 +1,0 @@
-"""The search that edits a word at a time, under the Langevin proposal."""

@@ -1,0 +1,1 @@
+"""The experts that make up the energy of those searches."""
