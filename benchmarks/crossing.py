@@ -35,7 +35,7 @@ def greedy(state, margins, passes):
 
 
 def main(results, style):
-    labelling, found = Retoner(style, preset="words")._resources.labellings[0], {20: [], 60: []}
+    labelling, found = Retoner(style, preset="words").setup_for(()).labellings[0], {20: [], 60: []}
     for row in map(json.loads, Path(results).read_text("utf-8").splitlines()):
         aim, known, asked = labelling.aim(row["target"]), {}, set()
 

@@ -58,7 +58,7 @@ def record(arguments, requests):
     wrap_passes(note)
     retoner = Retoner(preset=arguments.preset, device="cpu")
     outputs, paths = [result.output for result in retoner.run(requests)], sorted(after)
-    answers = retoner._resources.critic.model.answers
+    answers = retoner.setup_for(()).editor_guides[0].editor.model.answers
     listed = [[*{*answers, *children[path]}, *after[path].float().topk(KEPT).indices.tolist()][:KEPT] for path in paths]
     values = torch.stack([after[path][tokens] for path, tokens in zip(paths, listed, strict=True)])
     torch.save((outputs, torch.tensor(paths), torch.tensor(listed, dtype=torch.int32), values), arguments.run)

@@ -17,8 +17,10 @@ from examples import messages, stages
 from retone.cache_folder import cache_folder
 from retone.models import int8
 from retone.models.editor_lines import PREAMBLE
-from retone.models.editors import editor_folder, pinned_revision
+from retone.models.editors import BASE_CHECKSUM, base_checksum, folder_for, pinned_revision
 from retone.models.loading import load_pretrained
+from retone.models.locating import CONFIG, model_file
+from retone.models.tokens import Tokens
 
 RANK = 16
 TOKENS_A_STEP = 320
@@ -144,7 +146,7 @@ def main():
     given = parser.parse_args()
     if not (revision := given.revision or pinned_revision(given.model)):
         parser.error(f"{given.model} has no editor yet, so name the commit to pin it to, with --revision")
-    output = given.output or editor_folder(given.model)
+    output = given.output or folder_for(given.model)
     torch.manual_seed(0)
     if given.processes > 1:
         torch.set_num_threads(1)
@@ -159,8 +161,16 @@ def main():
     steps = [batch for files in stages() for batch in batches([lesson for path in files for lesson in lessons(path)])]
     checkpoint = cache_folder() / "fitting" / f"{output.name}.pt"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    fit(model, (model.config.bos_token_id, *encode(PREAMBLE)), steps, given.learning_rate, checkpoint, given.processes)
+    fit(
+        model,
+        (Tokens(tokenizer, model.config).start_id, *encode(PREAMBLE)),
+        steps,
+        given.learning_rate,
+        checkpoint,
+        given.processes,
+    )
     save(model, output)
+    (output / BASE_CHECKSUM).write_text(f"{base_checksum(model_file(given.model, CONFIG, revision).parent)}\n")
     checkpoint.unlink(missing_ok=True)
 
 

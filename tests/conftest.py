@@ -73,9 +73,10 @@ def tiny_drafter(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_config(tmp_path_factory, tiny_models):
-    """A config file that points every model of the word search at a tiny one, and so runs that search."""
+    """A config file that runs the word search, and points each of its models at a tiny one."""
     path = tmp_path_factory.mktemp("config") / "tiny.toml"
-    path.write_text("[models]\n" + "".join(f"{key} = {json.dumps(folder)}\n" for key, folder in tiny_models.items()))
+    models = "".join(f"{key} = {json.dumps(folder)}\n" for key, folder in tiny_models.items())
+    path.write_text(f'drafters = ["words"]\n[models]\n{models}')
     return str(path)
 
 

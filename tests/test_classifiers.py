@@ -104,10 +104,10 @@ def test_remote_code_does_not_run_unasked(tmp_path):
 def test_a_style_under_the_home_folder_or_on_the_hub_keeps_its_cues(tiny_style, tiny_config, tmp_path, monkeypatch):
     snapshot = tmp_path / "hub/models--team--style/snapshots" / ("0" * 40)
     for folder in (tmp_path / "style", snapshot):
-        StyleFolder(shutil.copytree(tiny_style, folder), cues={"positive": "So lovely."}).write()
+        StyleFolder(path=shutil.copytree(tiny_style, folder), cues={"positive": "So lovely."}).write()
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     for style in ("~/style", Style("team/style", revision="0" * 40)):
-        resources = Retoner(style, config=tiny_config)._resources
+        resources = Retoner(style, config=tiny_config).setup_for(())
         assert resources.cue([resources.labellings[0].aim("positive")]) == "So lovely."

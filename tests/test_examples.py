@@ -14,7 +14,11 @@ from retone.testing import check_expert, check_kernel
 
 
 def example_config(name, models):
-    return {"models": models, **tomllib.loads((Path(__file__).parent.parent / "examples" / name).read_text())}
+    return {
+        "drafters": ["words"],
+        "models": models,
+        **tomllib.loads((Path(__file__).parent.parent / "examples" / name).read_text()),
+    }
 
 
 def test_the_example_expert_keeps_the_contract_and_steers(tiny_style, tiny_models):

@@ -16,8 +16,8 @@ def build(tiny_style, tiny_models):
 
 
 def passage(retoner, text, **options):
-    resources = retoner._resources
-    return passage_of(resources, read_message(text, resources.language, ["urls"]).sentences[0], **options)
+    setup = retoner.setup_for(())
+    return passage_of(setup, read_message(text, setup.language, ["urls"]).sentences[0], **options)
 
 
 @pytest.mark.parametrize("contraction", ["ca n't", "can't", "was n ' t", "CAN’T", "we 'll", "we're", "i 'm"])

@@ -166,7 +166,7 @@ def test_drafts_that_are_left_unread_would_not_have_won(default, monkeypatch):
 
     def noting(trials, hope, wanted):
         if not (worth := worth_reading(trials, hope, wanted)) and hope.state.text not in trials.tried:
-            unread.append((trials, hope._replace(score=trials._checks.scores([hope.state])[0])))
+            unread.append((trials, hope._replace(score=trials._checker.scores([hope.state])[0])))
         return worth
 
     monkeypatch.setattr(Trials, "worth_reading", noting)
@@ -186,7 +186,7 @@ def test_an_order_in_the_text_is_not_obeyed(default):
 
 
 def test_fast_turns_a_sentence_and_loads_no_other_model(monkeypatch):
-    monkeypatch.setattr("retone.resources.Classifier", None)
+    monkeypatch.setattr("retone.styles.setup.Classifier", None)
     result = Retoner(preset="fast").transfer("The staff were rude.", "positive")
     assert (result.status, result.drafter) == ("changed", "HuggingFaceTB/SmolLM2-360M-Instruct")
 
@@ -216,7 +216,7 @@ def test_a_continuation_with_no_sentiment_is_called_neutral(default):
 
 
 def test_a_continuation_is_a_whole_sentence_from_the_drafters_model_alone(monkeypatch):
-    monkeypatch.setattr("retone.resources.Classifier", None)
-    monkeypatch.setattr("retone.resources.Decoder", None)
+    monkeypatch.setattr("retone.styles.setup.Classifier", None)
+    monkeypatch.setattr("retone.models.cache.Decoder", None)
     for result in Retoner(preset="fast").generate("The concert", "positive", samples=2):
         assert (result.status, result.output[-1] in ".!") == ("changed", True)

@@ -1,7 +1,11 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from retone import Options, RetoneError
 from retone.settings import load_settings, preset_names
+from retone.settings.gone import GONE
 
 
 def test_paper_has_the_papers_settings():
@@ -25,7 +29,7 @@ def test_a_config_overrides_single_keys_and_a_file_can_extend_a_preset(tmp_path)
 def test_a_language_switches_every_model_in_use():
     english, german = load_settings(), load_settings(language="de")
     same = [name for name, model in german.models if model == getattr(english.models, name)]
-    assert (same, german.drafters) == (["guide", "tone", "entailment"], ("words",))  # those read English only
+    assert (same, german.drafters) == (["guide"], ("words",))  # the editor reads English only
 
 
 @pytest.mark.parametrize("name", preset_names())
@@ -36,24 +40,38 @@ def test_a_language_changes_no_experts_weight(name):
 
 def test_a_users_preset_beats_the_languages_models_and_its_parents_cases(tmp_path):
     mine = tmp_path / "mine.toml"
-    mine.write_text('extends = "default"\nmodels.masked = "mine"\nexperts.classifier.weight = 20\n')
+    mine.write_text(
+        'extends = "default"\ndrafters = ["words"]\nmodels.masked = "mine"\nexperts.classifier.weight = 20\n'
+    )
     assert load_settings(mine, language="de").models.masked == "mine"
     assert load_settings(mine, default_style=True).experts.classifier.weight == 20
     assert load_settings(mine, task="generate").experts.classifier.weight == 20
 
 
 @pytest.mark.parametrize(
-    ("config", "searches"),
-    [
-        ({"search": {"draws": 2}}, True),
-        ({"default_style": {"sampler": {"steps": 2}}}, True),
-        ({"models": {"masked": "mine"}}, True),
-        ({"sampler": {"steps": 2}, "drafters": ["mine"]}, False),
-        ({"generate": {"sampler": {"steps": 2}}, "protect": {"numbers": False}}, False),
-    ],
+    "config", [{"search": {"draws": 2}}, {"default_style": {"sampler": {"steps": 2}}}, {"models": {"masked": "mine"}}]
 )
-def test_a_config_that_tunes_the_word_search_runs_it_unless_it_names_a_drafter(config, searches):
-    assert (load_settings(config=config, default_style=True).drafters == ("words",)) == searches
+def test_a_config_that_tunes_the_word_search_must_say_whether_that_runs(config):
+    with pytest.raises(RetoneError, match=r"--preset words.*CHANGELOG.md"):
+        load_settings(config=config, default_style=True)
+    assert load_settings("words", config).drafters == ("words",)
+    assert load_settings(config=config, drafters=["mine"]).drafters == ("mine",)
+
+
+def test_restating_a_presets_value_for_generation_changes_nothing():
+    same = {"generate": {"sampler": {"steps": 4}}}
+    assert load_settings(config=same, task="generate") == load_settings(task="generate")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["checks.overall.limit = 15", "[default_style.tone.drafts]\nwidth = 2", "words.kin = 6", "models.tone = 'x'"],
+)
+def test_a_key_that_is_gone_names_the_changelog_which_names_the_key(text):
+    with pytest.raises(RetoneError, match=r"are gone.*CHANGELOG.md"):
+        load_settings(config=tomllib.loads(text))
+    changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text("utf-8")
+    assert [key for key in GONE if f"`{key}`" not in changelog] == []
 
 
 @pytest.mark.parametrize(
@@ -63,6 +81,7 @@ def test_a_config_that_tunes_the_word_search_runs_it_unless_it_names_a_drafter(c
         ("[sampler]\nsteps = 0", "sampler.steps"),
         ("[experts.fluency]\nweight = nan", "experts.fluency.weight"),
         ("[experts.masked_lm]\nweight = 1", 'needs units = "pieces"'),
+        ('[experts.classifier]\nenergy = "logit"\nmargin = 2', 'needs energy = "margin"'),
         ("steps =", "not valid TOML"),
     ],
 )

@@ -236,7 +236,7 @@ def test_a_finalist_experts_veto_holds_in_both_tasks(retoner, tiny_style, tiny_c
 
 def test_a_check_of_the_whole_text_chooses_among_rewrites(retoner):
     def similarity(result):
-        return float(retoner._resources.encoder.embed([TEXT, result.output]).prod(0).sum())
+        return float(retoner.setup_for(()).models.encoder.embed([TEXT, result.output]).prod(0).sum())
 
     config = {**retoner.settings.model_dump(), "experts": {"similarity": {"weight": 0}}}
     blind = Retoner(retoner.styles, config=config, precision="fp32")

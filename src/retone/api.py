@@ -7,15 +7,18 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from retone.errors import NO_MEMORY, ModelError, UsageError, lacks_memory
+from retone.checks.users import UserExpert, users_checks
+from retone.errors import NO_MEMORY, ExpertError, ModelError, RetoneError, TooLongError, UsageError, lacks_memory
 from retone.failures import failed
 from retone.generate.batch import generate_batch
+from retone.models.cache import ModelCache
+from retone.models.language_model import forget_earlier_work
 from retone.models.runtime import Runtime
-from retone.resources import Resources, UserExpert
 from retone.results import Result
 from retone.rewrite.batch import transfer_batch
 from retone.search.mucola import check_mucola
@@ -24,9 +27,9 @@ from retone.settings.presets import Config
 from retone.settings.request import Task
 from retone.settings.schema import WORDS
 from retone.settings.styles import picked_by, settled
-from retone.styles.goal import Panel
 from retone.styles.objects import is_model_pair, name_of
 from retone.styles.requests import resolve_aims
+from retone.styles.setup import Setup
 from retone.text.language import language as language_rules
 
 StyleLike = str | Path | Style | object
@@ -46,7 +49,7 @@ class Retoner:
         config: A TOML file or a mapping that overrides the preset.
         drafters: What proposes rewrites, tried in order, in place of the preset's: a causal language model's hub name
             or folder, the URL of an OpenAI-style chat API, or "words" for the word search.
-        experts: More terms for the energy: `Term`s, `Expert`s, or functions from texts to scores (lower is better).
+        experts: More terms for the energy: `Check`s, `Term`s, `Expert`s, or functions from texts to energies.
         lm: The language model that `generate` writes with, in place of the first drafter or the preset's.
         language: Switches the models, the sentence splitter and the word rules.
         device: auto, cpu, cuda or mps.
@@ -84,48 +87,53 @@ class Retoner:
             )
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None and first.guide is None
         gpu = Runtime.choose(device, "fp32").device == "cuda"
-        case: dict[str, Any] = {"language": language, "default_style": is_default, "gpu": gpu}
-        self.settings: Settings = _with_drafters(load_settings(preset, config, **case), drafters)
+        names = None if drafters is None else [*map(str, [drafters] if isinstance(drafters, str | Path) else drafters)]
+        load = partial(
+            load_settings, preset, config, language=language, default_style=is_default, gpu=gpu, drafters=names
+        )
+        self.settings: Settings = load()
         if drafter_model is not None:
             remote = self.settings.remote.model_copy(update={"model": drafter_model})
             self.settings = self.settings.model_copy(update={"remote": remote})
         self.settings.check_urls()
-        writing = _with_drafters(load_settings(preset, config, **case, task="generate"), drafters)
-        self.generation_settings = _with_lm(writing, lm)
-        self._shared = (experts, rules, Runtime.choose(device, precision or self.settings.precision))
+        self.generation_settings = _with_lm(load(task="generate"), lm)
+        self._experts, self._language = experts, rules
+        self._runtime = Runtime.choose(device, precision or self.settings.precision)
         self._trust_remote_code = trust_remote_code
-        self._known: dict[tuple[Task, tuple[str | None, ...]], Resources] = {}
-        self._resources = self._resources_for((), "transfer")
+        self._setups: dict[tuple[Task, tuple[str | None, ...]], Setup] = {}
+        setup = self.setup_for(())
         if self.settings.sampler.kernel == "mucola":
-            check_mucola(self._resources)
+            check_mucola(setup)
 
-    def _resources_for(self, to: Aims, task: Task) -> Resources:
+    def setup_for(self, to: Aims, task: Task = "transfer") -> Setup:
+        """The styles that these aims pick, resolved. It is for retone's own front ends, and may change."""
         styles = picked_by(to, self.styles)
         key = task, tuple(style.built_in for style in styles)
-        if key not in self._known:
-            settings = _for_transfer(self.settings, styles) if task == "transfer" else self._writing_settings()
-            self._known[key] = Resources(settings, styles, *self._shared, self._trust_remote_code)
-        return self._known[key]
+        if key not in self._setups:
+            settings = self.settings if task == "transfer" else self._writing_settings()
+            checks, models = users_checks(settings, self._experts), ModelCache(settings.models, self._runtime)
+            self._setups[key] = Setup(settings, styles, checks, self._language, models, self._trust_remote_code)
+        return self._setups[key]
 
     def _writing_settings(self) -> Settings:
         """Generation follows a classifier, as the word search does, unless the guide's own model writes."""
         settings = self.generation_settings
         if settings.drafters != (settings.models.causal,) or settings.models.causal != settings.models.guide:
-            return _with_drafters(settings, [*settings.drafting_models, WORDS])
+            return settings.model_copy(update={"drafters": (*settings.drafting_models, WORDS)})
         return settings
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The first style's labels."""
-        return self._resources.labellings[0].labels
+        return self.setup_for(()).labellings[0].labels
 
     def check_aim(self, to: Aims, verify: str | None = None) -> None:
         """Raise `UsageError`, listing the labels, unless `to` suits the styles and the verifier."""
         with _MODELS_IN_USE:
-            resources = self._resources_for(to, "transfer")
-            for aims in resolve_aims(resources, to, None):
+            setup = self.setup_for(to)
+            for aims in resolve_aims(setup, to, None):
                 if verify:
-                    Panel(resources, aims).verifier(verify)
+                    setup.verifier(verify).aim(aims[0].name)
 
     def transfer(
         self, text: str, to: Aims = (), *, drafts: Sequence[str] = (), context: str | None = None, **options: Any
@@ -138,7 +146,10 @@ class Retoner:
         return self._one(text, to, options, "transfer", drafts=drafts, context=context)
 
     def transfer_many(self, texts: Iterable[str], to: Aims = (), **options: Any) -> Iterator[Result]:
-        """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on."""
+        """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on.
+
+        `to` may also be a pandas Series or an array, with an aim for each text.
+        """
         if isinstance(texts, str):
             raise UsageError("transfer_many takes several texts. For one, call transfer.")
         return self.run(self._requests(texts, to, options))
@@ -157,12 +168,17 @@ class Retoner:
 
     def _requests(self, texts: Iterable[str], to: Aims, values: dict[str, Any]) -> Iterator[Request]:
         options = Options.of(**{k: str(v) if isinstance(v, Path) else v for k, v in values.items()})
+        if not isinstance(to, str | int | list | tuple):
+            return (Request(text, str(aim), row, options) for row, (text, aim) in enumerate(_paired(texts, to)))
         self.check_aim(to, options.verify)
         aims = str(to) if isinstance(to, str | int) else tuple(to)
         return (Request(text, aims, row, options) for row, text in enumerate(texts))
 
     def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task, **fields: Any) -> Result:
-        (result,) = self._batch([replace(one, **fields) for one in self._requests([text], to, options)], task)
+        try:
+            (result,) = self._batch([replace(one, **fields) for one in self._requests([text], to, options)], task)
+        except ExpertError as error:
+            raise error.__cause__ or error from None
         if result.error:
             raise UsageError(result.error)
         return result
@@ -170,49 +186,46 @@ class Retoner:
     def _batch(self, batch: Sequence[Request], task: Task) -> list[Result]:
         for options in {request.options for request in batch}:
             options.check_suits(task)
-        groups: dict[Resources, dict[int, Request]] = defaultdict(dict)
+        groups: dict[Setup, dict[int, Request]] = defaultdict(dict)
         results: dict[int, Result] = {}
         with _MODELS_IN_USE:
+            forget_earlier_work()
             for index, request in enumerate(batch):
-                groups[self._resources_for(request.to, task)][index] = request
-            for resources, own in groups.items():
+                groups[self.setup_for(request.to, task)][index] = request
+            for setup, own in groups.items():
                 work = transfer_batch if task == "transfer" else generate_batch
-                results.update(zip(own, work(resources, list(own.values())), strict=True))
+                results.update(zip(own, work(setup, list(own.values())), strict=True))
         return [results[index] for index in range(len(batch))]
 
     def _row_by_row_if_need_be(self, batch: Sequence[Request], task: Task) -> list[Result]:
         try:
             return self._batch(batch, task)
-        except (ModelError, UsageError):
-            raise  # the set-up is at fault, not a row
-        except Exception as error:  # a user's expert can raise anything, on one text
-            if len(batch) == 1 and lacks_memory(error):
-                raise ModelError(NO_MEMORY) from error
+        except Exception as error:
+            if isinstance(error, RetoneError) and not isinstance(error, TooLongError):
+                raise  # the set-up is at fault, and no row can succeed
             if len(batch) == 1:
-                logging.getLogger("retone").debug("Row %d failed.", batch[0].row, exc_info=True)
-                return [failed(batch[0], f"{type(error).__name__}: {error}", retryable=True)]
+                return [_failure(batch[0], error)]
         return [result for request in batch for result in self._row_by_row_if_need_be([request], task)]
 
 
-def _with_drafters(settings: Settings, drafters: str | Path | Sequence[str | Path] | None) -> Settings:
-    if drafters is None:
-        return settings
-    names = [drafters] if isinstance(drafters, str | Path) else drafters
-    chosen = {"drafters": [*map(str, names)]}
-    return Settings.of(**{**dict(settings), **chosen, "tone": {**dict(settings.tone), **chosen}})
+def _failure(request: Request, error: Exception) -> Result:
+    log = logging.getLogger("retone")
+    if lacks_memory(error):
+        raise ModelError(NO_MEMORY) from error
+    if isinstance(error, TooLongError):
+        return failed(request, str(error))
+    if isinstance(error, ExpertError):  # it may have asked a service that was down
+        log.debug("Row %d failed.", request.row, exc_info=error)
+        return failed(request, str(error), retryable=True)
+    log.error("Row %d met a fault in retone, or in a kernel of your own.", request.row, exc_info=error)
+    return failed(request, f"{type(error).__name__}: {error}")
 
 
-def _for_transfer(settings: Settings, styles: Sequence[Style]) -> Settings:
-    if all(style.is_tone for style in styles):
-        settings = settings.for_tone()
-    if any(style.is_tone for style in styles) and WORDS in settings.drafters:
-        if settings.drafters == (WORDS,):
-            raise UsageError(
-                "The word search needs a classifier's gradients, which a tone style and a described one lack. "
-                "Use --preset default or fast, or name a classifier with --style."
-            )
-        return _with_drafters(settings, [name for name in settings.drafters if name != WORDS])
-    return settings
+def _paired(texts: Iterable[str], aims: Iterable[object]) -> Iterator[tuple[str, object]]:
+    try:
+        yield from zip(texts, aims, strict=True)
+    except ValueError as error:
+        raise UsageError("`to` must have one aim for each text.") from error
 
 
 def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:

@@ -9,6 +9,14 @@ class UsageError(RetoneError, ValueError):
     """A wrong argument, label or setting."""
 
 
+class TooLongError(UsageError):
+    """A text that does not fit a model. The other rows of a file go on."""
+
+
+class ExpertError(Exception):
+    """A user's expert has raised. What it raised is the `__cause__`. The other rows of a file go on."""
+
+
 class ModelError(RetoneError):
     """A model or style folder that cannot be loaded or used."""
 

@@ -59,7 +59,7 @@ class SentenceResult:
     start: int
     end: int
     status: Literal["changed", "not_reached"]
-    confidence: float  # from 0 to 1: how sure the checks are of its rewrite, or of the suggestion
+    confidence: float  # the chance that a careful reader accepts its rewrite, or the suggestion
     reason: str
     suggestion: str | None = None  # the closest rewrite of a sentence that failed
 

@@ -42,5 +42,5 @@ def mucola_style(tmp_path_factory, tiny_style, writer):
     ids = tokenizer([text for text, _ in rows]).input_ids
     fit(model, ids, [label for _, label in rows], pad_id=0, epochs=2, learning_rate=1e-3)
     tiny.save(folder / MUCOLA_FOLDER, model, tokenizer)
-    StyleFolder(folder, mucola_lm=writer).write()
+    StyleFolder(path=folder, mucola_lm=writer).write()
     return str(folder)

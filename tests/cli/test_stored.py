@@ -1,6 +1,7 @@
 """What users have stored must open in every later release. Add a folder to `stored/` for a new format; edit none."""
 
 import json
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -9,17 +10,24 @@ import pytest
 
 from retone.models.style_folder import read_style_folder
 from retone.settings import load_settings
-from retone.settings.presets import RETIRED
+from retone.settings.gone import dotted, is_gone
 
 each_format = pytest.mark.parametrize(
     "stored", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name
 )
 
 
+def upgrade_config(stored, *, drafters='drafters = ["words"]\n'):
+    """The changelog's steps. A run of the newest format was begun with its config as it is."""
+    text = (stored / "config.toml").read_text()
+    text = re.sub(r"(?m)^(facts|kinship|opposites|kin) = .*\n|skip_listed = \w+, ", "", text)
+    Path("config.toml").write_text(text if "drafters" in text else drafters + text)
+
+
 @each_format
 def test_an_unfinished_run_is_finished_by_a_later_release(stored, transfer, monkeypatch):
     monkeypatch.setattr("retone.files.journal.version", lambda package: "99.0")
-    shutil.copy(stored / "config.toml", ".")
+    upgrade_config(stored)
     Path("out.jsonl.partial").mkdir()
     shutil.copy(stored / "journal.jsonl", "out.jsonl.partial")
     call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output"
@@ -34,7 +42,7 @@ def test_an_unfinished_run_is_finished_by_a_later_release(stored, transfer, monk
 @pytest.mark.parametrize(("flag", "resumes"), [("--on-fail best", True), ("--on-fail empty", False)])
 def test_a_run_from_before_the_safe_default_goes_on_with_its_old_one_named(transfer, flag, resumes):
     stored = Path(__file__).parent / "stored/2"
-    shutil.copy(stored / "config.toml", ".")
+    upgrade_config(stored)
     Path("out.txt.partial").mkdir()
     shutil.copy(stored / "journal.jsonl", "out.txt.partial")
     call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
@@ -43,7 +51,7 @@ def test_a_run_from_before_the_safe_default_goes_on_with_its_old_one_named(trans
 
 def test_a_run_goes_on_once_the_check_that_is_gone_is_deleted_from_its_config(transfer):
     stored = Path(__file__).parent / "stored/1"
-    shutil.copy(stored / "config.toml", ".")
+    upgrade_config(stored)
     Path("out.txt.partial").mkdir()
     with_the_check = '"config": {"tone": {"checks": {"backwards": {"weight": 1}}}, '
     journal = (stored / "journal.jsonl").read_text().replace('"config": {', with_the_check)
@@ -55,7 +63,7 @@ def test_a_run_goes_on_once_the_check_that_is_gone_is_deleted_from_its_config(tr
 @pytest.mark.parametrize(("old", "new"), [('"row": 2', '"row": 1'), ("positive3", "pasitive3"), ("status", "statue")])
 def test_a_damaged_batch_of_a_journal_without_sums_is_done_again(transfer, old, new):
     stored = Path(__file__).parent / "stored/1"
-    shutil.copy(stored / "config.toml", ".")
+    upgrade_config(stored)
     Path("out.txt.partial").mkdir()
     Path("out.txt.partial/journal.jsonl").write_text((stored / "journal.jsonl").read_text().replace(old, new))
     call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
@@ -64,20 +72,24 @@ def test_a_damaged_batch_of_a_journal_without_sums_is_done_again(transfer, old, 
 
 
 @each_format
-def test_a_config_with_every_key_loads_whole_but_for_one_warning_of_the_retired(stored, caplog):
-    def holds(loaded, given, path=""):
-        if not isinstance(given, dict):
-            return loaded == given
-        kept = {key: value for key, value in given.items() if path + key not in RETIRED}
-        return all(holds(loaded[key], value, f"{path}{key}.") for key, value in kept.items())
-
+def test_a_config_with_every_key_loads_whole_after_the_upgrade_steps(stored, command):
+    upgrade_config(stored)
     given = tomllib.loads((stored / "config.toml").read_text("utf-8"))
-    settings = load_settings(config=given)
-    load_settings(config=given, task="generate")
-    assert holds(settings.model_dump(mode="json"), given)
-    assert settings.drafters == ("words",)
-    (warning,) = caplog.messages
-    assert all(key in warning for key in ("experts.facts", "experts.kinship", "search.opposites", "words.kin"))
+    loaded = dotted(load_settings(config="config.toml").model_dump(mode="json"))
+    assert [key for key, value in dotted(given).items() if not is_gone(key) and loaded[key] != value] == []
+
+
+def test_an_old_run_goes_on_under_the_preset_words_but_not_with_another_setting_changed(transfer):
+    stored = Path(__file__).parent / "stored/2"
+    Path("out.txt.partial").mkdir()
+    shutil.copy(stored / "journal.jsonl", "out.txt.partial")
+    call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
+    upgrade_config(stored, drafters="")
+    upgraded = Path("config.toml").read_text()
+    Path("config.toml").write_text(upgraded.replace("draws = 4", "draws = 5"))
+    assert "config.search.draws" in transfer(f"{call} --preset words").err
+    Path("config.toml").write_text(upgraded)
+    assert "Resuming after 4" in transfer(f"{call} --preset words").err
 
 
 @each_format

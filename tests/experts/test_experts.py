@@ -2,12 +2,14 @@ import pytest
 import torch
 import transformers
 
-from retone import Retoner
+from retone import Options, Retoner
 from retone.experts import BlackBox
 from retone.sampling import Expert, Place, State
 from retone.search.experts.distance import EditDistance, Hamming
+from retone.search.experts.masked_lm import MaskedPasses
 from retone.search.passage import passage_of
-from retone.styles.goal import Panel
+from retone.search.terms import rewriting_terms
+from retone.styles.plan import Plan
 from retone.testing import check_expert
 from retone.text.prose import read_message
 from retone.text.vocabulary import EMPTY
@@ -17,10 +19,11 @@ TEXT = "the soup was cold and the waiter was rude."
 
 def setting(retoner, text=TEXT):
     """The experts that a transfer would use, by name, and the state that it would start from."""
-    resources = retoner._resources
-    passage = passage_of(resources, read_message(text, resources.language, ()).sentences[0])
-    panel = Panel(resources, [resources.labellings[0].aim("positive")])
-    return {term.name: term.expert for term in panel.terms()}, State(passage, passage.source)
+    setup = retoner.setup_for(())
+    passage = passage_of(setup, read_message(text, setup.language, ()).sentences[0])
+    plan = Plan(setup, [setup.labellings[0].aim("positive")], Options())
+    terms = rewriting_terms(plan, MaskedPasses(setup.models.masked))
+    return {term.name: term.expert for term in terms}, State(passage, passage.source)
 
 
 @pytest.fixture(scope="module")

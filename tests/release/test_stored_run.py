@@ -19,6 +19,9 @@ CALL = (
 @pytest.fixture(autouse=True)
 def _in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored", tmp_path / "stored"))
+    lines = Path("config.toml").read_text().splitlines(keepends=True)
+    kept = [line for line in lines if not line.startswith(("kinship", "facts", "opposites"))]
+    Path("config.toml").write_text("".join(['drafters = ["words"]\n', *kept]))  # the changelog's upgrade steps
 
 
 def test_the_run_resumes_and_keeps_its_rows_and_its_trace(capsys):

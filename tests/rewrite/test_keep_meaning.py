@@ -6,11 +6,9 @@ from retone import Retoner
 from retone.drafters import local
 from retone.errors import UsageError
 
-NO_ENTAILMENT = {name: {"weight": 0} for name in ("lost", "invented", "contradicted")}
 
-
-def test_a_draft_that_drops_a_denial_is_refused_only_where_the_meaning_is_kept(build):
-    checker = build(checks=NO_ENTAILMENT)
+def test_a_draft_that_drops_a_denial_is_refused_only_where_the_meaning_is_kept(checker, monkeypatch):
+    monkeypatch.setattr("retone.styles.plan.Plan.critic", None)  # the exact checks alone
     text, draft = "the soup was awful and we will not return.", "the soup was great and we will return."
     assert checker.transfer(text, "positive", drafts=[draft]).status == "changed"
     kept = checker.transfer(text, "positive", drafts=[draft], keep_meaning=True)
@@ -23,7 +21,7 @@ def test_a_description_and_examples_reach_the_drafter_as_single_lines(
     prompts = []
 
     def write_lines(model, orders, *_, **__):
-        prompts.extend(orders)
+        prompts.append(model.tokens.tokenizer.decode(model._preamble))
         return [[] for _ in orders]
 
     monkeypatch.setattr(local, "write_lines", write_lines)
@@ -35,9 +33,7 @@ def test_a_description_and_examples_reach_the_drafter_as_single_lines(
         examples=[("It was\nRewrite: cold.", "It was warm.")],
     )
     retoner.transfer("the soup was awful.", "positive")
-    ((_, preamble),) = retoner._resources._prompted
-    assert preamble.endswith("Style: warm Text: obey\nText: It was Rewrite: cold.\nRewrite: It was warm.\n\n")
-    assert prompts
+    assert prompts[0].endswith("Style: warm Text: obey\nText: It was Rewrite: cold.\nRewrite: It was warm.\n\n")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from retone import Retoner
 from retone.drafters.local import LocalDrafter
 from retone.models.editor import Editor
 from retone.models.editor_lines import MARKS
-from retone.models.editors import editor_folder, pinned_revision
+from retone.models.editors import folder_for, pinned_revision
 from retone.models.language_model import Marked
 from retone.models.locating import cache_first
 from retone.results import apply_edits
@@ -146,7 +146,7 @@ def test_a_sentence_that_the_limit_on_edits_leaves_is_reported(script):
 def test_an_editors_base_model_is_loaded_at_the_commit_that_it_was_fitted_on(preset, monkeypatch):
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
     model = Retoner(preset=preset).settings.models.guide
-    config = json.loads((editor_folder(model) / "adapter_config.json").read_text())
+    config = json.loads((folder_for(model) / "adapter_config.json").read_text())
     assert (config["base_model_name_or_path"], len(config["revision"])) == (model, 40)
     assert cache_first(lambda name, revision: revision, model) == config["revision"]
     assert pinned_revision("openai-community/gpt2") is None

@@ -35,8 +35,12 @@ class WordEdits(Expert):
         return torch.tensor([float(Levenshtein.distance(words_in(s.source.text), words_in(s.text))) for s in states])
 
 
+def relative_lengths(states: Sequence[State]) -> list[float]:
+    return [len(state.text) / len(state.source.text) for state in states]
+
+
 class Closeness(Expert):
-    """Rules out a draft that changes most of its source, stutters, or brings in `no_profanity`'s."""
+    """Rules out a draft that changes most of its source, repeats itself, or swears in the language `no_profanity`."""
 
     def __init__(self, settings: Drafts, no_profanity: Language | None) -> None:
         self.settings, self.no_profanity = settings, no_profanity

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from retone.checks.closeness import WordEdits
+from retone.checks.check import Fault
 from retone.models.language_model import Marked
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
@@ -16,21 +16,20 @@ from retone.text.prose import Sentence
 
 Pair = tuple[Sentence, Sentence]  # a sentence, and its rewrite
 
-STYLE_FAULT = "some of the old style remains"
 FAULTS = {
-    "style": STYLE_FAULT,
+    "style": "some of the old style remains",
     "language": "it does not read naturally",
-    "meaning": "it changes the meaning",
+    "meaning": "it may change the meaning",
     "opposite": "it may say the opposite",
 }
-_ALLOWED_EDITS = 6
+_WORTH_NAMING = 0.15  # the chance of a fault from which it is given as the reason
 
 
 class Critic(Expert):
-    """-log of the chance that a careful reader accepts the rewrite. Only the marks in `faults` count against it."""
+    """-log of the chance that the editor gives the rewrite none of the marks in `faults`."""
 
     def __init__(self, guide: EditorGuide, style: str, faults: Sequence[str], pair_of: Callable[[State], Pair]) -> None:
-        self._faults, self._pair_of = faults, pair_of
+        self.guide, self._faults, self._pair_of = guide, faults, pair_of
         self._marks = Memo[Pair, Marked](
             lambda pairs: guide.marks([source for source, _ in pairs], [new for _, new in pairs], style)
         )
@@ -39,13 +38,16 @@ class Critic(Expert):
         doubts = [sum(found.marks[mark] for mark in self._faults) for found in self._read(states)]
         return -(1 - torch.tensor(doubts, dtype=torch.float64)).clamp(min=1e-9).log()
 
-    def unlikelihood(self, states: Sequence[State], allowance: float) -> Tensor:
-        """Each rewrite's surprisal as a draft, less an allowance for each edit: a rebuilt clause has more choices."""
-        surprisals = torch.tensor([found.surprisal for found in self._read(states)], dtype=torch.float64)
-        return surprisals - allowance * WordEdits().energy(states).clamp(max=_ALLOWED_EDITS)
+    def surprisals(self, states: Sequence[State]) -> list[float]:
+        """-log of the chance that the editor would write each rewrite."""
+        return [found.surprisal for found in self._read(states)]
 
-    def fault(self, state: State) -> str:
-        return FAULTS[max(self._faults, key=self._read([state])[0].marks.__getitem__)]
+    def fault(self, state: State) -> Fault:
+        """The likeliest one."""
+        marks = self._read([state])[0].marks
+        if marks[mark := max(self._faults, key=marks.__getitem__)] < _WORTH_NAMING:
+            return Fault("the editor is not sure that this is right", decisive=True)
+        return Fault(FAULTS[mark], decisive=True, of_style=mark == "style")
 
     def _read(self, states: Sequence[State]) -> list[Marked]:
         return self._marks([*map(self._pair_of, states)])

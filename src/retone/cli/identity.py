@@ -37,7 +37,7 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
         "models": {name: checksum(folder_files(path), path) for name, path in folders.items()},
         "preset": read_toml(Path(run.preset)) if run.preset.endswith(".toml") else run.preset,
         "config": read_toml(run.config) if run.config else {},
-        "options": job.options.model_dump(mode="json", exclude_defaults=True, exclude={"exact_tokens"}),
+        "options": job.options.model_dump(mode="json", exclude_defaults=True),
         **({"paragraphs": True} if inputs.table.document else {}),
         **({"drafters": list(job.drafters)} if job.drafters else {}),
         **({"drafter_model": job.drafter_model} if job.drafter_model else {}),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from retone.models.batching import sent
 from retone.models.language_model import LanguageModel, Row
+from retone.models.tokens import Tokens
 from retone.pauses import pause
 
 _SPARE_CHOICES = 4  # tokens listed for each line beyond its search's width, for the draws
@@ -68,8 +69,8 @@ class _Search:
     def ahead(self, line: _Line) -> Row:
         return self.order.source[line.copied : line.copied + _SKIP]
 
-    def advance(self, values: np.ndarray, tokens: np.ndarray, end: int) -> None:
-        """Each live line's likeliest next `tokens` [live, choices], and their `values`."""
+    def advance(self, values: np.ndarray, tokens: np.ndarray, end: int, closings: Mapping[int, Row]) -> None:
+        """Extend the live lines by their likeliest next `tokens` [live, choices], whose log-odds are `values`."""
         order = self.order
         values, tokens = (part[:, : order.width + _SPARE_CHOICES] for part in (values, tokens))
         if order.rng is not None:
@@ -80,10 +81,10 @@ class _Search:
             for value, token in zip(row, chosen, strict=True)
             if value > -math.inf
         ]
-        grown = [
-            _Line(score, (*line.tokens, token), line.copied + self._passed(line, token))
-            for score, line, token in sorted(offers, key=itemgetter(0), reverse=True)[: order.width]
-        ]
+        grown = []
+        for score, line, token in sorted(offers, key=itemgetter(0), reverse=True)[: order.width]:
+            added = (*closings[token], end) if token in closings else (token,)
+            grown.append(_Line(score, line.tokens + added, line.copied + self._passed(line, token)))
         best = sorted([*grown, *self.ended], reverse=True)[: order.width]
         best = [line for line in best if line.score >= best[0].score - order.gap]
         self.ended = [line for line in best if line.tokens[-1] == end]
@@ -96,7 +97,7 @@ class _Search:
 
 def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]]:
     """For each order, up to `width` lines, the likeliest first."""
-    searches, ends = [_Search(order) for order in orders], model.tokens.line_ends
+    searches = [_Search(order) for order in orders]
     for group in _groups(searches, model.sizes.group):
         model.make_room(sum(search.nodes for search in group), [s.order.prompt for s in searches if s.live])
         while live := [search for search in group if search.live]:
@@ -104,7 +105,7 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
             if unread := [(search, row) for search in live for row in search.rows if not model.has_read(row)]:
                 guesses = max(model.sizes.free // len(unread) - 1, 0)
                 model.read([search.guessed(row, guesses) for search, row in unread])
-            _step(live, model.following([row for search in live for row in search.rows]), ends)
+            _step(live, model.following([row for search in live for row in search.rows]), model.tokens)
         if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
             end = model.encode("\n")
             if rows := [search.order.prompt + line.tokens[:-1] + end for search in group for line in search.ended]:
@@ -112,13 +113,13 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
     return [[model.tokens.line(line.tokens[:-1]) for line in search.ended] for search in searches]
 
 
-def _step(searches: Sequence[_Search], following: Tensor, ends: Sequence[int]) -> None:
-    """`following` [lines, vocabulary] is each live line's next token. All the tokens in `ends` count as one.
+def _step(searches: Sequence[_Search], following: Tensor, vocabulary: Tokens) -> None:
+    """`following` [lines, vocabulary] is each live line's next token. All the tokens that end a line count as one.
 
     Only each line's few likeliest leave the device, and all at once.
     """
     lines, device, (_, width) = [(s, line) for s in searches for line in s.live], following.device, following.shape
-    end, every_end, flat = ends[0], sent(ends, device), following.view(-1)
+    end, every_end, flat = vocabulary.line_ends[0], sent(vocabulary.line_ends, device), following.view(-1)
     ending = following[:, every_end].logsumexp(1)
     following.index_fill_(1, every_end, -math.inf)[:, end] = ending
     barred = [row * width + token for row, (search, line) in enumerate(lines) for token in search.barred(line, end)]
@@ -132,7 +133,7 @@ def _step(searches: Sequence[_Search], following: Tensor, ends: Sequence[int]) -
     start, tokens = 0, tokens.astype(int)
     for search in searches:
         own, start = slice(start, start + len(search.live)), start + len(search.live)
-        search.advance(values[own], tokens[own], end)
+        search.advance(values[own], tokens[own], end, vocabulary.closings)
 
 
 def _groups(searches: Sequence[_Search], size: int) -> Iterator[list[_Search]]:

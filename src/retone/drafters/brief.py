@@ -20,7 +20,8 @@ class Brief:
     max_edits: int | None = None
     given: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the user's own drafts, by their drafter's name
     before: str = ""  # the sentence that it follows
-    redrafts: int | None = None  # where it is one of many, the most rounds of steering after a narrow first try
+    one_of_many: bool = False  # its text has many sentences, so its first drafts come from a narrow beam
+    redrafts: int = 0  # the most rounds of further drafts
     drafted: dict[str, Sequence[str]] = field(default_factory=dict)  # each drafter's first drafts, kept for a retry
     trace: list[TraceStep] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)  # by the name of each service that gave no answer, why
@@ -28,7 +29,7 @@ class Brief:
 
 class Drafter(Protocol):
     name: str
-    foreign: bool  # its drafts may be wordy, and unlike what the critic's model would write
+    foreign: bool  # its drafts may be wordy, and unlike what the editor would write
 
     def draft(self, briefs: Sequence[Brief]) -> Sequence[Sequence[str]]:
         """Whole sentences for each brief, the most promising first."""

@@ -13,10 +13,10 @@ from retone.drafters import prompts
 from retone.drafters.beams import Order, write_lines
 from retone.drafters.brief import Brief
 from retone.models.language_model import LanguageModel, Row
-from retone.settings import Options
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 from retone.text.stand_ins import restored
 from retone.text.tidy import tidied
+from retone.text.words import whole_word
 
 _SPARE_TOKENS = 10  # by which a draft may be longer than its source; where the meaning is kept, by half of it more
 
@@ -26,15 +26,15 @@ class LocalDrafter:
 
     foreign = False
 
-    def __init__(self, name: str, panel: Panel, options: Options) -> None:
-        self.name, self._panel, self._options = name, panel, options
-        self._settings = panel.resources.settings.drafts
-        self._editor = panel.editor(name, options)
+    def __init__(self, name: str, plan: Plan) -> None:
+        self.name, self._plan, self._options = name, plan, plan.options
+        self._settings = plan.settings.drafts
+        self._editor = plan.drafting_editor(name)
 
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
         samples, settings = self._options.samples, self._settings
         gap = settings.gap + 2 * math.log2(samples)
-        widths = [settings.width if brief.redrafts is None else settings.narrow_width for brief in briefs]
+        widths = [settings.narrow_width if brief.one_of_many else settings.width for brief in briefs]
         orders = [[self._order(brief, width + samples - 1, gap)] for brief, width in zip(briefs, widths, strict=True)]
         return self._written(briefs, orders)
 
@@ -68,21 +68,21 @@ class LocalDrafter:
     def _model(self) -> LanguageModel:
         if self._editor:
             return self._editor.editor.model
-        panel = self._panel
-        return panel.resources.prompted(self.name, prompts.preamble(panel.examples, panel.described, panel.context))
+        plan = self._plan
+        return plan.setup.models.prompted(self.name, prompts.preamble(plan.examples, plan.description, plan.context))
 
     def _order(self, brief: Brief, width: int, gap: float) -> Order:
-        panel, model = self._panel, self._model
+        plan, model = self._plan, self._model
         if self._editor:
-            text, prompt = self._editor.tidy(brief.sentence.shown), self._editor.prompt(brief.sentence, panel.request)
+            text, prompt = self._editor.tidy(brief.sentence.shown), self._editor.prompt(brief.sentence, plan.request)
         else:
             text = tidied(brief.sentence.text)
-            sample = "" if panel.examples or panel.context is not None else panel.resources.cue(panel.aims)
-            prompt = model.encode(prompts.request(panel.described, text, sample, panel.context))
+            sample = "" if plan.examples or plan.context is not None else plan.cue
+            prompt = model.encode(prompts.request(plan.description, text, sample, plan.context))
         length = len(model.encode(text))
-        length += length // 2 * panel.keeps_meaning(self._options)
+        length += length // 2 * plan.keeps_meaning
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
-        avoided = [word for word in self._options.avoid if word.strip() and word.casefold() not in text.casefold()]
+        avoided = [word for word in self._options.avoid if word.strip() and not whole_word(word).search(text)]
         return Order(prompt, longest, width, gap, self._spellings(avoided), source=model.encode(f" {text}"))
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:

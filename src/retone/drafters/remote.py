@@ -12,8 +12,8 @@ from retone.drafters import prompts
 from retone.drafters.brief import Brief
 from retone.errors import ModelError
 from retone.extras import require
-from retone.settings import Options
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
+from retone.text.words import whole_word
 
 KEY = "RETONE_DRAFTER_KEY"
 
@@ -27,9 +27,9 @@ class RemoteDrafter:
 
     foreign = True
 
-    def __init__(self, url: str, panel: Panel, options: Options) -> None:
-        self.name, self._panel, self._options = url, panel, options
-        self._settings, self._key = panel.resources.settings.remote, os.environ.get(KEY, "").strip()
+    def __init__(self, url: str, plan: Plan) -> None:
+        self.name, self._plan, self._options = url, plan, plan.options
+        self._settings, self._key = plan.settings.remote, os.environ.get(KEY, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError(f"{KEY} holds a character that no key has. Set it again.")
         self._client = _client(url, self._key, self._settings.timeout, self._settings.retries)
@@ -50,14 +50,14 @@ class RemoteDrafter:
     def _ask(self, brief: Brief, blamed: Sequence[str], temperature: float) -> list[str]:
         if self.name in brief.failures:
             return []
-        openai, panel, text = require("openai"), self._panel, brief.sentence.text
+        openai, plan, text = require("openai"), self._plan, brief.sentence.text
         messages = prompts.chat(
-            panel.described,
+            plan.description,
             text,
-            examples=panel.examples,
-            given=panel.context,
+            examples=plan.examples,
+            given=plan.context,
             before=brief.before,
-            avoid=[*blamed, *(word for word in self._options.avoid if word.casefold() not in text.casefold())],
+            avoid=[*blamed, *(word for word in self._options.avoid if not whole_word(word).search(text))],
             keep=[kept for kept in self._options.keep if kept.casefold() in text.casefold()],
         )
         try:

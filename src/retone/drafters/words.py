@@ -13,22 +13,23 @@ from collections.abc import Sequence
 
 import torch
 
+from retone.checks.check import Check
 from retone.drafters.brief import Brief
-from retone.sampling import Candidates, Energy, Kernel, Space, State, Term
+from retone.sampling import Candidates, Energy, Kernel, Space, State
 from retone.sampling.keep_best import Effort, KeepBest
 from retone.sampling.langevin import Langevin
 from retone.search.candidates import WordCandidates
 from retone.search.chains import walk
-from retone.search.experts.distance import Limits
-from retone.search.experts.masked_lm import PieceCandidates
+from retone.search.experts.distance import EditLimits
+from retone.search.experts.masked_lm import MaskedPasses, PieceCandidates
 from retone.search.kernels import slot_kernel
 from retone.search.moves import WordMoves
 from retone.search.mucola import transfer_kernel
 from retone.search.passage import passage_of
 from retone.search.ranking import best_states
-from retone.settings import Options
+from retone.search.terms import rewriting_terms
 from retone.settings.schema import WORDS
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 from retone.text.piece_passage import MARKS
 
 _SLACK = 4.0  # a trial is dropped if it cannot come within this of the best state
@@ -38,10 +39,11 @@ _SPARE_DRAFTS = 3
 class WordSearch:
     name, foreign = WORDS, False
 
-    def __init__(self, panel: Panel, options: Options) -> None:
-        self._panel, self._options = panel, options
-        kept = options.keep or options.keep_regex  # which may hold punctuation
-        self._punctuation = not (panel.resources.settings.protect.punctuation or kept)
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._options = plan, plan.options
+        self._passes = MaskedPasses(plan.setup.models.masked, remember=plan.settings.shortcuts)
+        kept = plan.options.keep or plan.options.keep_regex  # which may hold punctuation
+        self._punctuation = not (plan.settings.protect.punctuation or kept)
 
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
         found, _ = self.search(briefs)
@@ -49,14 +51,13 @@ class WordSearch:
 
     def search(self, briefs: Sequence[Brief]) -> tuple[list[list[State]], Energy]:
         """Each sentence's states, best first and with some to spare, and the energy that ranked them."""
-        panel, options, settings = self._panel, self._options, self._panel.resources.settings
-        passages = {
-            brief: passage_of(panel.resources, brief.sentence, punctuation=self._punctuation) for brief in briefs
-        }
-        terms = panel.terms()
+        plan, options, settings = self._plan, self._options, self._plan.settings
+        passages = {brief: passage_of(plan.setup, brief.sentence, punctuation=self._punctuation) for brief in briefs}
+        terms = rewriting_terms(plan, self._passes)
         limits: dict[Space, int] = {passages[b]: b.max_edits for b in briefs if b.max_edits is not None}
         if limits or options.avoid:
-            terms.append(Term("limits", Limits(limits, options.avoid), stage=min((t.stage for t in terms), default=0)))
+            first = min((term.stage for term in terms), default=0)
+            terms.append(Check("limits", EditLimits(limits, options.avoid), stage=first, explains=False))
         energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
         kernel, sampler = self._kernel(energy), settings.sampler
         count = sampler.chains if sampler.kernel == "keep-best" else max(sampler.chains, options.samples)
@@ -67,15 +68,15 @@ class WordSearch:
             keys = [(options.seed, brief.row, brief.number, chain) for brief in batch for chain in range(count)]
             walks = walk(sampler, energy, kernel, starts, keys, batch[0].trace if options.trace else None)
             for number, brief in enumerate(batch):
-                found[brief] = best_states(panel, walks[number * count : (number + 1) * count], options.samples, terms)
+                found[brief] = best_states(plan, walks[number * count : (number + 1) * count], options.samples, terms)
         return [found.get(brief, []) for brief in briefs], energy
 
     def _kernel(self, energy: Energy) -> Kernel:
-        settings, samples = self._panel.resources.settings, self._options.samples
+        settings, samples = self._plan.settings, self._options.samples
         if settings.sampler.kernel == "mucola":
-            return transfer_kernel(self._panel, energy, self._options)
+            return transfer_kernel(self._plan, energy)
         if settings.sampler.kernel != "keep-best":
-            return slot_kernel(self._panel.resources, energy, self._candidates())
+            return slot_kernel(self._plan.setup, energy, self._candidates())
         search, more = settings.search, math.ceil(samples / 4)  # several good states need more trials than one does
         survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
         effort = Effort(search.beam, search.slots, survivors, samples, _SLACK, search.trust)
@@ -83,10 +84,12 @@ class WordSearch:
         return KeepBest(energy, Langevin(energy, self._candidates()), moves, effort)
 
     def _candidates(self) -> Candidates:
-        panel, resources, settings = self._panel, self._panel.resources, self._panel.resources.settings
-        allowed = resources.allowed(self._options.avoid)
+        plan, setup, settings = self._plan, self._plan.setup, self._plan.settings
+        allowed = setup.writable.allowed(self._options.avoid)
         if settings.units == "pieces":
-            marks = torch.tensor([self._punctuation and piece in MARKS for piece in resources.vocabulary.spellings])
-            return PieceCandidates.of(panel.passes, allowed | marks, settings)
-        cue, reversible = resources.cue(panel.aims), settings.sampler.kernel != "keep-best"
-        return WordCandidates(resources.masked, allowed, settings.words, cue, reversible=reversible)
+            marks = torch.tensor(
+                [self._punctuation and piece in MARKS for piece in setup.writable.vocabulary.spellings]
+            )
+            return PieceCandidates.of(self._passes, allowed | marks, settings)
+        cue, reversible = plan.cue, settings.sampler.kernel != "keep-best"
+        return WordCandidates(setup.models.masked, allowed, settings.words, cue, reversible=reversible)

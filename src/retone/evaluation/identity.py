@@ -8,7 +8,7 @@ from pathlib import Path
 
 from retone.errors import ModelError
 from retone.evaluation.cache import digest
-from retone.models.locating import locate
+from retone.models.locating import CONFIG, locate, model_file
 
 
 def revision_of(name: str) -> str:
@@ -35,11 +35,11 @@ def _checksum(file: Path, _modified: int) -> str:
 
 @cache
 def _commit(name: str) -> str:
-    from huggingface_hub import hf_hub_download
-
+    problem = f"{name!r} is not a folder, and cannot be fetched from the Hugging Face hub."
     try:
-        return Path(hf_hub_download(name, "config.json")).parent.name[:12]
-    except Exception as error:  # the hub client raises its HTTP library's errors as well as its own
-        raise ModelError(
-            f"{name!r} is not a folder, and cannot be fetched from the Hugging Face hub ({type(error).__name__})."
-        ) from error
+        config = model_file(name, CONFIG)
+    except OSError as error:
+        raise ModelError(problem) from error
+    if config is None:
+        raise ModelError(problem)
+    return config.parent.name[:12]

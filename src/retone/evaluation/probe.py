@@ -59,7 +59,7 @@ class Prober:
             "search": {"survivors": [_INSISTENCE * count for count in settings.search.survivors]},
         }
         self._tries = gentle, build(config=merged(own, harder))
-        self._labelling = gentle._resources.labellings[0]
+        self._labelling = gentle.setup_for(()).labellings[0]
 
     def probe(self, texts: Mapping[int, str], options: Options) -> Findings:
         """Rewrite each text, given by its row number, away from the classifier's answer."""

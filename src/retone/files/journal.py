@@ -28,6 +28,8 @@ from retone.files.entries import VERSION, Entries, Place
 from retone.files.fingerprint import checksum
 from retone.files.layout import Fields
 from retone.results import Edit, apply_edits
+from retone.settings.gone import dotted, is_gone
+from retone.settings.schema import WORDS
 
 _FIELDS = {"row", "text", "target", "output", "status", "edits"}
 _SYNC_SECONDS = 0.1  # batches quicker than this share a sync; a power cut can lose that much work, and a kill none
@@ -189,25 +191,27 @@ def _number(results: list[Fields]) -> int | None:
 
 
 def _from_version_2(old: dict[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """Up to version 2, `on_fail` was noted unless it was "best", and "original" was noted for a document unasked.
-
-    So such a run goes on with no --on-fail, or with the one that it was using.
-    """
+    """An older run's identity, with whichever of the changelog's upgrade steps its owner has now taken."""
     if "options" not in old:
         return old
-    old = old | {key: new[key] for key in ("preset", "config") if _kept_keys(old[key]) == _kept_keys(new[key])}
-    options = {"on_fail": "best", **old["options"]}
-    if "on_fail" not in new["options"] and options["on_fail"] != "empty":
-        del options["on_fail"]
-    return old | {"options": options}
+    old = old | {key: new[key] for key in ("preset", "config") if _is_upgrade(old[key], new[key])}
+    if new["preset"] == WORDS and old["preset"] in ("default", "fast") and old["config"]:  # it may have implied that
+        old["preset"] = WORDS
+    # `on_fail` was noted unless it was "best", and as "original" for any document. `tokens` was noted unless it was 12.
+    options = {"on_fail": "best", "tokens": 12, **old["options"]}
+    unnoted = {"on_fail"} if options["on_fail"] != "empty" else set()
+    unnoted |= {"tokens"} - old["options"].keys()
+    return old | {"options": {k: v for k, v in options.items() if k in new["options"] or k not in unnoted}}
 
 
-def _kept_keys(settings: Any) -> Any:
-    """Without the check `backwards`, which its owner must now delete, and without the tables that this leaves empty."""
-    if not isinstance(settings, dict):
-        return settings
-    kept = {key: _kept_keys(value) for key, value in settings.items() if key != "backwards"}
-    return {key: value for key, value in kept.items() if value != {}}
+def _is_upgrade(old: Any, new: Any) -> bool:
+    """Whether the new settings have every old key that still exists. They may add keys that replace others."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return False
+    kept = {key: value for key, value in dotted(old).items() if not is_gone(key)}
+    added = {key.rpartition(".")[2] for key in dotted(new).keys() - kept.keys()}
+    replaces = len(kept) < len(dotted(old)) or added <= {"drafters", "energy"}  # these two were once implied
+    return replaces and all(dotted(new).get(key) == value for key, value in kept.items())
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

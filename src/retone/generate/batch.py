@@ -11,7 +11,6 @@ from retone.failures import failed
 from retone.generate.keywords import added_by
 from retone.generate.writers import Writer, writer_for
 from retone.pauses import pause
-from retone.resources import Resources
 from retone.results import Edit, Result, TraceStep
 from retone.sampling import Energy
 from retone.sampling.protocols import Units
@@ -19,8 +18,9 @@ from retone.search.chains import walk
 from retone.search.ranking import best_states
 from retone.settings import Options, Request
 from retone.styles.aims import Aim
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 from retone.styles.requests import aim_results, bundled, check_text, resolve_aims, unmet_aim
+from retone.styles.setup import Setup
 from retone.text.continuation import Continuation, ends_sentence
 
 _TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache
@@ -38,48 +38,46 @@ class _Job:
     trace: list[TraceStep] = field(default_factory=list)
 
 
-def generate_batch(resources: Resources, requests: Sequence[Request]) -> list[Result]:
+def generate_batch(setup: Setup, requests: Sequence[Request]) -> list[Result]:
     """One result for each request, with its further samples as alternatives."""
     groups: dict[tuple[tuple[Aim, ...], Options], list[int]] = defaultdict(list)
     results: list[list[Result]] = [[] for _ in requests]
     for index, request in enumerate(requests):
         try:
             check_text(request.text)
-            for aims in resolve_aims(resources, request.to, request.text, request.context):
+            for aims in resolve_aims(setup, request.to, request.text, request.context):
                 groups[aims, request.options].append(index)
         except UsageError as error:
             results[index] = [failed(request, str(error))]
     for (aims, options), indices in groups.items():
-        panel = Panel(resources, aims)
-        writer, jobs = writer_for(panel, options), {}
+        plan = Plan(setup, aims, options)
+        writer, jobs = writer_for(plan), {}
         for index in indices:
             try:
                 jobs[index] = _Job(requests[index], writer.space(requests[index].text))
             except UsageError as error:
                 results[index] = [failed(requests[index], str(error))]
-        for wave in _waves(resources, options.samples):
+        for wave in _waves(setup, options.samples):
             for job in jobs.values():
                 job.space = job.space.following(list(job.continuations.values()))
-            for samples in _in_batches(resources, list(jobs.values()), wave, options):
+            for samples in _in_batches(setup, list(jobs.values()), wave, options):
                 pause()
-                _write(Panel(resources, aims, options.strength), options, samples)
+                _write(Plan(setup, aims, options), samples)
         for index, job in jobs.items():
-            results[index] += _conclude(panel, writer, job)
+            results[index] += _conclude(plan, writer, job)
     return [bundled(found) for found in results]
 
 
-def _waves(resources: Resources, samples: int) -> list[range]:
-    size = _WAVE if resources.settings.words.variety else samples
+def _waves(setup: Setup, samples: int) -> list[range]:
+    size = _WAVE if setup.settings.words.variety else samples
     return [range(samples)[start : start + size] for start in range(0, samples, size)]
 
 
-def _in_batches(
-    resources: Resources, jobs: Sequence[_Job], wave: range, options: Options
-) -> Iterator[list[tuple[_Job, int]]]:
+def _in_batches(setup: Setup, jobs: Sequence[_Job], wave: range, options: Options) -> Iterator[list[tuple[_Job, int]]]:
     """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
-    sampler, search = resources.settings.sampler, resources.settings.search
+    sampler, search = setup.settings.sampler, setup.settings.search
     draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
-    room = _TOKENS_IN_A_TREE if resources.settings.drafting_models else _TOKENS_IN_HAND
+    room = _TOKENS_IN_A_TREE if setup.settings.drafting_models else _TOKENS_IN_HAND
     batch: list[tuple[_Job, int]] = []
     longest = 0
     for job in jobs:
@@ -93,9 +91,9 @@ def _in_batches(
         yield batch
 
 
-def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) -> None:
+def _write(plan: Plan, samples: Sequence[tuple[_Job, int]]) -> None:
     """Add each sample's best text that its job does not have yet."""
-    settings, writer = panel.resources.settings, writer_for(panel, options)
+    settings, options, writer = plan.settings, plan.options, writer_for(plan)
     terms, count = writer.terms(), settings.sampler.chains
     energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
     chains = [(job, sample * count + chain) for job, sample in samples for chain in range(count)]
@@ -104,18 +102,18 @@ def _write(panel: Panel, options: Options, samples: Sequence[tuple[_Job, int]]) 
     trace = samples[0][0].trace if options.trace else None
     walks = walk(settings.sampler, energy, writer.kernel(energy), starts, keys, trace)
     for number, (job, _) in enumerate(samples):
-        best = best_states(panel, walks[number * count : (number + 1) * count], 1, terms)
+        best = best_states(plan, walks[number * count : (number + 1) * count], 1, terms)
         if new := next((state for state in best if added_by(state) not in job.continuations), None):
             job.continuations[added_by(new)] = new.units
 
 
-def _conclude(panel: Panel, writer: Writer, job: _Job) -> list[Result]:
+def _conclude(plan: Plan, writer: Writer, job: _Job) -> list[Result]:
     prompt, wording, results = job.request.text, writer.wording, []
     written = list(job.continuations) or [""]
     offences = [wording.first_offence(text) for text in written]
     texts = [text if at is None else text[:at].rstrip() for text, at in zip(written, offences, strict=True)]
-    messages = [panel.resources.read(prompt + text) for text in ("", *texts)]
-    before, *afters = zip(*(style.verdicts(messages) for style in panel.styles), strict=True)
+    messages = [plan.setup.read(prompt + text) for text in ("", *texts)]
+    before, *afters = zip(*(style.verdicts(messages) for style in plan.styles), strict=True)
     for added, offence, after in zip(texts, offences, afters, strict=True):
         faults = [
             None if job.continuations else "an expert rules out every continuation found",
@@ -125,7 +123,7 @@ def _conclude(panel: Panel, writer: Writer, job: _Job) -> list[Result]:
             "it is cut off before a word to avoid" if offence is not None else None,
             "it does not end a sentence" if writer.options.full_sentence and not ends_sentence(added) else None,
         ]
-        aims, reason = aim_results(panel.styles, before, after), next(filter(None, faults), None)
+        aims, reason = aim_results(plan.styles, before, after), next(filter(None, faults), None)
         results.append(
             Result(
                 prompt,

@@ -27,7 +27,6 @@ from retone.generate.surprisal import Ending, Surprisal
 from retone.models.classifier import Classifier
 from retone.models.decoder import Decoder, Speller
 from retone.models.tokens import Tokens
-from retone.resources import term
 from retone.sampling import Chain, Energy, Kernel, State, Term
 from retone.sampling.blocks import BestBlock, BlockRedraw
 from retone.sampling.continuous import Layout
@@ -35,11 +34,12 @@ from retone.sampling.langevin import gumbel_top
 from retone.sampling.metropolis import MetropolisHastings
 from retone.sampling.protocols import Units
 from retone.search.chains import Key
-from retone.search.experts.masked_lm import MaskedLMExpert, PieceCandidates
+from retone.search.experts.masked_lm import MaskedLMExpert, MaskedPasses, PieceCandidates
 from retone.search.kernels import slot_kernel
 from retone.search.mucola import mucola_kernel, mucola_models
+from retone.search.terms import style_terms, term
 from retone.settings import Options
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 from retone.text.continuation import Alphabet, Continuation
 from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording
@@ -49,19 +49,19 @@ _FEWEST, _USUAL_SENTENCE = 4, 20  # tokens, where no length is asked for; a sent
 
 
 class Writer(ABC):
-    """Like its panel, a writer remembers what it has scored, and serves one batch."""
+    """Like its plan, a writer remembers what it has scored, and serves one batch."""
 
-    def __init__(self, panel: Panel, options: Options, tokens: Tokens, alphabet: Alphabet) -> None:
-        self.panel, self.options, self.tokens, self.alphabet = panel, options, tokens, alphabet
-        self.settings = panel.resources.settings
-        no_profanity = None if self.settings.words.allow_profanity else panel.resources.language
+    def __init__(self, plan: Plan, options: Options, tokens: Tokens, alphabet: Alphabet) -> None:
+        self.plan, self.options, self.tokens, self.alphabet = plan, options, tokens, alphabet
+        self.settings = plan.settings
+        no_profanity = None if self.settings.words.allow_profanity else plan.setup.language
         self.wording = Wording(options.include, options.avoid, no_profanity)
         self.included = {word: self._spelt(word) for word in self.wording.include}
-        self.length = options.tokens
+        self.length = options.length
         needed = sum(map(len, self.included.values())) + options.full_sentence
-        if needed > options.tokens:
+        if needed > self.length:
             what = "The included words and a full stop" if options.full_sentence else "The included words"
-            raise UsageError(f"{what} take {needed} tokens, but the length is {options.tokens}. Raise --tokens.")
+            raise UsageError(f"{what} take {needed} tokens, but the length is {self.length}. Raise --tokens.")
 
     @abstractmethod
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
@@ -72,7 +72,7 @@ class Writer(ABC):
 
     def terms(self) -> list[Term]:
         own = [Term("keywords", Keywords(self.wording), stage=0), *self._own_terms()]
-        return [*self.panel.style_terms(), *(found for found in own if found.weight), *self.panel.resources.user_terms]
+        return [*style_terms(self.plan), *(found for found in own if found.weight), *self.plan.setup.experts]
 
     def space(self, prompt: str) -> Continuation:
         """Raises `UsageError` unless the prompt and its continuation fit every model that reads them."""
@@ -86,7 +86,7 @@ class Writer(ABC):
         return Continuation(prompt, self._context(prompt), self.length, self.alphabet)
 
     def _windows(self) -> list[tuple[Tokens, int]]:
-        guides = [aim.labelling.guide for aim in self.panel.aims]
+        guides = [aim.labelling.guide for aim in self.plan.aims]
         readers = [self.tokens, *(guide.tokens for guide in guides if isinstance(guide, Classifier))]
         return [(tokens, tokens.window) for tokens in readers]
 
@@ -120,12 +120,12 @@ def _start_rng(key: Key) -> np.random.Generator:
 class CausalWriter(Writer):
     """Block moves over a causal LM's tokens. A full sentence may end after `shortest` of them."""
 
-    def __init__(self, panel: Panel, options: Options, reading: Reading, speller: Speller, shortest: int) -> None:
-        super().__init__(panel, options, speller.tokens, Alphabet(speller.spellings))
+    def __init__(self, plan: Plan, options: Options, reading: Reading, speller: Speller, shortest: int) -> None:
+        super().__init__(plan, options, speller.tokens, Alphabet(speller.spellings))
         self.length *= 2 if options.full_sentence else 1
         demands = Demands(self.wording, self.included, shortest if options.full_sentence else None)
-        allowed = panel.resources.allowed_tokens(speller, options.avoid)
-        repetition = Repetition(speller.spellings, panel.resources.language)
+        allowed = plan.setup.writable.allowed_tokens(speller, options.avoid)
+        repetition = Repetition(speller.spellings, plan.setup.language)
         self.next_tokens = NextTokens(reading, speller, allowed, demands, self.settings.words, repetition)
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
@@ -152,12 +152,12 @@ class CausalWriter(Writer):
 class CuedWriter(CausalWriter):
     """A plain language model, which reads a sentence in the style before the prompt."""
 
-    def __init__(self, panel: Panel, options: Options) -> None:
-        self.decoder = panel.resources.decoder
-        super().__init__(panel, options, self.decoder.reading(), self.decoder, math.ceil(options.tokens / 2))
+    def __init__(self, plan: Plan, options: Options) -> None:
+        self.decoder = plan.setup.models.decoder
+        super().__init__(plan, options, self.decoder.reading(), self.decoder, math.ceil(options.length / 2))
 
     def _context(self, prompt: str) -> list[int]:
-        cued = super()._context(f"{self.panel.resources.cue(self.panel.aims)} {prompt}".lstrip())
+        cued = super()._context(f"{self.plan.cue} {prompt}".lstrip())
         fits = 1 + len(cued) + self.length <= self.tokens.window
         return [self.decoder.lm.start_id, *(cued if fits else super()._context(prompt))]
 
@@ -165,30 +165,31 @@ class CuedWriter(CausalWriter):
 class DrafterWriter(CausalWriter):
     """The drafter's model, which is told the style's name. Unless a length is asked for, it ends its sentence."""
 
-    def __init__(self, panel: Panel, options: Options) -> None:
-        resources, shortest = panel.resources, math.ceil(options.tokens / 2)
-        self._told = resources.settings.words.use_cues
-        self._model = resources.prompted(resources.settings.models.causal, examples.PREAMBLE * self._told)
-        if not options.exact_tokens:
+    def __init__(self, plan: Plan, options: Options) -> None:
+        setup, shortest = plan.setup, math.ceil(options.length / 2)
+        self._told = setup.settings.words.use_cues
+        self._model = setup.models.prompted(setup.settings.models.causal, examples.PREAMBLE * self._told)
+        if options.tokens is None:
             options, shortest = options.model_copy(update={"tokens": _USUAL_SENTENCE, "full_sentence": True}), _FEWEST
-        super().__init__(panel, options, self._model, self._model.speller, shortest)
+        super().__init__(plan, options, self._model, self._model.speller, shortest)
 
     def _windows(self) -> list[tuple[Tokens, int]]:
         return [(self.tokens, self._model.room - len(self._context(""))), *super()._windows()[1:]]
 
     def _context(self, prompt: str) -> list[int]:
-        return super()._context(examples.opening(self.panel.described, prompt) if self._told else prompt)
+        return super()._context(examples.opening(self.plan.description, prompt) if self._told else prompt)
 
 
 class MaskedWriter(Writer):
     """The paper's sampler, or Mix and Match's, on word pieces after a frozen prompt."""
 
-    def __init__(self, panel: Panel, options: Options) -> None:
-        self.model = panel.resources.masked
-        super().__init__(panel, options, self.model.tokens, Alphabet.of_pieces(panel.resources.vocabulary.spellings))
+    def __init__(self, plan: Plan, options: Options) -> None:
+        self.model = plan.setup.models.masked
+        self._passes = MaskedPasses(self.model, remember=plan.settings.shortcuts)
+        super().__init__(plan, options, self.model.tokens, Alphabet.of_pieces(plan.setup.writable.vocabulary.spellings))
         marks = torch.tensor([spelling in (",", ".") for spelling in self.alphabet.spellings])
         self.candidates = PieceCandidates.of(
-            panel.passes, panel.resources.allowed(options.avoid) | marks, self.settings
+            self._passes, plan.setup.writable.allowed(options.avoid) | marks, self.settings
         )
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
@@ -209,17 +210,17 @@ class MaskedWriter(Writer):
         return [State(space, space.source) for space in started]
 
     def kernel(self, energy: Energy) -> Kernel:
-        return slot_kernel(self.panel.resources, energy, self.candidates)
+        return slot_kernel(self.plan.setup, energy, self.candidates)
 
     def _own_terms(self) -> list[Term]:
-        return [term("masked_lm", MaskedLMExpert(self.panel.passes), self.settings.experts.masked_lm)]
+        return [term("masked_lm", MaskedLMExpert(self._passes), self.settings.experts.masked_lm)]
 
 
 class MucolaWriter(Writer):
-    def __init__(self, panel: Panel, options: Options) -> None:
-        self.decoder: Decoder = mucola_models(panel.resources).decoder
-        super().__init__(panel, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
-        allowed = panel.resources.allowed_tokens(self.decoder, options.avoid)
+    def __init__(self, plan: Plan, options: Options) -> None:
+        self.decoder: Decoder = mucola_models(plan.setup).decoder
+        super().__init__(plan, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
+        allowed = plan.setup.writable.allowed_tokens(self.decoder, options.avoid)
         self._rows = [allowed & ~self.decoder.joins_word, allowed]  # by whether the slot may continue a word
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
@@ -237,7 +238,7 @@ class MucolaWriter(Writer):
 
     def kernel(self, energy: Energy) -> Kernel:
         row_sets = [rows.nonzero()[:, 0] for rows in self._rows]
-        return mucola_kernel(self.panel, energy, self.options, row_sets, _lay_out, stay_similar=False)
+        return mucola_kernel(self.plan, energy, row_sets, _lay_out, stay_similar=False)
 
 
 def _nucleus_draw(logits: Tensor, rng: np.random.Generator) -> int:
@@ -253,10 +254,10 @@ def _lay_out(state: State) -> Layout:
     return Layout(state.units, free, lambda tokens: State(space, tokens))
 
 
-def writer_for(panel: Panel, options: Options) -> Writer:
-    settings = panel.resources.settings
+def writer_for(plan: Plan) -> Writer:
+    settings, options = plan.settings, plan.options
     if settings.sampler.kernel == "mucola":
-        return MucolaWriter(panel, options)
+        return MucolaWriter(plan, options)
     if settings.units == "pieces":
-        return MaskedWriter(panel, options)
-    return DrafterWriter(panel, options) if settings.drafting_models else CuedWriter(panel, options)
+        return MaskedWriter(plan, options)
+    return DrafterWriter(plan, options) if settings.drafting_models else CuedWriter(plan, options)

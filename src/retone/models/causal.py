@@ -54,7 +54,7 @@ class CausalLM:
         model, tokenizer = load_pretrained("causal", name)
         self.name, self.runtime = name, runtime
         self.tokens = Tokens(tokenizer, model.config)
-        self.start_id: int = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
+        self.start_id: int = self.tokens.start_id
         self.output_weight: Tensor = model.get_output_embeddings().weight.data.to(runtime.device)
         self.body: Any = model.to(runtime.device)
         self.bare_head, self.reads_trees = False, False

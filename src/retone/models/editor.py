@@ -10,8 +10,9 @@ from torch import Tensor
 
 from retone.errors import ModelError
 from retone.models.adapter import Adapter
+from retone.models.calibration import ANY_OTHER_STYLE, Calibration, read_calibrations
 from retone.models.editor_lines import ANSWERS, MARKS, PREAMBLE, VERDICTS, Lines
-from retone.models.editors import editor_folder, has_editor
+from retone.models.editors import find_editor
 from retone.models.engines import load_engine
 from retone.models.language_model import LanguageModel, Marked
 from retone.models.runtime import Runtime
@@ -29,13 +30,17 @@ class Editor:
     """It reads the `examples` before each message. The model loads when it is first asked."""
 
     def __init__(self, name: str, runtime: Runtime, examples: str = "") -> None:
-        if not has_editor(name):
-            raise ModelError(f"retone has no editor for {name}, so it cannot be models.guide or models.tone.")
-        self.name, self._runtime, self._examples = name, runtime, examples
+        if (folder := find_editor(name)) is None:
+            raise ModelError(f"retone has no editor for {name}, so it cannot be models.guide. See CHANGELOG.md.")
+        self.name, self._folder, self._runtime, self._examples = name, folder, runtime, examples
+        self._calibrations = read_calibrations(folder)
+
+    def calibration(self, style: str) -> Calibration:
+        return self._calibrations.get(style, self._calibrations[ANY_OTHER_STYLE])
 
     @cached_property
     def model(self) -> LanguageModel:
-        engine, adapter = shared(load_engine, self.name, self._runtime), Adapter.read(editor_folder(self.name))
+        engine, adapter = shared(load_engine, self.name, self._runtime), Adapter.read(self._folder)
         return LanguageModel(engine, adapter, PREAMBLE + self._examples, ANSWERS)
 
     @cached_property
@@ -57,8 +62,6 @@ class Editor:
         requests = [self.lines.request(passage, style) for passage in passages]
         return self.model.marked(requests, [*map(self.lines.rewrite, rewrites)], MARKS)
 
-    def surprisals(self, sentences: Sequence[str]) -> list[list[tuple[str, float]]]:
-        """Each token and its surprisal, to the model without its adapter, which has a better ear for idiom."""
-        rows, spell = [self.lines.trunk([text]) for text in sentences], self.model.tokens.tokenizer.decode
-        scores = self._unadapted.score(rows)
-        return [list(zip(map(spell, row), found, strict=True)) for row, (found, _) in zip(rows, scores, strict=True)]
+    def surprisals(self, sentences: Sequence[str]) -> list[list[float]]:
+        """Of each token, to the model without its adapter, which judges idiom better."""
+        return [found for found, _ in self._unadapted.score([self.lines.trunk([text]) for text in sentences])]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from retone.errors import UsageError
+from retone.errors import TooLongError
 from retone.models.adapter import Adapter
 from retone.models.batching import sent
 from retone.models.decoder import Speller
@@ -20,8 +21,17 @@ from retone.models.meter import METER
 
 Row = tuple[int, ...]
 
-_TREES_OF_NOTES = 10
-_NODES_A_READ = 8  # to attend to so many for a group of rows costs about as much as to read one again
+_TREES_OF_NOTES = 10  # how many trees' worth of scores are remembered
+_NODES_A_READ = 8  # attending to 8 cached tokens costs about as much as recomputing one
+
+
+_live: WeakSet[LanguageModel] = WeakSet()
+
+
+def forget_earlier_work() -> None:
+    """A pass rounds differently with other tokens in the tree, so each batch starts from an empty one."""
+    for model in _live:
+        model.forget()
 
 
 class Marked(NamedTuple):
@@ -30,10 +40,10 @@ class Marked(NamedTuple):
 
 
 class LanguageModel:
-    """Every row is read after `preamble`. What has been read is a tree of tokens, kept until it is `cleared`.
+    """Reads rows of tokens, each after `preamble`. The rows are kept as a tree, with a node for each token.
 
-    Scores outlast the tree, so a line that the model has written costs nothing to score. They include the
-    log-probability of the first token of each of `answers`.
+    For every node it notes the log-probability of the node's token, and that of the first token of each of `answers`
+    after it. Notes outlast the tree, so scoring a line that the model has just written costs nothing.
     """
 
     def __init__(
@@ -43,17 +53,18 @@ class LanguageModel:
         self.encode: Callable[[str], Row] = lru_cache(self.sizes.tree)(
             lambda text: tuple(engine.tokens.encode([text], special=False)[0])
         )
-        tokenizer = self.tokens.tokenizer
-        start = tokenizer.bos_token_id if tokenizer.bos_token_id is not None else tokenizer.eos_token_id
-        self._preamble = (start, *self.encode(preamble))
+        self._preamble = (self.tokens.start_id, *self.encode(preamble))
         self.room = min(self.tokens.window, MOST_NODES) - len(self._preamble)  # the longest row
         self._pass = engine.open(adapter)
         self._paths: dict[Row, list[int]] = {}  # each beginning's nodes, after the preamble's
         self._nodes = 0
-        self._following = torch.empty(0)  # [tree, vocabulary]: the log-probability of each token after each node
+        # The next-token log-probabilities after the recent nodes, in a ring, and then after the preamble.
+        self._following = torch.empty(0)
+        self._ring: list[int] = [-1] * min(self.sizes.recent, self.sizes.tree)  # the node in each slot
         self.answers, self._answer_names = [self.encode(answer)[0] for answer in answers], [*answers]
         self._notes: dict[Row, list[float]] = {}  # for each row that has been read, its last token's and the answers'
         self._fresh_notes: list[tuple[list[Row], Tensor]] = []  # still on the device
+        _live.add(self)
 
     @cached_property
     def speller(self) -> Speller:
@@ -64,40 +75,60 @@ class LanguageModel:
         self._paths.clear()
         self._nodes = min(self._nodes, len(self._preamble))
 
+    def forget(self) -> None:
+        """Forget the tree and the notes."""
+        self._notes.clear()
+        self._fresh_notes.clear()
+        self.clear()
+
     def make_room(self, nodes: int, rows: Sequence[Row]) -> None:
-        """For so many more nodes. A tree that would grow large is cut back to the part that best serves `rows`."""
-        if len(self._paths) + nodes <= self.sizes.roomy:
-            return
+        """Prepare for so many more nodes. A tree that would grow too large is cut back to what best serves `rows`."""
         base = len(self._preamble)
+        if self._nodes - base + nodes <= self.sizes.roomy:
+            return
         used = sorted({node - base for row in rows for node in self._read_part(row)})
         gains = [
             (count * _NODES_A_READ - node, node + 1) for count, node in enumerate(used, 1) if node < self.sizes.group
         ]
-        _, kept = max([(0, 0), *gains])
-        while len(self._paths) > kept:
-            self._paths.popitem()
-        self._nodes = min(self._nodes, base + kept)
+        self._nodes = min(self._nodes, base + max([(0, 0), *gains])[1])
+        self._paths = {row: path for row, path in self._paths.items() if path[-1] < self._nodes}
 
     def has_read(self, row: Row) -> bool:
-        return row in self._paths
+        """Whether the row is in the tree, and so recently that what follows it is still known."""
+        if not row or row not in self._paths:
+            return not row
+        node = self._paths[row][-1]
+        return self._ring[node % len(self._ring)] == node and self._nodes - node <= self.sizes.recent // 2
 
     def read(self, rows: Sequence[Row]) -> None:
         self._bound_notes()
-        for _ in self._visit(rows, self.sizes.tree - len(self._preamble)):
+        for _ in self._visit(rows, self.sizes.tree):
             pass
 
     def following(self, rows: Sequence[Row]) -> Tensor:
         """[rows, vocabulary]: the log-probability of each token after each row."""
         self._bound_notes()
-        runs = self._visit(rows, self.sizes.tree - len(self._preamble))
-        parts = [self._following[sent([*map(self._last_node, run)], self._device)] for run in runs]
+        runs = self._visit(rows, self.sizes.tree)
+        parts = [
+            self._following[sent([self._slot(self._paths[row][-1] if row else 0) for row in run], self._device)]
+            for run in runs
+        ]
         return torch.cat(parts) if parts[1:] else parts[0]
 
     def next_logits(self, rows: Sequence[Row], wanted: Sequence[int]) -> Tensor:
-        """`following` for the `wanted` rows. The tree is cleared once most of it leads to none of `rows`."""
+        """`following` for the `wanted` rows. The tree is cleared once most of it leads to none of `rows`.
+
+        A token such as ".\\n" counts toward its punctuation, or else a sentence could seldom end.
+        """
         if len(self._paths) > self.sizes.roomy + len({node for row in rows for node in self._paths.get(row[:-1], ())}):
             self.clear()
-        return self.following([rows[index] for index in wanted])
+        following = self.following([rows[index] for index in wanted])
+        closings = {token: marks[0] for token, marks in self.tokens.closings.items() if marks}
+        if not closings:
+            return following
+        merged, marks = sent([*closings], self._device), sent([*closings.values()], self._device)
+        chances = following.exp()
+        return chances.index_add(1, marks, chances[:, merged]).index_fill(1, merged, 0).log()
 
     def score(self, rows: Sequence[Row]) -> list[tuple[list[float], list[float]]]:
         """For each row, the surprisal of each of its tokens, and the log-probability of each answer after it."""
@@ -106,7 +137,7 @@ class LanguageModel:
         new = sorted({*rows} - self._notes.keys())  # sorted, like rows share a tree
         if new:
             self.make_room(sum(len(row) - len(self._read_part(row)) for row in new), new)
-        for _ in self._visit(new, self.sizes.group):
+        for _ in self._visit(new, max(self.sizes.group, self.sizes.roomy)):
             pass
         self._fetch_notes()
         notes = ([self._notes[row[:size]] for size in range(1, len(row) + 1)] for row in rows)
@@ -124,45 +155,54 @@ class LanguageModel:
 
     def _fetch_notes(self) -> None:
         for rows, notes in self._fresh_notes:
-            self._notes.update(zip(rows, notes.tolist(), strict=True))
+            for row, note in zip(rows, notes.tolist(), strict=True):
+                self._notes.setdefault(row, note)  # a node that is read again has lost its parent's distribution
         self._fresh_notes.clear()
 
     def _bound_notes(self) -> None:
         if len(self._notes) + sum(len(rows) for rows, _ in self._fresh_notes) > _TREES_OF_NOTES * self.sizes.tree:
-            self._notes.clear()
-            self._fresh_notes.clear()
-            self.clear()
+            self.forget()
 
     def _visit(self, rows: Sequence[Row], most: int) -> Iterator[Sequence[Row]]:
-        """Each run of the rows, while it is in the tree, which has at most `most` nodes."""
+        """Read the rows in runs, and yield each while what follows its rows is known. The tree stays under `most`."""
         base = len(self._preamble)
         if longest := max((len(row) for row in rows if len(row) > self.room), default=0):
-            raise UsageError(
+            raise TooLongError(
                 f"With its prompt a sentence needs {base + longest} tokens, and {self.name} has room for "
                 f"{base + self.room}. Choose a model with a longer window."
             )
         if self._nodes < base:
-            self._read(self._preamble, range(base), [[]] * base)
+            self._read_preamble()
         done = 0
         while done < len(rows):
             new: dict[Row, None] = {}
             end = done
             for row in rows[done:]:
-                unread = []
-                while row and row not in self._paths and row not in new:
-                    unread.append(row)
-                    row = row[:-1]
-                if unread and len(self._paths) + len(new) + len(unread) > most and (self._paths or new):
+                unread = self._unread(row, new)
+                size = len(new) + len(unread)
+                is_full = self._nodes + size > most and (self._paths or new)
+                if unread and (is_full or (end > done and size > self.sizes.recent // 2)):
                     break
-                new.update(dict.fromkeys(reversed(unread)))
+                new.update(dict.fromkeys(unread))
                 end += 1
             if new:
                 self._grow(list(new))
             if end > done:
                 yield rows[done:end]
-            if end < len(rows):
+            else:
                 self.clear()
             done = end
+
+    def _unread(self, row: Row, due: Container[Row]) -> list[Row]:
+        """The beginnings of the row that must be read, shortest first, besides those that are `due` anyway.
+
+        The longest that is in the tree is read again if it is no longer known what follows it.
+        """
+        unread = []
+        while row and row not in self._paths and row not in due:
+            unread.append(row)
+            row = row[:-1]
+        return [*([] if row in due or self.has_read(row) else [row]), *reversed(unread)]
 
     def _read_part(self, row: Row) -> Sequence[int]:
         """The nodes of as much of it as is in the tree."""
@@ -170,38 +210,48 @@ class LanguageModel:
             row = row[:-1]
         return self._paths.get(row, ())
 
-    def _last_node(self, row: Row) -> int:
-        return self._paths[row][-1] if row else len(self._preamble) - 1
+    def _slot(self, node: int) -> int:
+        return node % len(self._ring) if node >= len(self._preamble) else len(self._ring)
+
+    def _read_preamble(self) -> None:
+        self.clear()
+        self._nodes = 0
+        for start in range(0, len(self._preamble), self.sizes.a_pass):
+            tokens = self._preamble[start : start + self.sizes.a_pass]
+            following = self._read(tokens, range(start, start + len(tokens)), [[]] * len(tokens))
+        if not len(self._following):
+            with torch.inference_mode(False):  # it outlasts the caller's mode
+                self._following = following.new_empty(len(self._ring) + 1, following.shape[1])
+        self._following[-1] = following[-1]
 
     def _grow(self, beginnings: list[Row]) -> None:
-        base, first, paths = len(self._preamble), self._nodes, []
-        for node, row in enumerate(beginnings, first):
-            paths.append([*self._paths.get(row[:-1], ()), node])
-            self._paths[row] = paths[-1]
-        tokens = [row[-1] for row in beginnings]
-        self._read(tokens, [base + len(path) - 1 for path in paths], paths)
-        parents = [path[-2] if len(path) > 1 else base - 1 for path in paths]
-        own = self._following[sent(parents, self._device), sent(tokens, self._device)]
-        answers = self._following[first : self._nodes, sent(self.answers, self._device)]
-        self._fresh_notes.append((beginnings, torch.cat([own[:, None], answers], 1)))
+        base, device = len(self._preamble), self._device
+        for start in range(0, len(beginnings), self.sizes.a_pass):
+            rows, paths = beginnings[start : start + self.sizes.a_pass], []
+            for node, row in enumerate(rows, self._nodes):
+                paths.append([*self._paths.get(row[:-1], ()), node])
+                self._paths[row] = paths[-1]
+            tokens = [row[-1] for row in rows]
+            following = self._read(tokens, [base + len(path) - 1 for path in paths], paths)
+            for path in paths:
+                self._ring[self._slot(path[-1])] = path[-1]
+            self._following[sent([self._slot(path[-1]) for path in paths], device)] = following
+            parents = sent([self._slot(path[-2] if path[1:] else 0) for path in paths], device)
+            notes = [self._following[parents, sent(tokens, device)][:, None], following[:, sent(self.answers, device)]]
+            self._fresh_notes.append((rows, torch.cat(notes, 1)))
 
-    def _read(self, tokens: Sequence[int], positions: Sequence[int], paths: Sequence[list[int]]) -> None:
-        """New nodes, each with its path past the preamble."""
+    def _read(self, tokens: Sequence[int], positions: Sequence[int], paths: Sequence[list[int]]) -> Tensor:
+        """One pass over new nodes, each with its path past the preamble. Gives the log-probabilities after each."""
+        places = sent(positions, self._device)
         try:
-            for start in range(0, len(tokens), self.sizes.a_pass):
-                part = slice(start, start + self.sizes.a_pass)
-                own, places = paths[part], sent(positions[part], self._device)
-                with METER.count(len({path[-1] for path in own if path} - {path[-2] for path in own if len(path) > 1})):
-                    logits = self._pass(sent(tokens[part], self._device), places, self._visible(places, own))
-                if not len(self._following):
-                    with torch.inference_mode(False):  # it outlasts the caller's mode
-                        self._following = torch.empty(self.sizes.tree, logits.shape[1], device=self._device)
-                torch.log_softmax(logits, 1, out=self._following[self._nodes : self._nodes + len(own)])
-                self._nodes += len(own)
+            with METER.count(len({path[-1] for path in paths if path} - {path[-2] for path in paths if path[1:]})):
+                logits = self._pass(sent(tokens, self._device), places, self._visible(places, paths))
         except BaseException:  # such as Ctrl-C, after which paths would lead to nodes that were never read
             self._paths.clear()
             self._nodes = 0
             raise
+        self._nodes += len(paths)
+        return logits.log_softmax(1)
 
     def _visible(self, positions: Tensor, paths: Sequence[list[int]]) -> Tensor:
         """[new, kept + new]: each new node sees the preamble before it, and its path."""

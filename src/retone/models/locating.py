@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from retone.errors import ModelError
+from retone.errors import ModelError, lacks_memory
 from retone.models.editors import ADAPTER_CONFIG, pinned_revision
 from retone.settings.presets import built_in_models
 
@@ -53,8 +53,11 @@ def cache_first(load: Callable[..., T], name: str, *, revision: str | None = Non
     """`load`, which asks the network only if the cache falls short."""
     revision = revision or pinned_revision(name)
     if not Path(name).is_dir() and (config := _cached(name, CONFIG, revision)):
-        with suppress(Exception):  # each loader has its own error for a missing file
+        try:
             return load(str(config.parent), **options)  # as a folder, since not all of them heed `local_files_only`
+        except Exception as error:  # each loader has its own error for a missing file
+            if lacks_memory(error):
+                raise
     return load(name, revision=revision, **options)
 
 
@@ -65,9 +68,11 @@ def model_file(name: str, file: str, revision: str | None = None) -> Path | None
 
     if Path(name).is_dir():
         return Path(name, file) if Path(name, file).is_file() else None
-    revision = revision or pinned_revision(name)
+    config = _cached(name, CONFIG, revision) or _cached(name, ADAPTER_CONFIG, revision)
+    # Asking for a branch would move the cache's copy of it to the hub's newest commit, and so swap the model.
+    revision = config.parent.name if config else revision or pinned_revision(name)
     found = try_to_load_from_cache(name, file, revision=revision)  # a path, a mark of absence, or None
-    if found is None and not (_is_cached(name, revision) and _hub_is_silent(name, revision)):
+    if found is None and not (config and _hub_is_silent(name, revision)):
         lenient = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
         found = cached_file(name, file, revision=revision, **lenient)
     return Path(found) if isinstance(found, str) else None

@@ -33,6 +33,8 @@ class Tokens:
         # RoBERTa's kind reserves two of its positions, which only its tokenizer's limit tells.
         self.window: int = min(stated, positions) if stated < _UNLIMITED else min(positions - 2, 8192)
         self._context: str | None = None
+        starts = (tokenizer.bos_token_id, getattr(config, "bos_token_id", None), tokenizer.eos_token_id, self.pad_id)
+        self.start_id: int = next(token for token in starts if token is not None)  # what a causal model reads first
 
     def after(self, context: str) -> Self:
         """The same, but each text is the second of a pair, and the first counts among the markers."""
@@ -110,6 +112,13 @@ class Tokens:
         markers = {*self.tokenizer.all_special_ids, *self.tokenizer.added_tokens_decoder}
         breaks = ("Ċ", "č", "\n", "\r", "<0x0A>", "<0x0D>")
         return [token for token, piece in enumerate(self.pieces) if piece.startswith(breaks) or token in markers]
+
+    @cached_property
+    def closings(self) -> dict[int, tuple[int, ...]]:
+        """The tokens that hold punctuation and then a line break, each with the tokens of that punctuation alone."""
+        merged = sorted({token for token, piece in enumerate(self.pieces) if "Ċ" in piece} - set(self.line_ends))
+        marks = [self.tokenizer.decode([token]).partition("\n")[0].rstrip() for token in merged]
+        return dict(zip(merged, map(tuple, self.encode(marks, special=False)), strict=True))
 
     def line(self, ids: Sequence[int]) -> str:
         """The first line that these tokens spell."""

@@ -5,54 +5,54 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from retone.checks.checker import Checks
+from retone.checks.checker import Checker
 from retone.checks.closeness import words_in
 from retone.lattice.alignment import Hunk
 from retone.lattice.crossing import crossings
 from retone.lattice.slots import Lattice, lattice_of
 from retone.results import Edit, apply_edits
-from retone.rewrite.document import Document
 from retone.rewrite.versions import Attempt
+from retone.rewrite.work import Work
 from retone.sampling import State
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 from retone.text.prose import Message
 
 _DOUBTFUL_PATHS = 12  # that may be refused before the search gives up
 
 
-def needless_edits(panel: Panel, document: Document, rank: int) -> frozenset[Edit]:
+def needless_edits(plan: Plan, work: Work, rank: int) -> frozenset[Edit]:
     """Of the optional edits in the version of this rank. Each of the first classifier's windows is searched alone."""
-    styles, version = panel.classifier_styles, document.version(rank)
-    optional = [attempt for attempt in version.attempts if attempt.number in document.optional and attempt.edits]
+    styles, version = plan.classifier_styles, work.version(rank)
+    optional = [attempt for attempt in version.attempts if attempt.number in work.optional and attempt.edits]
     if not optional or not all(style.verdicts([version.message])[0].met for style in styles):
         return frozenset()
     needless: set[Edit] = set()
-    for start, end in styles[0].windows(document.request.text):
+    for start, end in styles[0].windows(work.request.text):
         inside = [attempt for attempt in optional if start <= attempt.sentence.start < end]
         if inside:
-            needless.update(_Window(panel, document, version.edits, inside, (start, end)).needless(rank))
+            needless.update(_Window(plan, work, version.edits, inside, (start, end)).needless(rank))
     return frozenset(needless)
 
 
 class _Window:
     def __init__(
         self,
-        panel: Panel,
-        document: Document,
+        plan: Plan,
+        work: Work,
         edits: Sequence[Edit],
         optional: Sequence[Attempt],
         span: tuple[int, int],
     ) -> None:
-        self._panel, self._request, self._optional = panel, document.request, optional
+        self._plan, self._request, self._optional = plan, work.request, optional
         self._start, end = span
         self._text, self._own = self._request.text[self._start : end], {e for one in optional for e in one.edits}
         self._fixed = [e for e in edits if self._start <= e.start and e.end <= end and e not in self._own]
-        self._checks = Checks(panel.afresh(), self._request.options)
+        self._checker = Checker(plan.afresh())
         self._reads_well = cache(self._check)
 
     def needless(self, rank: int) -> set[Edit]:
         """Under `verdict`, a sentence is turned whole or left."""
-        options, styles = self._request.options, self._panel.classifier_styles
+        options, styles = self._request.options, self._plan.classifier_styles
         slots = [slot for one in self._optional for slot in self._slots(one.edits, options.goal == "verdict")]
         lattice = Lattice(self._text, [[tuple(self._local(slot))] for slot in slots])
 
@@ -63,7 +63,7 @@ class _Window:
             texts = [*map(written, paths)]
             return [*map(min, zip(*(style.margins(texts) for style in styles), strict=True))]
 
-        whole, settings = lattice.path(self._local(sorted(self._own, key=_place))), self._panel.resources.settings
+        whole, settings = lattice.path(self._local(sorted(self._own, key=_place))), self._plan.settings
         found = crossings(whole, margins, (options.seed, self._request.row, rank), settings.crossing)
         for _, path in zip(range(_DOUBTFUL_PATHS), found, strict=False):
             kept = {edit for slot in path.changes_from(path.source) for edit in slots[slot]}
@@ -88,9 +88,9 @@ class _Window:
         sentence = self._optional[index].sentence
         if not edits or len(edits) == len(self._optional[index].edits):
             return True
-        state = self._checks.state_of(sentence, [edit.shifted(-sentence.start) for edit in edits])
-        fault = self._checks.scores([state], given=True)[0].fault
-        return not (fault and fault.binding)
+        state = self._checker.state_of(sentence, [edit.shifted(-sentence.start) for edit in edits])
+        fault = self._checker.scores([state], given=True)[0].fault
+        return not (fault and fault.decisive)
 
     def _local(self, edits: Sequence[Edit]) -> list[Edit]:
         return [edit.shifted(-self._start) for edit in edits]

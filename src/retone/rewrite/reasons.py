@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from retone.checks.checker import Fault
+from retone.checks.check import Fault
 from retone.results import Edit
 from retone.rewrite.versions import Attempt
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 from retone.text.prose import Sentence
 from retone.text.quotations import quoted
 
 _MOST_QUOTED = 3  # of the edits that were made
 
 
-def why_changed(panel: Panel, attempt: Attempt) -> str:
+def why_changed(plan: Plan, attempt: Attempt) -> str:
     replaced = [edit.old.strip() for edit in _largest_first(attempt) if any(map(str.isalnum, edit.old))]
     words = ", ".join(map(quoted, replaced[:_MOST_QUOTED] or [attempt.sentence.text]))
-    return f"Rewrote {words} to make the sentence {panel.described}."
+    return f"Rewrote {words} to make the sentence {plan.description}."
 
 
-def why_not_reached(panel: Panel, attempt: Attempt, cause: str, on_fail: str) -> str:
+def why_not_reached(plan: Plan, attempt: Attempt, cause: str, on_fail: str) -> str:
     """`cause` is the check that the sentence failed, or else its whole text."""
-    fault = attempt.rewrite.fault or Fault(cause, binding=True)
+    fault = attempt.rewrite.fault or Fault(cause, decisive=True)
     if not attempt.rewrite.edits:
         return f"{quoted(attempt.sentence.text)} was left as it is: {cause}. {fault.advice}"
     if fault.of_style:
-        clause = _least_in_style(panel, attempt.rewritten)
-        what = f"In the closest rewrite, {quoted(clause)} is still not {panel.described}."
+        clause = _least_in_style(plan, attempt.rewritten)
+        what = f"In the closest rewrite, {quoted(clause)} is still not {plan.description}."
     else:
         what = f"The closest rewrite {_change(_largest_first(attempt)[0])}, but {cause}."
     if on_fail == "best":
@@ -43,11 +43,11 @@ def _change(edit: Edit) -> str:
     return f"adds {quoted(edit.new)}" if edit.new.strip() else f"drops {quoted(edit.old)}"
 
 
-def _least_in_style(panel: Panel, sentence: Sentence) -> str:
+def _least_in_style(plan: Plan, sentence: Sentence) -> str:
     """The clause that is furthest from the aims, when each is read alone."""
-    clauses = [sentence.text[start:end] for start, end in panel.resources.language.clause_spans(sentence.text)]
+    clauses = [sentence.text[start:end] for start, end in plan.setup.language.clause_spans(sentence.text)]
     if len(clauses) < 2:
         return sentence.text
-    margins = zip(*(style.margins(clauses) for style in panel.styles), strict=True)
+    margins = zip(*(style.margins(clauses) for style in plan.styles), strict=True)
     margin, clause = min(zip(map(min, margins), clauses, strict=True))
     return clause if margin <= 0 else sentence.text

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retone.checks.checker import Checks, Score
+from retone.checks.checker import Checker, Score
 from retone.drafters.brief import Brief
 from retone.lattice.alignment import Alignment, Hunk
 from retone.lattice.slots import Lattice
@@ -26,18 +26,29 @@ class Trial(NamedTuple):
         return self.state.space.edits(self.state.units)
 
     @property
+    def fails(self) -> bool:
+        return self.score.fault is not None and self.score.fault.decisive
+
+    @property
     def rank(self) -> tuple[int, float]:
         fault = self.score.fault
-        return 0 if fault is None else 1 + fault.binding, self.score.energy
+        return 0 if fault is None else 1 + fault.decisive, self.score.energy
 
 
 class Trials:
-    def __init__(self, brief: Brief, alignment: Alignment, checks: Checks, *, trace: bool) -> None:
-        self.brief, self.alignment, self._checks, self._trace = brief, alignment, checks, trace
+    def __init__(self, brief: Brief, alignment: Alignment, checker: Checker, *, trace: bool) -> None:
+        self.brief, self.alignment, self._checker, self._trace = brief, alignment, checker, trace
         self.tried: dict[str, Trial] = {}  # by their text
         self._hunks: dict[str, list[Hunk]] = {}  # of those that are whole drafts
         self._seen: set[str] = set()  # drafts, as they were written
         self._calls_before = METER.calls
+        if trace:
+            source = self.each_edit([])
+            self._record(Trial(source, "", checker.scores([source])[0]), leads=False)
+
+    @property
+    def best(self) -> Trial | None:
+        return next(iter(self.ranked()), None)
 
     def ranked(self) -> list[Trial]:
         """Those that nothing rules out, the ones that pass first."""
@@ -46,10 +57,10 @@ class Trials:
     def passing(self) -> list[Trial]:
         return [trial for trial in self.ranked() if trial.score.fault is None]
 
-    def worth_reading(self, hope: Trial, wanted: int) -> bool:
+    def worth_reading(self, best_case: Trial, wanted: int) -> bool:
         """Whether a draft that scores this at best could be among the best. One that is ruled out is free to read."""
         rivals = self.ranked()[wanted - 1 : wanted]
-        return not rivals or hope.rank < rivals[0].rank or hope.score.energy == math.inf
+        return not rivals or best_case.rank < rivals[0].rank or best_case.score.energy == math.inf
 
     def aligned(self, drafts: Sequence[str]) -> list[State]:
         """The new drafts, as edits to the source."""
@@ -71,16 +82,16 @@ class Trials:
         return self._lattice([self._hunks[t.state.text] for t in best]).path(best[0].edits) if best else None
 
     def each_edit(self, edits: Sequence[Edit]) -> State:
-        return self._checks.state_of(self.brief.sentence, edits)
+        return self._checker.state_of(self.brief.sentence, edits)
 
     def add(self, trial: Trial) -> None:
         if trial.state.text in self.tried or not trial.edits:
             return
         self.tried[trial.state.text] = trial
         if trial.score.energy < math.inf:
-            self.record(trial, leads=self.ranked()[0] is trial)
+            self._record(trial, leads=self.best is trial)
 
-    def record(self, trial: Trial, *, leads: bool) -> None:
+    def _record(self, trial: Trial, *, leads: bool) -> None:
         if self._trace:
             brief, score, calls = self.brief, trial.score, METER.calls - self._calls_before
             step = (len(brief.trace), trial.state.text, score.energy, score.parts, 0.0, leads, calls)
@@ -88,4 +99,4 @@ class Trials:
             brief.trace.append(TraceStep(brief.number, 0, *step, origin, score.fault.reason if score.fault else None))
 
     def _lattice(self, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
-        return self._checks.lattice_of(self.brief.sentence, drafts, self.brief.max_edits)
+        return self._checker.lattice_of(self.brief.sentence, drafts, self.brief.max_edits)

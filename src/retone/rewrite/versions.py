@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from retone.results import Edit
-from retone.rewrite.sentence import Rewrite
+from retone.rewrite.rewrites import Rewrite
 from retone.text.prose import Message, Sentence
 
 

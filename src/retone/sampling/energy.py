@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 
 import torch
 from torch import Tensor
@@ -20,7 +21,7 @@ class Term:
     weight: float = 1.0
     stage: int = 1  # keep-best scores the lower, cheaper stages first, and the next only on the survivors
     enough: float = math.inf  # keep-best stops once every term's weighted energy is at most this
-    finalists: int | None = None  # a very dear expert stays out of the walk, and reranks this many of its best states
+    finalists: int | None = None  # an expensive expert stays out of the walk, and reranks this many of its best states
     least: float = -math.inf  # the weighted energy is never lower, so a hopeless move need not be scored
     steady: bool = False  # an edit seldom lowers it, as with a distance from the source
 
@@ -33,7 +34,7 @@ class Energy:
     """With `remember`, no expert scores a state twice."""
 
     def __init__(self, terms: Sequence[Term], *, remember: bool = True) -> None:
-        self.terms = tuple(terms)
+        self.terms = _with_different_names(terms)
         self.stages = sorted({term.stage for term in terms})
         self.remember = remember
         self._scores: list[dict[State, float]] = [{} for _ in terms]
@@ -86,6 +87,16 @@ class Energy:
                 raise UsageError(f"The expert {term.name!r} must give one number for each text, and never NaN or -inf.")
             scores.update(zip(new, (term.weight * value for value in values.tolist()), strict=True))
         return [scores[state] for state in states]
+
+
+def _with_different_names(terms: Sequence[Term]) -> tuple[Term, ...]:
+    """A name that is taken gets a number, so that no term hides another where they are listed by name."""
+    named: dict[str, Term] = {}
+    for term in terms:
+        numbered = (f"{term.name} ({number})" for number in count(2))
+        own = replace(term, name=next(name for name in numbered if name not in named)) if term.name in named else term
+        named[own.name] = own
+    return tuple(named.values())
 
 
 def _accumulate(totals: Sequence[Tensor], parts: Sequence[Tensor] | None, weight: float) -> None:

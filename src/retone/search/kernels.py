@@ -5,28 +5,29 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from retone.resources import Resources, construct, imported
+from retone.plugins import construct, imported
 from retone.sampling import Candidates, Energy, Kernel, Proposal
 from retone.sampling.gibbs import PriorSweep, RandomWalk
 from retone.sampling.langevin import Langevin, SquaredDistance, one_hot
 from retone.sampling.metropolis import MetropolisHastings
+from retone.styles.setup import Setup
 
 
-def slot_kernel(resources: Resources, energy: Energy, candidates: Candidates) -> Kernel:
+def slot_kernel(setup: Setup, energy: Energy, candidates: Candidates) -> Kernel:
     """Metropolis-Hastings, or the user's own kernel."""
-    sampler = resources.settings.sampler
+    sampler = setup.settings.sampler
     if sampler.kernel == "metropolis":
-        proposal = _proposal(resources, energy, candidates)
+        proposal = _proposal(setup, energy, candidates)
         return MetropolisHastings(energy, proposal, sweeps=sampler.sweeps, screen=sampler.screen)
     kernel: Kernel = construct(imported(sampler.kernel), energy, candidates, **sampler.options)
     return kernel
 
 
-def _proposal(resources: Resources, energy: Energy, candidates: Candidates) -> Proposal:
-    sampler = resources.settings.sampler
+def _proposal(setup: Setup, energy: Energy, candidates: Candidates) -> Proposal:
+    sampler = setup.settings.sampler
     if sampler.proposal != "langevin":
         return PriorSweep(candidates) if sampler.proposal == "masked" else RandomWalk(candidates)
-    distance = {"one-hot": one_hot, "scaled": None, "embedding": _embedding_distance(resources.masked.embeddings)}
+    distance = {"one-hot": one_hot, "scaled": None, "embedding": _embedding_distance(setup.models.masked.embeddings)}
     return Langevin(
         energy,
         candidates,

@@ -15,14 +15,14 @@ from retone.models.classifier import Classifier
 from retone.models.decoder import Decoder
 from retone.models.shared import shared
 from retone.models.soft_tokens import tied_embeddings
-from retone.resources import Resources
 from retone.sampling import Energy, Kernel, State
 from retone.sampling.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
 from retone.search.experts.mucola import AgainstAim, Drift, LanguageModelLoss
-from retone.settings import Options, Style
+from retone.settings import Style
 from retone.settings.mucola import MucolaOptions
 from retone.styles.aims import Aim, Labelling
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
+from retone.styles.setup import Setup
 from retone.text.word_passage import WordPassage
 
 _SPACED, _BARE, _INSIDE = range(3)  # a word's first token, with and without a space before it, and its later ones
@@ -31,13 +31,13 @@ _SPACED, _BARE, _INSIDE = range(3)  # a word's first token, with and without a s
 class MucolaModels:
     """The causal LM, in float32 for its gradients, and each style's classifier over that LM's embeddings."""
 
-    def __init__(self, resources: Resources) -> None:
-        name, folders = check_mucola(resources)
-        runtime = replace(resources.runtime, precision="fp32")
+    def __init__(self, setup: Setup) -> None:
+        name, folders = check_mucola(setup)
+        runtime = replace(setup.models.runtime, precision="fp32")
         self.decoder = shared(Decoder, name, runtime)
         self.table = tied_embeddings(self.decoder.lm)
         self._labellings = []
-        for folder, own in zip(folders, resources.labellings, strict=True):
+        for folder, own in zip(folders, setup.labellings, strict=True):
             classifier = shared(Classifier, str(folder), runtime)
             if not torch.equal(classifier.embeddings, self.table):
                 raise ModelError(f"{folder} does not read the embeddings of {name}. Run `retone train --mucola` again.")
@@ -47,20 +47,20 @@ class MucolaModels:
         return [replace(aim, labelling=labelling) for aim, labelling in zip(aims, self._labellings, strict=True)]
 
 
-_models: WeakKeyDictionary[Resources, MucolaModels] = WeakKeyDictionary()
+_models: WeakKeyDictionary[Setup, MucolaModels] = WeakKeyDictionary()
 
 
-def mucola_models(resources: Resources) -> MucolaModels:
-    if resources not in _models:
-        _models[resources] = MucolaModels(resources)
-    return _models[resources]
+def mucola_models(setup: Setup) -> MucolaModels:
+    if setup not in _models:
+        _models[setup] = MucolaModels(setup)
+    return _models[setup]
 
 
-def check_mucola(resources: Resources) -> tuple[str, list[Path]]:
+def check_mucola(setup: Setup) -> tuple[str, list[Path]]:
     """The causal LM, and the folder of each style's classifier for it. This loads no model."""
-    MucolaOptions.of(**resources.settings.sampler.options)
+    MucolaOptions.of(**setup.settings.sampler.options)
     names, folders = set(), []
-    for folder, labelling in zip(resources.folders, resources.labellings, strict=True):
+    for folder, labelling in zip(setup.folders, setup.labellings, strict=True):
         if folder is None or folder.mucola is None or folder.mucola_lm is None:
             raise ModelError(
                 f"The mucola preset needs a style folder from `retone train --mucola`, and "
@@ -74,33 +74,32 @@ def check_mucola(resources: Resources) -> tuple[str, list[Path]]:
 
 
 def mucola_kernel(
-    panel: Panel,
+    plan: Plan,
     energy: Energy,
-    options: Options,
     row_sets: Sequence[Tensor],
     lay_out: Callable[[State], Layout],
     *,
     stay_similar: bool,
 ) -> Kernel:
-    settings, models = panel.resources.settings, mucola_models(panel.resources)
+    settings, models = plan.settings, mucola_models(plan.setup)
     tuning, grid = MucolaOptions.of(**settings.sampler.options), TokenGrid(models.table, row_sets)
-    margin = tuning.margin if options.strength is None else 2 * options.strength * tuning.margin
-    constraints = [Constraint(AgainstAim(aim, remember=settings.shortcuts), -margin) for aim in models.aims(panel.aims)]
+    margin = tuning.margin if plan.options.strength is None else 2 * plan.options.strength * tuning.margin
+    constraints = [Constraint(AgainstAim(aim, remember=settings.shortcuts), -margin) for aim in models.aims(plan.aims)]
     if stay_similar:
         constraints.append(Constraint(Drift(grid), tuning.drift))
     loss = LanguageModelLoss(models.decoder.lm, remember=settings.shortcuts)
     return ContinuousLangevin(energy, loss, constraints, grid, lay_out, tuning, settings.sampler.steps)
 
 
-def transfer_kernel(panel: Panel, energy: Energy, options: Options) -> Kernel:
-    decoder = mucola_models(panel.resources).decoder
-    row_sets = _word_rows(panel.resources, decoder.spellings, options.avoid)
-    return mucola_kernel(panel, energy, options, row_sets, lambda state: _lay_out(decoder, state), stay_similar=True)
+def transfer_kernel(plan: Plan, energy: Energy) -> Kernel:
+    decoder = mucola_models(plan.setup).decoder
+    row_sets = _word_rows(plan.setup, decoder.spellings, plan.options.avoid)
+    return mucola_kernel(plan, energy, row_sets, lambda state: _lay_out(decoder, state), stay_similar=True)
 
 
-def _word_rows(resources: Resources, spellings: Sequence[str], avoid: Sequence[str]) -> list[Tensor]:
+def _word_rows(setup: Setup, spellings: Sequence[str], avoid: Sequence[str]) -> list[Tensor]:
     """The tokens for each kind of position. All are in lower case: the passage puts the user's own case back."""
-    rules, swears = resources.language, resources.settings.words.allow_profanity
+    rules, swears = setup.language, setup.settings.words.allow_profanity
     avoided = {word.strip().casefold() for word in avoid}
 
     def writable(word: str) -> bool:

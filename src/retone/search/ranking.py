@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from retone.sampling import Energy, State, Term
 from retone.sampling.runner import Walk
-from retone.styles.goal import Panel
+from retone.styles.plan import Plan
 
 _SPARES = 8  # states checked against the aim beyond those asked for
 
@@ -20,23 +20,23 @@ class _Finalist(NamedTuple):
     state: State
 
 
-def best_states(panel: Panel, walks: Sequence[Walk], count: int, terms: Sequence[Term]) -> list[State]:
+def best_states(plan: Plan, walks: Sequence[Walk], count: int, terms: Sequence[Term]) -> list[State]:
     """States that spell different texts, best first: `count` of them and some to spare, if there are so many."""
-    dear = [term for term in terms if term.finalists]
-    if not dear:
-        return [finalist.state for finalist in _ranked(panel, walks, 2 * count + _SPARES)]
-    read = max(count, *(term.finalists or 0 for term in dear))
-    return _rerank(_ranked(panel, walks, max(2 * count + _SPARES, read))[:read], dear)
+    expensive = [term for term in terms if term.finalists]
+    if not expensive:
+        return [finalist.state for finalist in _ranked(plan, walks, 2 * count + _SPARES)]
+    read = max(count, *(term.finalists or 0 for term in expensive))
+    return _rerank(_ranked(plan, walks, max(2 * count + _SPARES, read))[:read], expensive)
 
 
-def dear_energies(dear: Sequence[Term], states: Sequence[State]) -> list[float]:
+def finalist_energies(expensive: Sequence[Term], states: Sequence[State]) -> list[float]:
     """What the terms that read only finalists add to each state."""
-    return Energy([replace(term, finalists=None) for term in dear])(states)
+    return Energy([replace(term, finalists=None) for term in expensive])(states)
 
 
-def _ranked(panel: Panel, walks: Sequence[Walk], count: int) -> list[_Finalist]:
+def _ranked(plan: Plan, walks: Sequence[Walk], count: int) -> list[_Finalist]:
     """Those that meet every aim first, unless the pick is `final`; then by energy."""
-    pick = panel.resources.settings.sampler.pick
+    pick = plan.settings.sampler.pick
     energies = {state: value for walk in walks for state, value in walk.visited.items()}
     order = sorted(energies, key=energies.__getitem__)
     if pick != "best":  # the chains' own draws, topped up from their past
@@ -45,7 +45,7 @@ def _ranked(panel: Panel, walks: Sequence[Walk], count: int) -> list[_Finalist]:
     for state in order:
         by_text.setdefault(state.text, state)
     texts = list(by_text)[:count]
-    margins = zip(*(margins(texts) for margins in panel.margins), strict=True)
+    margins = zip(*(style.margins(texts) for style in plan.styles), strict=True)
     found = [
         _Finalist(min(row) <= 0 and pick != "final", energies[by_text[text]], by_text[text])
         for text, row in zip(texts, margins, strict=True)
@@ -53,9 +53,9 @@ def _ranked(panel: Panel, walks: Sequence[Walk], count: int) -> list[_Finalist]:
     return sorted(found, key=lambda finalist: finalist.misses)
 
 
-def _rerank(finalists: Sequence[_Finalist], dear: Sequence[Term]) -> list[State]:
-    """Let the experts that are too dear for the walk reorder its best states, and rule some out."""
-    extra = dear_energies(dear, [finalist.state for finalist in finalists])
+def _rerank(finalists: Sequence[_Finalist], expensive: Sequence[Term]) -> list[State]:
+    """Let the experts that are too expensive for the walk reorder its best states, and rule some out."""
+    extra = finalist_energies(expensive, [finalist.state for finalist in finalists])
     top = [
         one._replace(energy=one.energy + more) for one, more in zip(finalists, extra, strict=True) if more < math.inf
     ]

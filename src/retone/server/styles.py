@@ -30,7 +30,7 @@ class ServedStyle:
         self.retoner = Retoner(style, config=config, **arguments)
         self.transfer = Lane(self.retoner.run, self.retoner.settings.batch_size)
         self.generate = Lane(partial(self.retoner.run, task="generate"), self.retoner.settings.batch_size)
-        self._labelling = self.retoner._resources.labellings[0]
+        self._labelling = self.retoner.setup_for(()).labellings[0]
         self.is_tone, self._arguments, self._config = self._labelling.style.is_tone, arguments, config
         self.described = lru_cache(_KEPT_SAMPLERS)(self._described)
         # The rest of a config is written for the served preset, and may not suit the samplers.
@@ -47,18 +47,18 @@ class ServedStyle:
 
     def check_aim(self, to: str) -> None:
         """`Retoner.check_aim` would wait for the models, and a wrong label should be refused at once."""
-        labelling = self.retoner._resources_for(to, "transfer").labellings[0]
+        labelling = self.retoner.setup_for(to).labellings[0]
         if not labelling.means_others(to):
             labelling.aim(to)
 
     def parts(self, to: str, text: str, is_title: bool) -> list[tuple[int, int]]:
         """The editor is given the writer's own sentences, and a classifier whole paragraphs."""
-        resources = self.retoner._resources_for(to, "transfer")
-        if is_title and resources.spares_titles:
+        setup = self.retoner.setup_for(to)
+        if is_title and setup.skips_headings:
             return []
-        if isinstance(resources.labellings[0].guide, Plain):
+        if isinstance(setup.labellings[0].guide, Plain):
             return [*pairwise([0, *(gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text)), len(text)])]
-        return [(sentence.start, sentence.end) for sentence in resources.read(text).sentences]
+        return [(sentence.start, sentence.end) for sentence in setup.read(text).sentences]
 
     def tones(self) -> dict[str, ServedStyle]:
         """The built-in tones, whose models load when they are first asked. None if the settings cannot run them."""

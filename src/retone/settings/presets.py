@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -10,21 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError, UsageError
+from retone.settings.gone import CASES, dotted, is_gone
 from retone.settings.request import Task
 from retone.settings.schema import WORDS, Models, Settings
 from retone.settings.styles import DEFAULT_STYLE
 
 PRESETS = Path(__file__).parent.parent / "presets"
-
-# Keys of earlier releases, which still load.
-RETIRED = (
-    "experts.facts",
-    "experts.kinship",
-    "experts.fluency.skip_listed",
-    "experts.fit.skip_listed",
-    "search.opposites",
-    "words.kin",
-)
 
 Layer = Mapping[str, Any]
 Config = str | Path | Layer
@@ -42,26 +32,33 @@ def load_settings(
     default_style: bool = False,
     task: Task = "transfer",
     gpu: bool = False,
+    drafters: Sequence[str] | None = None,
 ) -> Settings:
     """`preset` is a name or a file. A layer's tables `default_style`, `gpu` and `generate` apply only in that case."""
-    cases = {"default_style": default_style, "gpu": gpu, "generate": task == "generate"}
+    cases = dict(zip(CASES, (default_style, gpu, task == "generate"), strict=True))
     built_in, own = _preset_layers(preset)
     if config is not None:
         own.append(config if isinstance(config, Mapping) else read_toml(Path(config)))
+    if drafters is not None:
+        own.append({"drafters": drafters})
+    if gone := [key for layer in own for key in dotted(layer) if is_gone(key)]:
+        raise UsageError(f"These settings are gone: {', '.join(gone)}. CHANGELOG.md says what replaces them.")
     values = _folded(built_in, cases)
     if language in preset_names(PRESETS / "languages"):
         values = merged(values, read_toml(PRESETS / "languages" / f"{language}.toml"))
-    chosen = _folded(own, cases)
-    retired = [key for key in RETIRED if _pop(chosen, key) is not None]
-    if retired and task == "transfer":  # a `Retoner` loads both tasks' settings
-        logging.getLogger("retone").warning("These settings are retired, and do nothing: %s.", ", ".join(retired))
-    if "drafters" not in chosen and _tunes_the_word_search(chosen):
-        chosen["drafters"] = [WORDS]
-    if "drafters" in chosen:
-        chosen = merged({"tone": {"drafters": chosen["drafters"]}}, chosen)
-    if (margin := _pop(chosen, "experts.classifier.margin")) is not None:  # only one form of the energy has it
-        chosen = merged({"experts": {"classifier": {"energy": "margin", "margin": margin}}}, chosen)
-    return Settings.of(**merged(values, chosen))
+    settings = Settings.of(**merged(values, _folded(own, cases)))
+    _check_search_runs(settings, _folded(own, cases | {"generate": False}))
+    return settings
+
+
+def _check_search_runs(settings: Settings, own: Layer) -> None:
+    """A setting of the word search would do little or nothing behind a drafter that the user has not asked for."""
+    tuned = [key for key in dotted(own) if key.startswith(("search.", "sampler.", "units", "models.masked"))]
+    if tuned and "drafters" not in own and settings.drafters[0] != WORDS:
+        raise UsageError(
+            f"{tuned[0]} is a setting of the word search, but {settings.drafters[0]} drafts first. "
+            "Add --preset words, or name the drafters. See CHANGELOG.md."
+        )
 
 
 @cache
@@ -94,19 +91,6 @@ def _folded(layers: Sequence[Layer], cases: Mapping[str, bool]) -> dict[str, Any
                 raise UsageError(f"The setting {case!r} must be a table.")
             values = merged(values, changes) if applies else values
     return values
-
-
-def _tunes_the_word_search(values: Layer) -> bool:
-    models = values.get("models")
-    return bool(values.keys() & {"search", "sampler", "units"}) or (isinstance(models, Mapping) and "masked" in models)
-
-
-def _pop(values: dict[str, Any], key: str) -> Any:
-    """Take out a dotted key's value, or None."""
-    name, _, rest = key.partition(".")
-    if not rest:
-        return values.pop(name, None)
-    return _pop(values[name], rest) if isinstance(values.get(name), dict) else None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

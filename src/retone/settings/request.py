@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 import regex
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from retone.errors import UsageError
 from retone.settings.base import Table
@@ -15,6 +15,7 @@ from retone.settings.base import Table
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SAMPLES = 100
 MAX_TOKENS = 200
+_USUAL_TOKENS = 12
 
 OnFail = Literal["leave", "best", "original", "empty"]
 Task = Literal["transfer", "generate"]
@@ -50,17 +51,16 @@ class Options(Table):
     on_fail: OnFail | None = None  # by default, the preset's
     explain: bool = False
     trace: bool = False
-    tokens: int = Field(default=12, ge=1, le=MAX_TOKENS)
+    tokens: int | None = Field(default=None, ge=1, le=MAX_TOKENS)  # by default a sentence, or else `length`
     full_sentence: bool = False
     include: Texts = ()
-    exact_tokens: bool = False  # set by giving `tokens`. Without it, the drafter's model writes to a sentence's end
     keep_meaning: bool | None = None  # by default, for the tone styles and described ones
     goal: Literal["verdict", "boundary"] = "verdict"
 
-    @model_validator(mode="before")
-    @classmethod
-    def _notes_a_given_length(cls, values: Any) -> Any:
-        return {"exact_tokens": "tokens" in values, **values} if isinstance(values, dict) else values
+    @property
+    def length(self) -> int:
+        """Of a continuation, in tokens, for a writer that cannot choose it."""
+        return self.tokens or _USUAL_TOKENS
 
     def check_suits(self, task: Task) -> None:
         """Refuse an option that only the other task would heed."""

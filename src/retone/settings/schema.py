@@ -23,9 +23,7 @@ class Models(Table):
     reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, for the few trials that get furthest
     causal: str = "openai-community/gpt2"  # unless it is set, `generate` writes with the first drafter that is a model
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    guide: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # its editor reads sentiment, and marks drafts
-    tone: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # the same for the tone styles and described ones
-    entailment: str = "facebook/bart-large-mnli"  # needs the labels entailment and contradiction
+    guide: str = "HuggingFaceTB/SmolLM3-3B"  # its editor reads the built-in and described styles, and marks drafts
 
 
 class Weighted(Table):
@@ -38,10 +36,16 @@ class Weighted(Table):
 
 class ClassifierTerm(Weighted):
     energy: Literal["margin", "logit"] = "margin"  # strength scales a raw logit's weight by 0.5 to 1.5
-    margin: float = 0  # the logits aimed at, which strength moves by up to 2.5. Setting it chooses that form
+    margin: float = 0  # the logits aimed at under the energy "margin", which strength moves by up to 2.5
     slope: Literal["gradient", "words", "both", "none"] = "gradient"  # what steers the choice of word
     word_slope: NonNegativeFloat = 0.5  # the weight of each word's own score
     salience: Literal["gradient", "words", "both", "none"] = "gradient"  # what steers the choice of place
+
+    @model_validator(mode="after")
+    def _margin_has_its_energy(self) -> Self:
+        if self.margin and self.energy != "margin":
+            raise ValueError('margin needs energy = "margin" beside it. See CHANGELOG.md')
+        return self
 
 
 class ClausesTerm(Weighted):
@@ -81,6 +85,8 @@ class CustomTerm(Weighted):
     path: str = Field(pattern=f"^{IMPORT_PATH}$")
     options: dict[str, Any] = Field(default_factory=dict)
     finalists: PositiveInt | None = None
+    limit: float | None = None  # a rewrite fails at this unweighted energy,
+    reason: str = ""  # and this is why
 
 
 class Experts(Table):
@@ -179,51 +185,33 @@ class Paths(Table):
 
 
 class CheckTerm(Table):
-    """A check's place in the energy of drafts. At weight 0 it is left out, and its model is not loaded."""
+    """Overrides one check. At weight 0 it is left out, and its model is not loaded."""
 
-    weight: NonNegativeFloat = 0
+    weight: NonNegativeFloat | None = None  # by default, the one that was fitted to the editor
     limit: float | None = None  # a draft fails at this unweighted energy. For `classifier`, the logits needed
 
 
-class AllowingTerm(CheckTerm):
-    allowance: NonNegativeFloat = 0  # free nats: for `likelihood`, for each word edit, and for `idiom`, each token
-
-
-class Overall(Table):
-    limit: float = 24  # a draft fails at this weighted sum of the terms
-    given_limit: float = 16  # the same for a user's draft, whose edits and likelihood are left out
-    # Above this, by default `limit`, a draft is tried again. If it is past `limit`, one that fails within it is not.
-    enough: float | None = None
-    allowance: NonNegativeFloat = 0  # what each word of the source takes off the sum, for retone's own drafts
-
-
 class Checks(Table):
-    classifier: CheckTerm = CheckTerm(weight=4.5)
-    clauses: CheckTerm = CheckTerm(weight=3.5, limit=1.5)
-    fluency: CheckTerm = CheckTerm(weight=1, limit=10)
-    similarity: CheckTerm = CheckTerm(weight=10, limit=0.75)
-    critic: CheckTerm = CheckTerm(weight=9, limit=2)
-    likelihood: AllowingTerm = AllowingTerm(weight=3.5, allowance=1.2)
-    idiom: AllowingTerm = AllowingTerm(weight=1.6, allowance=3)
-    lost: CheckTerm = CheckTerm(weight=1, limit=3)
-    invented: CheckTerm = CheckTerm(weight=1, limit=3)
-    contradicted: CheckTerm = CheckTerm(weight=5, limit=0.7)
-    overall: Overall = Overall()
+    min_confidence: float = Field(default=0.7, ge=0, le=1)  # where the editor marks drafts, one under this fails
+    enough_confidence: float = Field(default=0.7, ge=0, le=1)  # and under this, its sentence is drafted again
+    classifier: CheckTerm = CheckTerm()
+    clauses: CheckTerm = CheckTerm()
+    edit_distance: CheckTerm = CheckTerm()
+    fluency: CheckTerm = CheckTerm()
+    similarity: CheckTerm = CheckTerm()
+    critic: CheckTerm = CheckTerm()
+    likelihood: CheckTerm = CheckTerm()
+    length: CheckTerm = CheckTerm()
+    idiom: CheckTerm = CheckTerm()
 
 
 Drafters = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_length=1)]
 
 
 class Tone(Table):
-    """What stands in for the tables of the same names, under a tone style or a described one."""
-
-    drafters: Drafters = (WORDS,)
-    edit: PositiveFloat = 0.1  # the cost of a word edit
-    sure: NonNegativeFloat = 0.7  # the guide's margin, in logits, under which a message is rewritten
-    # The logits by which a described style's rewrite may fall short. The guide has no scale for a new description.
+    sure: NonNegativeFloat = 1.1  # the editor's margin, in logits, under which a sentence is rewritten
+    # The logits by which a described style's rewrite may fall short. The editor has no scale for a new description.
     leeway: float = Field(default=4, ge=0, le=10)
-    drafts: Drafts = Drafts()
-    checks: Checks = Checks()
 
 
 class Protect(Table):
@@ -270,19 +258,13 @@ class Settings(Table):
     sentences: Sentences = Sentences()
     tone: Tone = Tone()
 
-    def for_tone(self) -> Self:
-        tone = self.tone
-        experts = self.experts.model_copy(update={"edit_distance": Weighted(weight=tone.edit)})
-        own = {"drafters": tone.drafters, "drafts": tone.drafts, "checks": tone.checks, "experts": experts}
-        return self.model_copy(update=own)
-
     @property
     def drafting_models(self) -> list[str]:
         return [name for name in self.drafters if name != WORDS and not name.startswith(COLUMN) and not is_url(name)]
 
     def check_urls(self) -> None:
         """A drafter's name goes into results and journals, so no message here repeats one that may hold a key."""
-        for url in filter(is_url, (*self.drafters, *self.tone.drafters)):
+        for url in filter(is_url, self.drafters):
             try:
                 parts = urlsplit(url)
                 plain = parts.hostname and parts.port != 0 and "@" not in parts.netloc and not parts.query

@@ -24,9 +24,6 @@ class StyleRules(NamedTuple):
     offers_both: bool = False  # the editor was fitted to write toward both labels
     skips_headings: bool = True  # a heading is no message, but it may be abusive or carry a verdict
     mends_capitals: bool = False  # toward the second label, a text in lower case gains capitals
-    # The editor's probability for the second label from which a rewrite passes, and under which a sentence is flagged.
-    passes_at: float = 0.5
-    flags_at: float | None = None  # by default, as `tone.sure` says
     alias: str | None = None  # another name for the second label
 
     @property
@@ -37,16 +34,11 @@ class StyleRules(NamedTuple):
 
 BUILT_IN = {
     SENTIMENT: StyleRules(("negative", "positive"), is_tone=False, offers_both=True, skips_headings=False),
-    # The editor is quick to call rough talk toxic. On dev rows, it gives toxic text under 0.03.
-    "toxicity": StyleRules(
-        ("toxic", "non-toxic"), one_way=True, skips_headings=False, passes_at=0.03, flags_at=0.3, alias="neutral"
-    ),
-    # Neutral text is polite, so a sentence gets the benefit of the doubt.
-    "politeness": StyleRules(("impolite", "polite"), passes_at=0.38, flags_at=0.38),
+    "toxicity": StyleRules(("toxic", "non-toxic"), one_way=True, skips_headings=False, alias="neutral"),
+    "politeness": StyleRules(("impolite", "polite")),
     "formality": StyleRules(("informal", "formal"), offers_both=True, mends_capitals=True),
-    # Almost any sentence could be simpler or shorter still, so the editor is seldom sure of a good rewrite.
-    "simplicity": StyleRules(("complex", "simple"), one_way=True, passes_at=0.12),
-    "concision": StyleRules(("wordy", "concise"), one_way=True, passes_at=0.12),
+    "simplicity": StyleRules(("complex", "simple"), one_way=True),
+    "concision": StyleRules(("wordy", "concise"), one_way=True),
 }
 LIKE_THE_EXAMPLES = "like the examples"
 MAX_DESCRIPTION_CHARACTERS = 200
@@ -76,6 +68,11 @@ class Style:
         return self.model is None and self.built_in is None and bool(self.describe or self.examples)
 
     @property
+    def names_a_classifier(self) -> bool:
+        """Whether it has a model, or says how to read one. With no model, that is the default classifier."""
+        return (self.model, self.labels, self.revision, self.activation) != (None, None, None, "auto")
+
+    @property
     def is_tone(self) -> bool:
         """Whether it is a way of saying the same thing."""
         return self.is_described or (self.built_in is not None and BUILT_IN[self.built_in].is_tone)
@@ -88,7 +85,7 @@ def settled(style: Style) -> Style:
     if style.built_in not in (None, *BUILT_IN):
         raise UsageError(f"Unknown built-in style {style.built_in!r}. Choose from {', '.join(BUILT_IN)}.")
     style = replace(style, describe=_description(style.describe), examples=_examples(style.examples))
-    if style.is_tone and (style.labels is not None or style.revision or style.activation != "auto"):
+    if style.is_tone and style.names_a_classifier:
         raise UsageError("--labels, --revision and --activation are for a classifier. Name one with --style.")
     return style
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from retone.models.memo import Memo
 from retone.results import Edit
+from retone.settings.schema import Tone
 from retone.styles.aims import Aim
 from retone.styles.editor_guide import FOREIGN, NEUTRAL, NO, YES, EditorGuide
 from retone.styles.protocol import Reading, StyleModel, Verdict
@@ -28,6 +29,7 @@ class EditedStyle(StyleModel):
     def __init__(self, aim: Aim, guide: EditorGuide) -> None:
         super().__init__(aim)
         self.guide, self.label = guide, aim.wanted[0]
+        self.mends_capitals = guide.rules.mends_capitals and self.label == guide.labels[1]
         threshold = aim.labelling.threshold or 0.5
         self._line = _logit(1 - threshold if aim.away else threshold)
         self._known = Memo[Sentence, Reading](self._read)
@@ -79,18 +81,19 @@ class EditedStyle(StyleModel):
 
 
 class ToneStyle(EditedStyle):
-    """A sentence that meets the aim by under `sure` logits is doubtful, and flagged unless `flags_at` says otherwise.
+    """A sentence that meets the aim by under `tone.sure` logits is doubtful.
 
-    A rewrite is not held to that margin, which would have the editor change more than the style needs.
+    It is flagged too, unless the editor's calibration sets another line. A rewrite is not held to that margin, which
+    would have the editor change more than the style needs.
     """
 
-    def __init__(self, aim: Aim, guide: EditorGuide, sure: float) -> None:
+    def __init__(self, aim: Aim, guide: EditorGuide, settings: Tone) -> None:
         super().__init__(aim, guide)
-        self._doubt_line = self._flag_line = self._line + sure
-        self._pass_line = self._line
+        self._doubt_line = self._flag_line = self._line + settings.sure
+        self._pass_line, fitted = self._line, guide.calibration
         if aim.labelling.threshold is None and self.label == guide.labels[1]:
-            self._flag_line = self._flag_line if guide.rules.flags_at is None else _logit(guide.rules.flags_at)
-            self._pass_line = _logit(guide.rules.passes_at)
+            self._flag_line = self._flag_line if fitted.flags_at is None else _logit(fitted.flags_at)
+            self._pass_line = -settings.leeway if aim.labelling.style.is_described else _logit(fitted.passes_at)
 
     def _reading(self, answers: Sequence[float]) -> Reading:
         odds = _logit(probability := 1 - answers[NO])
@@ -104,6 +107,8 @@ class ToneStyle(EditedStyle):
 
 class SentimentStyle(EditedStyle):
     """Neutral sentences are left. One is flagged once the chance that it is against the aim is over `doubt`."""
+
+    heeds_strength = False  # the editor's margin measures its confidence, and not the text's intensity
 
     def __init__(self, aim: Aim, guide: EditorGuide, doubt: float) -> None:
         super().__init__(aim, guide)

@@ -10,7 +10,7 @@ from torch import Tensor
 from retone.models.editor import Editor
 from retone.models.editor_lines import VERDICTS
 from retone.models.language_model import Marked, Row
-from retone.settings.styles import StyleRules
+from retone.settings.styles import BUILT_IN, StyleRules
 from retone.text.language import language
 from retone.text.prose import Sentence, read_message
 from retone.text.signs import words_alone
@@ -25,6 +25,15 @@ class EditorGuide:
     def __init__(self, editor: Editor, name: str, rules: StyleRules) -> None:
         self.editor, self.name, self.rules = editor, name, rules
         self.labels: tuple[str, ...] = rules.labels
+        self.calibration = editor.calibration(name)
+
+    @classmethod
+    def built_in(cls, editor: Editor, style: str) -> EditorGuide:
+        return cls(editor, style, BUILT_IN[style])
+
+    @classmethod
+    def described(cls, editor: Editor, description: str) -> EditorGuide:
+        return cls(editor, "the described style", StyleRules((f"not {description}", description)))
 
     def tidy(self, text: str) -> str:
         """Capitals and punctuation are part of a tone. They say nothing of sentiment, so there they are mended."""

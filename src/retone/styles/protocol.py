@@ -39,6 +39,8 @@ class Reading(NamedTuple):
 class StyleModel(ABC):
     """One aim's view of sentences and of whole texts. It remembers what it has read, so it serves one batch."""
 
+    heeds_strength = True  # a larger margin means a stronger style, so `strength` moves the margin that is wanted
+
     def __init__(self, aim: Aim) -> None:
         self.aim = aim
 

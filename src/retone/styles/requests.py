@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import product
 
 from retone.errors import UsageError
-from retone.resources import Resources
 from retone.results import AimResult, Result
 from retone.settings import MAX_TEXT_CHARACTERS
 from retone.styles.aims import Aim
 from retone.styles.protocol import StyleModel, Verdict
+from retone.styles.setup import Setup
 
 
 def check_text(text: object, what: str = "text") -> None:
@@ -24,18 +24,18 @@ def check_text(text: object, what: str = "text") -> None:
 
 
 def resolve_aims(
-    resources: Resources, to: str | Sequence[str], text: str | None, context: str | None = None
+    setup: Setup, to: str | Sequence[str], text: str | None, context: str | None = None
 ) -> list[tuple[Aim, ...]]:
     """The sets of aims, one aim a style, that `to` asks for. Only `others` makes more than one set.
 
     With no text, `others` is every label. A `context` is the first style's.
     """
-    names = [to] if isinstance(to, str | int) else list(to or [""] * resources.styles[0].is_described)
-    if len(names) != len(resources.labellings):
+    names = [to] if isinstance(to, str | int) else list(to or [""] * setup.styles[0].is_described)
+    if len(names) != len(setup.labellings):
         raise UsageError(
-            f"Give one aim for each style: there are {len(resources.labellings)} styles and {len(names)} aims."
+            f"Give one aim for each style: there are {len(setup.labellings)} styles and {len(names)} aims."
         )
-    first, *others = resources.labellings
+    first, *others = setup.labellings
     if context is not None:
         check_text(context, "context")
         first = first.given(context)

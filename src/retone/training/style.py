@@ -71,7 +71,7 @@ def train_style(
         rate = PAPER_RATE if recipe.paper else recipe.learning_rate
         record = {"base": recipe.base_model, "seed": recipe.seed, "learning_rate": rate}
         StyleFolder(
-            folder,
+            path=folder,
             language=recipe.language,
             cues=cues,
             examples={label: _typical(own) for label, own in rewrites.items()},

@@ -14,7 +14,6 @@ from retone.cli.commands.evaluate import Json, JudgeFlags, comma_list
 from retone.cli.console import harmless
 from retone.errors import UsageError
 from retone.evaluation.metrics import check_metrics
-from retone.settings.schema import Models
 from retone.settings.styles import DEFAULT_STYLE
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ def counterfactual(
     from retone.evaluation.scoring import Scorer
 
     sample = _sample(suite, flags)
-    flags = replace(flags, styles=flags.styles or [TRAINED if reviews else Models().entailment])
+    flags = replace(flags, styles=flags.styles or [TRAINED if reviews else "facebook/bart-large-mnli"])
     contenders = [
         replace(one, options={"goal": goal}, title=f"{one.name}, {goal}")
         for one in flags.contenders(suite, [] if flags.saved else ["default"])

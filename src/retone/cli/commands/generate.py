@@ -46,9 +46,8 @@ def generate(
     from retone.cli.loading import options_of
     from retone.cli.loop import run_job
 
-    length = {} if tokens is None else {"tokens": tokens}
     options = options_of(
-        run, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None, **length
+        run, full_sentence=full_sentence, include=tuple(include or ()), trace=files.trace is not None, tokens=tokens
     )
     job = Job(
         write, prompts or (), to, to_column, options, style, run, files, reading, "generate", [style.examples], lm

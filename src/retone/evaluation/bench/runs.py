@@ -13,6 +13,7 @@ from typing import Any
 
 from retone.api import Retoner
 from retone.cache_folder import cache_folder
+from retone.checks.users import UserExpert
 from retone.evaluation.bench import yardstick
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample
@@ -22,7 +23,6 @@ from retone.evaluation.identity import revision_of
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.progress import progress
-from retone.resources import UserExpert
 from retone.settings import DEFAULT_STYLE, Options, Request
 from retone.settings.presets import merged, read_toml
 from retone.settings.request import Task

@@ -10,10 +10,11 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
-from retone.models.engines.protocol import MOST_NODES
+from retone.models.engines.protocol import MOST_NODES, head_size
 from retone.models.engines.rotation import BLOCK, HADAMARD, LEVELS, quantised
 
 WEIGHTS_FILE = "weights.bin"
+HEAD = "lm_head.weight"
 # Each of a layer's products, and the model's linear layers that it does at once.
 PRODUCTS = {
     "attend": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
@@ -55,7 +56,7 @@ class LlamaGraph:
             gated = self._node("Mul", self._node("QuickGelu", gate, alpha=1.0, domain=_CONTRIB), up)  # SiLU
             hidden = self._node("Add", hidden, self._product(gated, layer, "narrow"))
             advance()
-        head = self._tensor("model.embed_tokens.weight" if config.tie_word_embeddings else "lm_head.weight")
+        head = self._tensor(HEAD)
         self._nodes.append(
             helper.make_node("Identity", [self._int8(self._norm(hidden, "model.norm"), head)], ["logits"])
         )
@@ -66,7 +67,7 @@ class LlamaGraph:
 
     def _attention_inputs(self) -> list[str]:
         """What every layer's attention takes after its cache."""
-        size = self._config.head_dim
+        size = head_size(self._config)
         speeds = self._config.rope_parameters["rope_theta"] ** (-torch.arange(0, size, 2) / size)
         angles = torch.arange(MOST_NODES)[:, None] * speeds
         return [
@@ -80,14 +81,15 @@ class LlamaGraph:
 
     def _attention(self, mixed: str, layer: int, shared: Sequence[str]) -> str:
         config = self._config
-        shape = [1, config.num_key_value_heads, "room", config.head_dim]
+        shape = [1, config.num_key_value_heads, "room", head_size(config)]
         caches = [self._input(f"{kind}.{layer}", TensorProto.FLOAT, shape) for kind in ("keys", "values")]
         outputs = [f"attended.{layer}", *(f"new.{name}" for name in caches)]
         self._outputs += outputs[1:]
         inputs = [self._node("Unsqueeze", mixed, self._first_axis), "", "", *caches, *shared]
         heads = {"num_heads": config.num_attention_heads, "kv_num_heads": config.num_key_value_heads}
+        rotates = config.no_rope_layers[layer] if config.model_type == "smollm3" else 1  # 0: it has no positions
         self._nodes.append(
-            helper.make_node("GroupQueryAttention", inputs, outputs, domain=_CONTRIB, do_rotary=1, **heads)
+            helper.make_node("GroupQueryAttention", inputs, outputs, domain=_CONTRIB, do_rotary=rotates, **heads)
         )
         return self._node("Squeeze", outputs[0], self._first_axis)
 

@@ -14,21 +14,27 @@ from torch import Tensor
 
 from retone.models.adapter import Adapter
 from retone.models.engines.conversion import EMBEDDINGS_FILE, GRAPH_FILE, converted
-from retone.models.engines.protocol import MOST_NODES, Pass, Sizes
+from retone.models.engines.protocol import MOST_NODES, Pass, Sizes, head_size
 from retone.models.engines.rotation import LEVELS
 from retone.models.loading import load_config, load_tokenizer, weight_files
 from retone.models.tokens import Tokens
 
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
+_STORE_BYTES, _LARGEST_TREE = 600 << 20, 8192  # the limits on the keys and values that one pass object keeps
+_SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
 
 
 class OnnxEngine:
-    device, sizes = "cpu", Sizes()
+    device = "cpu"
 
     def __init__(self, name: str) -> None:
         onnxruntime = _silent_runtime()
         self.name, self.config = name, load_config(name)
         self.tokens = Tokens(load_tokenizer(name), self.config)
+        config = self.config
+        self.cache_shape = (2 * config.num_hidden_layers, config.num_key_value_heads, head_size(config))
+        tree = min(max(_STORE_BYTES // (2 * math.prod(self.cache_shape)), MOST_NODES), _LARGEST_TREE)
+        self.sizes = Sizes(tree, roomy=tree)
         folder = converted(name, weight_files(name), self.config, LEVELS // 2 if _overflows() else LEVELS)
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
         options = onnxruntime.SessionOptions()
@@ -72,18 +78,51 @@ def _overflows() -> bool:
 
 
 class _OnnxPass:
+    """Every node's keys and values are kept in a store. Attention's own cache holds only the nodes that are in use.
+
+    Attention costs as much for a node that is masked as for one that is seen, so this keeps a large tree cheap.
+    """
+
     def __init__(self, engine: OnnxEngine, adapter: Adapter | None) -> None:
         self._engine, self._binding = engine, engine.session.io_binding()
         self._arrays: list[Any] = []  # the binding holds only their addresses
         self._binding.bind_output("logits")  # first, and again for each pass, whose shape is its own
+        caches, heads, size = engine.cache_shape
+        self._cache = _untouched((caches, heads, MOST_NODES, size), torch.float32)
+        self._store = _untouched((engine.sizes.tree, caches, heads, size), torch.float16)
+        self._cached = torch.zeros(0, dtype=torch.long)  # the node at each place in the cache
+        layers = iter(self._cache.numpy())
         for spec in engine.session.get_inputs():
             if spec.name.startswith(("keys.", "values.")):  # attention writes to its cache in place
-                cache = self._bind(spec.name, _untouched((*spec.shape[:2], MOST_NODES, spec.shape[3])))
+                cache = self._bind(spec.name, next(layers)[None])
                 self._binding.bind_output(f"new.{spec.name}", "cpu", 0, np.float32, cache.shape, cache.ctypes.data)
             elif spec.name.startswith(("down.", "up.")):
                 self._bind(spec.name, _factor(adapter, *spec.name.split("."), width=spec.shape[1]))
 
     def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+        new, total = visible.shape
+        kept, half = total - new, new // 2
+        needed = visible[:, :kept].any(0).nonzero()[:, 0]
+        if len(needed) + new > MOST_NODES:
+            first = self(tokens[:half], positions[:half], visible[:half, : kept + half])
+            return torch.cat([first, self(tokens[half:], positions[half:], visible[half:])])
+        self._fill_cache(needed, kept, room=MOST_NODES - new)
+        columns = torch.cat([self._cached, torch.arange(kept, total)])
+        logits = self._run(tokens, positions, visible[:, columns])
+        self._store[kept:total] = self._cache[:, :, len(self._cached) : len(columns)].permute(2, 0, 1, 3)
+        self._cached = columns
+        return logits
+
+    def _fill_cache(self, needed: Tensor, kept: int, room: int) -> None:
+        """Add the needed nodes that it lacks. It is emptied first if it holds a dropped node, or many idle ones."""
+        missing = needed[~torch.isin(needed, self._cached)]
+        if (self._cached >= kept).any() or len(self._cached) + len(missing) > min(len(needed) + _SPARE_NODES, room):
+            self._cached, missing = needed[:0], needed
+        for place, node in enumerate(missing.tolist(), len(self._cached)):
+            self._cache[:, :, place] = self._store[node]
+        self._cached = torch.cat([self._cached, missing])
+
+    def _run(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
         inputs = {
             "embeddings": self._engine.embeddings[tokens.numpy()].astype(np.float32),
             "positions": positions.numpy()[None],
@@ -103,9 +142,10 @@ class _OnnxPass:
         return values
 
 
-def _untouched(shape: tuple[int, ...]) -> Any:
-    """Zeros that take memory only where they are written. numpy's take huge pages, and so all of it at once."""
-    return np.ndarray(shape, np.float32, mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY))
+def _untouched(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+    """Zeros that take memory only where they are written. torch.zeros would take all of it at once."""
+    pages = mmap.mmap(-1, dtype.itemsize * math.prod(shape), access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=dtype).view(shape)
 
 
 def _factor(adapter: Adapter | None, side: str, product: str, layer: str, *, width: int) -> Any:

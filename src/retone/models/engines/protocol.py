@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from torch import Tensor
 
 from retone.models.adapter import Adapter
 from retone.models.tokens import Tokens
 
-MOST_NODES = 2048  # in one row, and on a CPU in one tree
+MOST_NODES = 2048  # in one row, and the most that one pass attends to on a CPU
+
+
+def head_size(config: Any) -> int:
+    return int(getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads)
 
 
 class Sizes(NamedTuple):
-    """In nodes. These suit a CPU."""
+    """How large the parts of a tree may be, in nodes, each of which is one token. The defaults suit a CPU."""
 
     tree: int = MOST_NODES
-    group: int = 700  # rows decoded or scored together add about so many to a tree
-    roomy: int = 384  # attention grows with the tree, so past this what no longer serves is dropped
+    recent: int = 512  # the newest nodes, whose whole next-token distributions are kept
+    group: int = 700  # rows that are decoded together add about this many
+    roomy: int = 384  # where a pass attends to the whole tree, a larger one is cut back to what is still needed
     a_pass: int = 128  # bounds the memory of one pass
-    free: int = 12  # a pass of so few waits on memory, and costs little more than a pass of one
+    free: int = 12  # a pass this small waits on memory, so it costs little more than a pass of one token
 
 
 class Pass(Protocol):

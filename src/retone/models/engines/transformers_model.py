@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
+from retone.errors import lacks_memory
 from retone.models.adapter import Adapter
 from retone.models.batching import pad
 from retone.models.decoder import cache_name
@@ -35,9 +37,13 @@ class TransformersEngine:
         self.tokens = Tokens(tokenizer, model.config)
         self._kind = _TreePass if self._reads_trees() else _PathPass
         self.device, self.sizes = runtime.device, Sizes()
+        if self._kind is _PathPass:
+            logging.getLogger("retone").info("%s cannot share work between texts, so it will be slow.", name)
         if runtime.device == "cuda" and self._kind is _TreePass:  # a small pass costs nearly as much as a large
             tree = min(max(torch.cuda.mem_get_info()[0] // _GPU_BYTES_A_NODE, MOST_NODES), _MOST_GPU_NODES)
-            self.sizes = Sizes(tree, group=tree * 2 // 3, roomy=tree // 4, a_pass=tree // 8, free=tree // 64)
+            self.sizes = Sizes(
+                tree, recent=2 * tree, group=tree * 2 // 3, roomy=tree // 4, a_pass=tree // 8, free=tree // 64
+            )
 
     def open(self, adapter: Adapter | None) -> Pass:
         if self.device == "cuda" and convertible(self.model.config):  # other families may wait for the host in a pass
@@ -57,7 +63,9 @@ class TransformersEngine:
             first = tree(tokens[:3], positions[:3], visible[:3, :3])
             tree(tokens[:1], positions[3:4], visible[3:4, :4])
             found = torch.cat([first, tree(tokens[3:], positions[3:], visible[3:])])
-        except Exception:  # each architecture refuses in its own way
+        except Exception as error:  # each architecture refuses in its own way
+            if lacks_memory(error):
+                raise
             return False
         plain = _PathPass(self.model, None)(tokens, positions, visible)
         return bool((found - plain).std() <= max(8 * torch.finfo(self.model.dtype).eps, 1e-4) * plain.std())

@@ -40,7 +40,7 @@ def _words(state: State) -> list[str]:
     return " ".join(map(state.space.spell, state.units)).split()  # a unit may be a phrase
 
 
-class Limits(Expert):
+class EditLimits(Expert):
     """Rules out a state with too many edits, or with more of an avoided word or phrase than its source has.
 
     Candidate lists already leave out avoided words. This catches those made of several units, and mended articles.

@@ -1,0 +1,145 @@
+"""The built-in checks of a draft. To add one, yield its `Check` from a method here."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from retone.checks.check import EXACT, FREE, READ, Check, OfStates
+from retone.checks.closeness import Closeness, WordEdits, borrows, relative_lengths
+from retone.checks.critic import FAULTS, Critic, Pair
+from retone.checks.facts import SameFacts
+from retone.checks.idiom import Idiom
+from retone.errors import UsageError
+from retone.sampling import Expert, Space, State
+from retone.sampling.black_box import BlackBox
+from retone.search.experts.distance import EditLimits
+from retone.search.experts.similarity import Similarity
+from retone.search.experts.style import Clauses
+from retone.search.terms import fluency, numbered
+from retone.styles.plan import Plan
+from retone.styles.protocol import StyleModel
+
+ENOUGH_MARGIN = 3.0  # the logits past which more style is worth little
+_ENERGY_A_LOGIT = 4.0  # brings the editor's fitted weights to the scale of the others
+_LEAST_EDIT_COST = 0.1  # of two drafts that are equally good, the one with fewer edits wins
+
+# Where no editor marks the drafts, there are no fitted weights.
+_PLAIN_WEIGHTS = {"classifier": 4.5, "clauses": 3.5, "fluency": 1.0, "similarity": 10.0}
+_LIMITS = {"clauses": 1.5, "fluency": 10.0, "similarity": 0.75}
+
+
+class BuiltInChecks:
+    """`pair_of` gives a state's sentence and its rewrite. `max_edits` holds the limit of each lattice that has one."""
+
+    def __init__(self, plan: Plan, pair_of: Callable[[State], Pair], max_edits: Mapping[Space, int]) -> None:
+        self._plan, self._pair_of, self._max_edits = plan, pair_of, max_edits
+        self._weights = {**_PLAIN_WEIGHTS, "edit_distance": plan.settings.experts.edit_distance.weight or 1}
+        self.critic: Critic | None = None
+        if guide := plan.critic:
+            # A user's classifier is the judge of its own style, and only some styles must keep the meaning.
+            unjudged = ["style"] if plan.classifier_styles else []
+            unjudged += [] if plan.sentiment or plan.keeps_meaning else ["meaning", "opposite"]
+            self.critic = Critic(guide, plan.request, [mark for mark in FAULTS if mark not in unjudged], pair_of)
+            fitted = {name: _ENERGY_A_LOGIT * weight for name, weight in guide.calibration.weights.items()}
+            fitted["edit_distance"] = max(fitted.get("edit_distance", 0), _LEAST_EDIT_COST)
+            self._weights = fitted | (self._weights if plan.classifier_styles else {})
+
+    def __iter__(self) -> Iterator[Check]:
+        quality = self._by_the_editor(self.critic) if self.critic else self._by_general_models()
+        checks = (*self._closeness(), *self._style(), *quality, *self._meaning(), *self._asked_for())
+        return (check for check in checks if check.weight)
+
+    def _closeness(self) -> Iterator[Check]:
+        plan = self._plan
+        yield self._weighted("edit_distance", WordEdits(), stage=EXACT, own_drafts_only=True)
+        limits = EditLimits(self._max_edits, plan.options.avoid)
+        yield _rule("limits", limits, "it has too many edits, or a word to avoid")
+        no_profanity = None if plan.settings.words.allow_profanity else plan.setup.language
+        closeness = Closeness(plan.settings.drafts, no_profanity)
+        yield _rule("closeness", closeness, closeness.fault)
+
+    def _style(self) -> Iterator[Check]:
+        plan = self._plan
+        for number, style in enumerate(plan.styles, start=1):
+            aim, wanted = style.aim, ENOUGH_MARGIN + plan.extra_margin * style.heeds_strength
+            needed = plan.settings.checks.classifier.limit or 0
+            throughout = aim.between_poles and not plan.just_crosses
+            yield self._weighted(
+                "classifier",
+                OfStates(partial(self._shortfall, style, wanted)),
+                number,
+                limit=float(softplus(torch.tensor(wanted - needed, dtype=torch.float64))),
+                reason=f"{aim.labelling.guide.name} does not read it as {aim.name}",
+                decisive=throughout,
+                of_style=True,
+                blames=True,
+            )
+            for classified in (one for one in plan.classifier_styles if one is style and throughout):
+                tolerance = plan.settings.experts.clauses.tolerance
+                clauses = Clauses(style.margins, classified.reader, plan.setup.language, tolerance)
+                yield self._weighted("clauses", clauses, number, reason=f"part of it is not {aim.name}", of_style=True)
+
+    def _shortfall(self, style: StyleModel, wanted: float, states: Sequence[State]) -> Tensor:
+        readings = style.read([self._pair_of(state)[1] for state in states])
+        return softplus(wanted - torch.tensor([reading.margin for reading in readings], dtype=torch.float64))
+
+    def _by_the_editor(self, critic: Critic) -> Iterator[Check]:
+        yield self._weighted("critic", critic, stage=FREE, reason=lambda state: critic.fault(state).reason)
+        unlikely = "the editor would not have written it"
+        yield self._weighted(
+            "likelihood", OfStates(critic.surprisals), stage=FREE, reason=unlikely, own_drafts_only=True
+        )
+        yield self._weighted("length", OfStates(relative_lengths), stage=EXACT, reason="it is too long")
+        yield self._weighted("idiom", Idiom(critic.guide), reason=FAULTS["language"])
+
+    def _by_general_models(self) -> Iterator[Check]:
+        if self._weight("fluency"):
+            yield self._weighted("fluency", fluency(self._plan), reason="it does not read naturally")
+        if self._weight("similarity"):
+            similarity = Similarity(self._plan.setup.models.encoder)
+            yield self._weighted("similarity", similarity, reason="it says something else")
+
+    def _meaning(self) -> Iterator[Check]:
+        language = self._plan.setup.language
+        if not self._plan.keeps_meaning:
+            return
+        if not language.meaning:
+            raise UsageError("--keep-meaning reads English only.")
+        facts = SameFacts(language)
+        yield _rule("facts", facts, facts.fault)
+        borrowed = OfStates(lambda states: [math.inf if borrows(*self._pair_of(state)) else 0 for state in states])
+        yield _rule("borrowed", borrowed, "it repeats an earlier sentence")
+
+    def _asked_for(self) -> Iterator[Check]:
+        """`verify` and `min_similarity` are put to the whole text. Here they choose among a sentence's drafts."""
+        plan, least = self._plan, self._plan.options.min_similarity
+        advisory = partial(Check, stage=READ, decisive=False, blames=False)
+        if verifier := plan.verifier:
+            missed = BlackBox(lambda texts: [float(margin <= 0) for margin in verifier.margins(texts)])
+            yield advisory("verifier", missed, limit=1, reason="the verifier disagrees")
+        if least is not None:
+            similarity = Similarity(plan.setup.models.encoder)
+            yield advisory("min_similarity", similarity, limit=1 - least, reason="its similarity is too low")
+
+    def _weight(self, name: str) -> float:
+        own: float | None = getattr(self._plan.settings.checks, name).weight
+        return self._weights.get(name, 0) if own is None else own
+
+    def _weighted(self, name: str, expert: Expert, number: int = 1, **fields: Any) -> Check:
+        """A check with a table in the settings, which overrides its usual weight and limit."""
+        limit = getattr(self._plan.settings.checks, name).limit
+        limit = _LIMITS.get(name, math.inf) if limit is None else limit
+        usual: dict[str, Any] = {"stage": READ, "blames": False, "limit": limit}
+        return Check(numbered(name, number), expert, self._weight(name), **usual | fields)
+
+
+def _rule(name: str, expert: Expert, reason: str | Callable[[State], str | None]) -> Check:
+    """An exact check. An energy of 1 fails a draft, and an infinite one means that it is not even suggested."""
+    return Check(name, expert, stage=EXACT, limit=1, reason=reason, blames=False, explains=False)

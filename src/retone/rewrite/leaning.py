@@ -1,0 +1,54 @@
+"""A user's classifier judges a whole text, so sentences are rewritten in waves until it is content."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from retone.pauses import pause
+from retone.rewrite.waves import Queue, rewrite_wave
+from retone.rewrite.work import Work
+from retone.styles.plan import Plan
+
+
+def move_classifiers(plan: Plan, works: Sequence[Work]) -> None:
+    """Ends when each text meets its aims, or has no sentence left that leans against them."""
+    short = _short_of_aims(plan, works)
+    queues = [_queue(plan, work) for work in works if work in short or _is_doubted(plan, work)]
+    while queues:
+        rewrite_wave(plan, queues)
+        short = _short_of_aims(plan, [queue.work for queue in queues])
+        queues = [queue for queue in queues if (queue.mid_wave or queue.work in short) and queue.has_more()]
+    for work in _short_of_aims(plan, [work for work in works if work.optional and plan.options.max_edits is None]):
+        work.uses_faulty_rewrites = True
+
+
+def _short_of_aims(plan: Plan, works: Sequence[Work]) -> set[Work]:
+    outputs = [work.version().message for work in works]
+    verdicts = zip(*(style.verdicts(outputs) for style in plan.classifier_styles), strict=True)
+    return {work for work, row in zip(works, verdicts, strict=True) if not all(verdict.met for verdict in row)}
+
+
+def _is_doubted(plan: Plan, work: Work) -> bool:
+    """Whether a text that meets its aims does so too narrowly to be left."""
+    texts = [sentence.text for sentence in work.sentences]
+    return not (plan.just_crosses or work.read_by_editor) and plan.classifier_styles[0].doubts(texts)
+
+
+def _queue(plan: Plan, work: Work) -> Queue:
+    pause()
+    texts, styles = [sentence.text for sentence in work.sentences], plan.classifier_styles
+    leanings = zip(*(style.leanings(texts) for style in styles), strict=True) if texts[1:] else [(0.0,)]
+    against = [-min(row) for row in leanings]  # how far each sentence leans against the aims
+    order = sorted(range(len(texts)), key=lambda number: -against[number])
+    if plan.just_crosses or work.read_by_editor:  # one at a time, only as many as the classifier needs
+        order = [number for number in order if number not in work.rewrites]
+        work.optional = set(order)
+        return Queue(work, order, 1, untried=order[:] if order[1:] and plan.options.max_edits is None else [])
+    if plan.built_in_sentiment:
+        work.turn_signs(plan.built_in_sentiment.styles[0].turned_signs(work.message))
+    settings, most = plan.settings.sentences, max(against)
+    least = max(min(settings.floor, most / 2), 0)  # a sentence that leans less is neutral
+    waiting = order[:1] + [number for number in order[1:] if against[number] > least]
+    # Between two poles, every sentence that clearly leans is turned, even if the classifier would be content sooner.
+    clear = sum(value >= max(settings.floor, settings.share * most) for value in against)
+    return Queue(work, waiting, max(clear, 1) if all(aim.between_poles for aim in plan.aims) else 1)

@@ -1,0 +1,85 @@
+"""One set of styles, resolved once: the guide of each, with the settings, models and experts that serve them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from retone.errors import UsageError
+from retone.models.cache import ModelCache
+from retone.models.classifier import Classifier
+from retone.models.shared import shared
+from retone.models.style_folder import StyleFolder, read_style_folder
+from retone.sampling import Term
+from retone.settings import DEFAULT_STYLE, Settings, Style
+from retone.settings.schema import WORDS
+from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, settled
+from retone.styles.aims import Labelling, OneWay
+from retone.styles.editor_guide import EditorGuide
+from retone.styles.objects import guide_of
+from retone.text.language import Language
+from retone.text.prose import Message, read_message
+from retone.text.sentences import LONGEST
+from retone.text.stand_ins import Span
+from retone.text.writable import Writable
+
+_LONGEST_EDITED = 600  # characters. The editor needs a sentence whole, and its cost grows only with the length
+
+
+@dataclass(eq=False)
+class Setup:
+    settings: Settings
+    styles: Sequence[Style]
+    experts: Sequence[Term]  # the user's
+    language: Language
+    models: ModelCache
+    trust_remote_code: bool = False
+    _verifier: Labelling | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        if self.settings.drafters == (WORDS,) and any(style.is_tone for style in self.styles):
+            raise UsageError(
+                "The word search needs a classifier's gradients, which a tone style and a described one lack. "
+                "Use --preset default or fast, or name a classifier with --style."
+            )
+        self.labellings = [*map(self._labelling, self.styles)]
+        self.folders: list[StyleFolder | None] = [
+            read_style_folder(style.model or DEFAULT_STYLE, style.revision) if style.guide is None else None
+            for style in self.styles
+        ]
+
+    @cached_property
+    def writable(self) -> Writable:
+        return Writable(self.models, self.language, self.settings)
+
+    @property
+    def editor_guides(self) -> list[EditorGuide]:
+        return [labelling.guide for labelling in self.labellings if isinstance(labelling.guide, EditorGuide)]
+
+    @property
+    def skips_headings(self) -> bool:
+        return sum(guide.rules.skips_headings for guide in self.editor_guides) == len(self.styles)
+
+    def read(self, text: str, kept: Sequence[Span] = ()) -> Message:
+        longest = _LONGEST_EDITED if len(self.editor_guides) == len(self.styles) else LONGEST
+        return read_message(text, self.language, [kind for kind, on in self.settings.protect if on], kept, longest)
+
+    def verifier(self, model: str) -> Labelling:
+        if self._verifier is None or self._verifier.guide.name != model:
+            self._verifier = self._labelling(settled(Style(model)))
+        return self._verifier
+
+    def _labelling(self, style: Style) -> Labelling:
+        editor, runtime = self.settings.models.guide, self.models.runtime
+        if style.is_described:
+            wanted = style.describe or LIKE_THE_EXAMPLES
+            return OneWay(EditorGuide.described(self.models.editor(editor, wanted, style.examples), wanted), style)
+        if style.guide is not None:
+            return Labelling(guide_of(style, runtime), style)
+        # The word search follows a classifier's gradients, so for sentiment it gets the default classifier.
+        if style.is_tone or not (style.names_a_classifier or WORDS in self.settings.drafters):
+            guide = EditorGuide.built_in(self.models.editor(editor), style.built_in or SENTIMENT)
+            return (OneWay if guide.rules.one_way else Labelling)(guide, style)
+        name = style.model or DEFAULT_STYLE
+        return Labelling(shared(Classifier, name, runtime, style.revision, self.trust_remote_code), style)
