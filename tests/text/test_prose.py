@@ -72,3 +72,22 @@ def test_signs_are_turned_and_facts_are_not(text, turned):
 
 def test_words_are_read_without_signs():
     assert words_alone("It is slow 😊 9/10", language("en")).split() == ["It", "is", "slow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shares"),
+    [
+        ("Loved it! ⭐", []),
+        ("Loved it!⭐\ufe0f", []),
+        ("★ Top rated ★", []),
+        ("⭐ Fast delivery\n⭐ Fair prices", []),
+        ("5⭐", []),
+        ("⭐", [0]),
+        (" ★\n", [0]),
+        ("Cold soup. My rating: ⭐", [0]),
+        ("Cold soup. ★☆☆☆☆", [0]),
+        ("Loved it! ⭐⭐⭐⭐", [0.75]),
+    ],
+)
+def test_a_decorative_star_is_not_a_rating(text, shares):
+    assert [sign.share for sign in find_signs(text, language("en"))] == shares

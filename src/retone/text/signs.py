@@ -76,6 +76,8 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
     start, text = match.start(), match[0]
     if match["stars"]:
         full, empty = len(text) - text.count("☆") - text.count("\ufe0f"), text.count("☆")
+        if full + empty == 1 and _is_decoration(match, language):
+            return None
         scale = max(full + empty, 5)
         turned = max(scale + 1 - full, 1)
         star = text[: 1 + (text[1:2] == "\ufe0f")]
@@ -93,6 +95,12 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
         return Sign(start, text, (score - lowest) / (scale - lowest), (mirrored, mirrored))
     kind = "emoji" if match["emoji"] else "emoticon" if match["emoticon"] else "hashtag"
     return Sign(start, text, None, _FACES.get(kind, ("", "")))
+
+
+def _is_decoration(star: regex.Match[str], language: Language) -> bool:
+    """A single star is a rating only if it is the whole text, or follows a label such as "Rating:"."""
+    label = regex.search(r"(\p{L}+) ?:\s*$", star.string[max(star.start() - _NEARBY, 0) : star.start()])
+    return star.string.strip() != star[0] and not (label and label[1].lower() in language.rating_words)
 
 
 def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
