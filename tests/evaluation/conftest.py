@@ -2,10 +2,17 @@ import pytest
 import tiny
 import transformers
 
+from retone.evaluation.bench import yardstick
+
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("RETONE_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def tiny_yardstick(monkeypatch, tiny_models):
+    monkeypatch.setattr(yardstick, "MODEL", tiny_models["encoder"])
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from retone.api import Retoner
 from retone.cli.commands import bench as bench_command
 from retone.drafters import prompts
 from retone.errors import ModelError
-from retone.evaluation.bench import against_rival, fitted, rival, speed, yardstick
+from retone.evaluation.bench import fitted, rival, speed
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import SUITES, spread
 from retone.evaluation.identity import revision_of
@@ -26,8 +26,7 @@ TURNS = [("bad", "good", "positive"), ("clean", "dirty", "negative")]
 
 
 @pytest.fixture(autouse=True)
-def data(tmp_path, monkeypatch, tiny_models):
-    monkeypatch.setattr(yardstick, "MODEL", tiny_models["encoder"])
+def data(tmp_path, tiny_yardstick):
     rows = [(f"the {t} was {old} .", to, f"the {t} was {new} .") for old, new, to in TURNS for t in tiny.THINGS[:10]]
     labelled = [
         (text, label) for label in ("negative", "positive") for text in tiny.sentences(label, 30, random.Random(0))
@@ -44,12 +43,12 @@ def data(tmp_path, monkeypatch, tiny_models):
 
 @pytest.fixture
 def bench(command, tiny_style, tiny_config, judge_flags):
-    common = f"--data data --style {tiny_style} --config {tiny_config} --precision fp32 --runs runs {judge_flags}"
+    common = f"--data data --style {tiny_style} --config {tiny_config} --precision fp32 {judge_flags}"
     return lambda name, line: command(f"bench {name} {common} {line}")
 
 
 def saved_rows():
-    (file,) = Path("runs").iterdir()
+    (file,) = Path("cache/runs").iterdir()
     return [record["row"] for record in map(json.loads, file.read_text().splitlines()) if "row" in record]
 
 
@@ -86,21 +85,19 @@ def test_a_stopped_run_goes_on_from_its_saved_rows(bench, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Retoner, "run", stopping)
-        assert bench("yelp", "--limit 4 --no-score").code == 130
+        assert bench("yelp", "--limit 4").code == 130
     assert saved_rows() == [0, 5]
-    outcome = bench("yelp", "--limit 4 --no-baselines --report r.html")
+    outcome = bench("yelp", "--limit 4")
     assert saved_rows() == [0, 5, 10, 15]
     assert "| copy the input" in outcome.out
-    assert "published" not in outcome.out
-    assert "<ins>" in Path("r.html").read_text()
 
 
-def test_other_settings_make_another_run_and_a_saved_one_can_be_named(bench):
-    bench("detox", "--limit 2 --no-score --no-cost")
-    (first,) = Path("runs").iterdir()
-    systems = json.loads(bench("detox", f"--limit 2 --no-cost --seed 1 --preset default --saved {first} --json").out)
-    assert len({system["file"] for system in systems["systems"].values() if "file" in system}) == 2
-    assert "lacks 2 of these 4 rows" in bench("detox", f"--limit 4 --saved {first}").err
+def test_other_settings_make_another_run_and_fresh_discards_one(bench):
+    for flags in ("--limit 4", "--limit 2 --fresh"):
+        assert bench("detox", f"{flags} --metrics hit").code == 0
+    assert saved_rows() == [0, 10]
+    bench("detox", "--limit 2 --metrics hit --seed 1")
+    assert len(list(Path("cache/runs").iterdir())) == 2
 
 
 def test_a_line_cut_short_loses_only_its_own_row(tmp_path):
@@ -131,17 +128,19 @@ def test_a_judge_is_fitted_once_where_the_published_one_does_not_download(tmp_pa
     assert revision_of(fitted.style_judge(SUITES["yelp"], tmp_path / "data/yelp")) == revision
 
 
-def test_with_no_style_one_is_trained(command, tiny_config, tiny_models):
-    line = f"bench yelp --data data --base {tiny_models['masked']} --config {tiny_config} --limit 1 --no-score --json"
+def test_with_no_style_one_is_trained(command, tiny_config, tiny_models, monkeypatch):
+    monkeypatch.setattr(bench_command, "Recipe", partial(Recipe, tiny_models["masked"], budget=300))
+    line = f"bench yelp --data data --config {tiny_config} --limit 1 --metrics internal --json"
     assert "style style-yelp-" in json.loads(command(line).out)["signature"]["default"]
 
 
 def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(
     command, tiny_models, judge_flags, monkeypatch
 ):
-    monkeypatch.setattr(bench_command, "Recipe", partial(Recipe, budget=300, mucola_lm=tiny_models["causal"]))
+    recipe = partial(Recipe, tiny_models["masked"], budget=300, mucola_lm=tiny_models["causal"])
+    monkeypatch.setattr(bench_command, "Recipe", recipe)
     Path("short.toml").write_text(f"models.masked = {json.dumps(tiny_models['masked'])}\nsampler.steps = 2\n")
-    line = f"bench table1 --data data --base {tiny_models['masked']} --config short.toml --limit 2 {judge_flags}"
+    line = f"bench table1 --data data --config short.toml --limit 2 {judge_flags}"
     first, second = command(line), command(line)
     assert first.err.index("2 rows take about") < first.err.index("Fitting")
     assert ("Fitting" in second.err, second.err.count("2 of 2 rows are saved")) == (False, 3)
@@ -151,18 +150,9 @@ def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(
     assert json.loads(manifest.read_text())["training"]["temperature"] == 1
 
 
-def test_speed_reports_every_timing_and_draws_the_plot(bench, monkeypatch, tiny_config, tiny_models):
-    Path("short.toml").write_text(Path(tiny_config).read_text() + "[sampler]\nsteps = 2\n")
-    started = []
-    monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
-    monkeypatch.setattr(speed, "python", lambda arguments: started.append(arguments) or 1.0)
-    outcome = bench("speed", "--config short.toml --preset default --limit 2 --scale 1 --plot cost.svg --json")
-    found = json.loads(outcome.out)
-    assert len(found["timings"]) == 5
-    assert all(timing["value"] > 0 for timing in found["timings"])
+def test_speed_plots_j_against_cost(bench):
+    found = json.loads(bench("speed", "--preset default --limit 2 --plot cost.svg --json").out)
     assert "j" in found["systems"]["default"]["metrics"]
-    assert started[0][:3] == ["-m", "retone", "transfer"]
-    assert tiny_models["masked"] in started[1]
     assert "BERT passes a sentence" in Path("cost.svg").read_text()
 
 
@@ -173,8 +163,8 @@ def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monk
     marks = [("mine", mark) for mark in "AAAS-"] + [(prompted, mark) for mark in "AGMS"] + [("people", "A")]
     Path("marks.jsonl").write_text("".join(json.dumps({"system": s, "mark": m}) + "\n" for s, m in marks))
     monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
-    monkeypatch.setattr(speed, "python", lambda arguments: 2.0 if "retone" in arguments else 4.0)
-    monkeypatch.setattr(against_rival, "quality_against_cost", lambda points, *_: drawn.update(points))
+    monkeypatch.setattr(speed, "time_python", lambda arguments: 2.0 if "retone" in arguments else 4.0)
+    monkeypatch.setattr(speed, "quality_against_cost", lambda points, *_: drawn.update(points))
     line = "--checks rival --limit 2 --readings marks.jsonl --plot cost.svg --json --preset"
     outcome = bench("speed", f"{line} mine.toml")
     assert outcome.code == 0, outcome.err
@@ -205,10 +195,10 @@ def test_the_rival_multiplies_as_the_model_that_a_user_loads(tmp_path):
     [
         ("yelp", "--split dev", "dev.tsv"),
         ("yelp", "--preset nonsense", "Unknown preset"),
-        ("yelp", "--saved data/yelp/test.tsv", "not a run"),
         ("speed", "--readings marks.jsonl", "needs --plot"),
         ("speed", "--checks warmth", "--checks takes"),
-        ("speed", "--checks scale --scale 50", "too few rows"),
+        ("speed", "--readings data/yelp/test.tsv --plot cost.svg", "a `system` and a `mark`"),
+        ("speed", "--plot cost.txt", "--plot takes"),
     ],
 )
 def test_a_wrong_call_names_its_cause(bench, name, line, cause):
@@ -217,17 +207,10 @@ def test_a_wrong_call_names_its_cause(bench, name, line, cause):
     assert cause in outcome.err
 
 
-def test_speed_scores_a_smaller_saved_run_on_its_own_rows(bench):
-    small = json.loads(bench("speed", "--preset fast --limit 2 --checks presets --json").out)["systems"]["fast"]["file"]
-    found = json.loads(bench("speed", f"--preset default --limit 4 --checks presets --saved {small} --json").out)
-    assert (list(found["systems"]), list(found["smaller"][0]["systems"])) == (["default"], ["fast"])
-    assert "2 rows" in found["smaller"][0]["signature"]["data"]
-
-
 def test_tone_sets_published_outputs_beside_ours(bench):
     Path("data/paradetox/outputs").mkdir()
     Path("data/paradetox/outputs/llm.txt").write_text("the soup was good .\n" * 20)
-    outcome = bench("tone", "--to non-toxic --limit 4 --no-cost")
+    outcome = bench("tone", "--to non-toxic --limit 4")
     assert outcome.code == 0
     assert all(part in outcome.out for part in ("## non-toxic", "| default", "llm (published)", "BLEU"))
     assert "Choose from non-toxic, polite, formal" in bench("tone", "--to rude").err
@@ -241,7 +224,7 @@ def test_counterfactuals_are_scored_under_each_goal_beside_people(command, tiny_
     Path("data/imdb").mkdir()
     Path("data/imdb/test.tsv").write_text("\n".join(map("\t".join, [("text", "target", "reference0"), *rows])))
     models = f"--style {tiny_style} --judge {tiny_style} --config {tiny_config} --precision fp32"
-    outcome = command(f"bench counterfactual --data data {models} --metrics internal,word_edits --no-cost --json")
+    outcome = command(f"bench counterfactual --data data {models} --metrics internal,word_edits --json")
     found = {
         name: [system["metrics"][key]["value"] for key in ("internal", "word_edits")]
         for name, system in json.loads(outcome.out)["systems"].items()
@@ -260,7 +243,7 @@ def test_speed_times_a_drafting_preset_beside_the_prompt(bench, monkeypatch, tin
         f'drafters = ["{tiny.save(tmp_path / "llama", llama, tokenizer)}"]\n{Path(tiny_config).read_text()}'
     )
     monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
-    monkeypatch.setattr(speed, "python", lambda arguments: 4.0 if "rival" in arguments[1] else 1.0)
+    monkeypatch.setattr(speed, "time_python", lambda arguments: 4.0 if "rival" in arguments[1] else 1.0)
     monkeypatch.setattr(speed, "SINGLE_SENTENCES", 1)
     outcome = bench("speed", "--config drafting.toml --preset default --limit 2 --checks rival --json")
     ratios = {timing["what"].split(": ")[1]: timing["value"] for timing in json.loads(outcome.out)["timings"]}

@@ -12,16 +12,16 @@ def bench(command, tiny_style, tiny_config):
     Path("data/yelp").mkdir(parents=True)
     rows = ["bad .", "the soup was bad .", "it was bad . it was .", "the room was dirty .", "the bed was cold ."]
     Path("data/yelp/dev.tsv").write_text("text\ttarget\n" + "".join(f"{text}\tpositive\n" for text in rows))
-    common = f"--data data --style {tiny_style} --config {tiny_config} --runs runs --calls 25"
+    common = f"--data data --style {tiny_style} --config {tiny_config} --calls 25"
     return lambda line: command(f"bench samplers {common} {line}")
 
 
 def test_kernels_share_sentences_and_a_budget_and_a_second_run_is_read_from_disk(bench, monkeypatch):
     report = json.loads(bench("--limit 2 --json").out)
-    assert len(report["kernels"]) == len(list(Path("runs").iterdir())) == 8
+    assert len(report["kernels"]) == len(list(Path("cache/runs").iterdir())) == 8
     assert all(0 < figures["calls"]["high"] <= 25 for figures in report["kernels"].values())
     assert min(figures["best_energy"]["value"] for figures in report["kernels"].values()) < 0
-    for file in Path("runs").iterdir():
+    for file in Path("cache/runs").iterdir():
         assert [json.loads(line)["row"] for line in file.read_text().splitlines()[1:]] == [1, 3]
     monkeypatch.delattr(Retoner, "run")
     assert "random walk" in bench("--limit 2 --plot energy.svg").out

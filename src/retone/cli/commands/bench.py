@@ -1,4 +1,4 @@
-"""`retone bench`: the benchmarks. Another module of this folder adds its own with `group(app).command()`."""
+"""`retone bench`: run presets on public data and score them."""
 
 from __future__ import annotations
 
@@ -12,213 +12,318 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from retone.cli import options
-from retone.cli.commands.evaluate import Json, JudgeFlags, Report, comma_list
-from retone.cli.console import harmless
+from retone.cli.commands.evaluate import Json, JudgeFlags, comma_list
+from retone.cli.console import harmless, say
 from retone.errors import UsageError
 from retone.evaluation.metrics import METRICS, check_metrics
+from retone.settings.schema import Models
+from retone.settings.styles import DEFAULT_STYLE
 from retone.training.recipe import Recipe
 
 if TYPE_CHECKING:
+    from retone.evaluation.bench.comparison import Comparison
     from retone.evaluation.bench.runs import Contender
     from retone.evaluation.bench.saved import SavedRun
     from retone.evaluation.bench.suites import Sample
     from retone.evaluation.scoring import Scorer
 
 TRAINED, UNTRAINED, PAPER = "trained", "untrained", "paper"
-SPEED_CHECKS = ("presets", "rival", "paper", "single", "cold", "scale")
+SPEED_CHECKS = ("presets", "rival")
+SAMPLES_A_PROMPT = 20
+OUTSIDE_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_TONES = {  # for each aim: the built-in style, the data's folder, and the prefix of its tables' names
+    "non-toxic": ("toxicity", "paradetox", ""),
+    "polite": ("politeness", "politeness", "impolite-"),
+    "formal": ("formality", "formality", ""),
+}
 
-_data, _run, _saving = (partial(options.flag, panel) for panel in ("Data", "Run", "Saved runs"))
-Data = Annotated[Path | None, _data("--data", "FOLDER", "A folder from `retone data`; by default the data is fetched.")]
+_data, _run, _files = (partial(options.flag, panel) for panel in ("Data", "Run", "Files"))
+Plot = Annotated[Path | None, _files("--plot", "FILE", "Also draw the results: .svg, .png or .pdf.")]
 
 
 @dataclass(frozen=True)
 class BenchFlags:
-    data: Data = None
-    split: Annotated[Literal["test", "dev"], _data("--split", None, "Tune on dev; report on test.")] = "test"
-    input: Annotated[Path | None, _data("--input", "FILE", "Your own rows instead: `text` and `target`.")] = None
-    limit: Annotated[int | None, _data("--limit", "N", "N evenly spaced rows; of dev, the first N.", min=1)] = None
-    presets: Annotated[list[str] | None, _run("--preset", "NAME_OR_FILE", "Repeats. `none` runs no preset.")] = None
+    """The flags of every benchmark."""
+
+    data: Annotated[Path | None, _data("--data", "FOLDER", "A folder from `retone data`; by default fetched.")] = None
+    limit: Annotated[int | None, _data("--limit", "N", "Run only N rows.", min=1)] = None
+    presets: Annotated[list[str] | None, _run("--preset", "NAME_OR_FILE", "Repeats.")] = None
     styles: Annotated[
         list[str] | None,
-        _run("--style", "MODEL", "A model, `trained` (the default), `paper` (its guide) or `untrained`. Repeats."),
+        _run("--style", "MODEL", "A model, `trained` (on train.tsv), `paper` (its guide) or `untrained`. Repeats."),
     ] = None
-    base: Annotated[str | None, _run("--base", "MODEL", "The encoder that `trained` starts from.")] = None
     config: options.Config = None
-    samples: options.Samples = 1
     seed: options.Seed = 0
     device: options.Device = "auto"
     precision: options.Precision = None
-    cost: Annotated[bool, _run("--cost/--no-cost", None, "Time a BERT pass before and after each run.")] = True
-    runs: Annotated[Path | None, _saving("--runs", "FOLDER", "Where rows are saved; by default the cache.")] = None
-    fresh: Annotated[bool, _saving("--fresh", None, "Discard these runs' saved rows, and start again.")] = False
-    saved: Annotated[
-        list[Path] | None, _saving("--saved", "FILE", "Add a saved run, whatever its settings were. Repeats.")
-    ] = None
+    fresh: Annotated[bool, _run("--fresh", None, "Discard these runs' saved rows, and start again.")] = False
+    as_json: Json = False
 
-    def sample(self, suite: str) -> Sample:
-        from retone.evaluation.bench.suites import SUITES, Sample, data_file
-
-        if self.input:
-            return Sample.read(self.input, self.limit)
-        file = data_file(self.data, SUITES[suite].folder, f"{self.split}.tsv")
-        return Sample.read(file, self.limit, shuffled=self.split == "dev")
-
-    def contenders(self, suite: str, usual: Sequence[str]) -> list[Contender]:
-        """Each preset with each style; `usual` are the presets when none is named."""
+    def contenders(self, suite: str, presets: Sequence[str] = ("default",), style: str = TRAINED) -> list[Contender]:
+        """Each preset with each style. `presets` and `style` apply where the flags name none."""
         from retone.evaluation.bench.runs import Contender
 
-        presets = [name for name in self.presets or usual if name != "none"]
-        styles = [self.style(suite, name) for name in self.styles or [TRAINED]] if presets else []
-        settings = self.config, self.samples, self.seed, self.device, self.precision
-        return [Contender(preset, style, *settings) for style in styles for preset in presets]
+        styles = [self._resolve_style(suite, name) for name in self.styles or [style]]
+        shared = self.config, self.seed, self.device, self.precision
+        return [Contender(preset, found, *shared) for found in styles for preset in self.presets or presets]
 
-    def style(self, suite: str, name: str) -> str | None:
+    def _resolve_style(self, suite: str, name: str) -> str | None:
         from retone.evaluation.bench.fitted import trained_style
         from retone.evaluation.bench.suites import SUITES
 
         if name in (PAPER, TRAINED) and suite not in SUITES:
             raise UsageError(f"--style {name} needs a set with labelled rows to train on. Name a model or a folder.")
         if name == PAPER and not Path(name).is_dir():
-            return trained_style(
-                SUITES[suite], self.data, Recipe(self.base, mucola=True, device=self.device, paper=True)
-            )
+            return trained_style(SUITES[suite], self.data, Recipe(mucola=True, device=self.device, paper=True))
         if name == TRAINED:
-            recipe = Recipe(self.base, mucola="mucola" in (self.presets or ()), device=self.device)
+            recipe = Recipe(mucola="mucola" in (self.presets or ()), device=self.device)
             return trained_style(SUITES[suite], self.data, recipe)
         return None if name == UNTRAINED else str(Path(name).resolve()) if Path(name).is_dir() else name
 
     def run(self, contenders: Sequence[Contender], sample: Sample) -> list[SavedRun]:
-        from retone.evaluation.bench.runs import Runner
-        from retone.evaluation.bench.saved import SavedRun
+        from retone.evaluation.bench.runs import run
 
-        earlier = [SavedRun.read(path) for path in self.saved or ()]
-        return [*map(Runner(sample, self.runs, self.fresh, self.cost).run, contenders), *earlier]
+        return [run(contender, sample, fresh=self.fresh) for contender in contenders]
 
     def scorer(self, suite: str, judges: JudgeFlags, metrics: Sequence[str], runs: Sequence[SavedRun]) -> Scorer:
-        """With the judges that were named, and the benchmark's own for the rest."""
+        """A scorer with the judges that were named, and the benchmark's own for any others that `metrics` need."""
         from retone.evaluation.bench import fitted
         from retone.evaluation.bench.suites import SUITES
         from retone.evaluation.scoring import Scorer
 
         needed = {need for name in metrics for need in METRICS[name].needs}
-        style = runs[0].header["style"] if runs else self.style(suite, (self.styles or [UNTRAINED])[0])
-        panel = judges.panel(style, self.device)
+        panel = judges.panel(runs[0].header["style"], self.device)
         if "judge" in needed and not panel.judge:
             panel = replace(panel, judge=fitted.style_judge(SUITES[suite], self.data, self.device))
         if "grammar" in needed and not panel.grammar:
             panel = replace(panel, grammar=fitted.grammar_judge(self.data, self.device))
-        return Scorer(panel, [name for name in metrics if style or name != "internal"])
+        return Scorer(panel, metrics)
+
+    def show(self, figures: object, markdown: str) -> None:
+        print(json.dumps(figures, indent=2) if self.as_json else harmless(markdown))
 
 
-def group(app: typer.Typer) -> typer.Typer:
-    """The `bench` group of `app`, made on first use."""
-    for known in app.registered_groups:
-        if known.name == "bench" and known.typer_instance:
-            return known.typer_instance
-    bench = typer.Typer(help="Run and score presets on public data.")
-    app.add_typer(bench, name="bench")
-    return bench
+@dataclass(frozen=True)
+class TransferFlags(BenchFlags):
+    """The flags of the benchmarks that rewrite the rows of a table."""
+
+    split: Annotated[Literal["test", "dev"], _data("--split", None, "Tune on dev; report on test.")] = "test"
+
+    def sample(self, folder: str, prefix: str = "", *, shuffled: bool = False) -> Sample:
+        from retone.evaluation.bench.suites import Sample, data_file
+
+        file = data_file(self.data, folder, f"{prefix}{self.split}.tsv")
+        return Sample.read(file, self.limit, shuffled=shuffled or self.split == "dev", pairs=folder == "snli")
+
+    def compare(
+        self, sample: Sample, contenders: Sequence[Contender], scorer_for: Callable[[Sequence[SavedRun]], Scorer]
+    ) -> Comparison:
+        """Run the contenders, and score them beside the copied input, people and any published systems."""
+        from retone.evaluation.bench.comparison import compare
+
+        baselines = sample.baselines(published=self.split == "test")  # read first, so that a bad file fails early
+        runs = self.run(contenders, sample)
+        return compare(sample, runs, baselines, scorer_for(runs))
 
 
 def register(app: typer.Typer) -> None:
-    bench = group(app)
-    bench.command("yelp", help="Sentiment transfer, beside people and published systems.")(_transfer_command("yelp"))
-    bench.command("detox", help="Toxic to neutral on ParaDetox, beside people.")(_transfer_command("detox"))
-    bench.command()(speed)
+    bench = typer.Typer(help="Run and score presets on public data.")
+    app.add_typer(bench, name="bench")
+    for command in (yelp, detox, tone, counterfactual, generate, speed, table1, samplers):
+        bench.command()(options.expand_groups(command))
 
 
-def _transfer_command(suite: str) -> Callable[..., None]:
-    @options.expand_groups
-    def command(
-        baselines: Annotated[
-            bool, _data("--baselines/--no-baselines", None, "Also score people's and published outputs.")
-        ] = True,
-        score: Annotated[bool, _run("--score/--no-score", None, "Score the runs, or only make and save them.")] = True,
-        report: Report = None,
-        overwrite: options.Overwrite = False,
-        as_json: Json = False,
-        *,
-        flags: BenchFlags,
-        judges: JudgeFlags,
-    ) -> None:
-        metrics = check_metrics(comma_list(judges.metrics) or set(METRICS) - {"perplexity"})
-        if report and not score:
-            raise UsageError("--report shows scores, so it cannot go with --no-score.")
-
-        from retone.evaluation.bench.comparison import compare
-        from retone.evaluation.destinations import check_destinations, write_whole
-        from retone.evaluation.report import check_formats, html_report
-
-        check_formats(None, report)
-        check_destinations([report], [flags.input], overwrite)
-        sample = flags.sample(suite)
-        others = sample.baselines(published=not flags.input and flags.split == "test") if baselines else sample.copy()
-        runs = flags.run(flags.contenders(suite, [] if flags.saved else ["default"]), sample)
-        comparison = compare(sample, runs, others, flags.scorer(suite, judges, metrics, runs) if score else None)
-        print(json.dumps(comparison.to_json(), indent=2) if as_json else harmless(comparison.markdown()))
-        if report:
-            write_whole(report, html_report(f"retone bench {suite}", comparison.systems, comparison.signature))
-
-    return command
+def yelp(*, flags: TransferFlags, judges: JudgeFlags) -> None:
+    """Sentiment transfer, beside people and published systems."""
+    _transfer("yelp", flags, judges)
 
 
-@options.expand_groups
-def speed(
-    checks: Annotated[str, _run("--checks", "A,B", "The parts to measure.")] = ",".join(SPEED_CHECKS),
-    paper_rows: Annotated[int, _run("--paper-rows", "N", "Sentences for the `paper` check.", min=1)] = 4,
-    scale: Annotated[int, _run("--scale", "N", "Rows for the `scale` check, which also runs ten times N.", min=1)] = 20,
-    plot: Annotated[Path | None, options.flag("Files", "--plot", "FILE", "J against cost: .svg, .png or .pdf.")] = None,
-    readings: Annotated[
-        Path | None, options.flag("Files", "--readings", "FILE", "A reader's marks, to plot in place of J.")
-    ] = None,
-    overwrite: options.Overwrite = False,
-    as_json: Json = False,
+def detox(*, flags: TransferFlags, judges: JudgeFlags) -> None:
+    """Toxic to neutral on ParaDetox, beside people."""
+    _transfer("paradetox", flags, judges)
+
+
+def _transfer(suite: str, flags: TransferFlags, judges: JudgeFlags) -> None:
+    metrics = _metrics(judges, [name for name in METRICS if name != "perplexity"])
+    found = flags.compare(flags.sample(suite), flags.contenders(suite), partial(flags.scorer, suite, judges, metrics))
+    flags.show(found.to_json(), found.markdown())
+
+
+def tone(
+    to: Annotated[list[str] | None, _data("--to", "AIM", f"{', '.join(_TONES)}; by default all.")] = None,
+    *,
+    flags: TransferFlags,
+    judges: JudgeFlags,
+) -> None:
+    """The built-in tone styles, beside people's and published rewrites where there are any."""
+    aims = to or [*_TONES]
+    if unknown := [aim for aim in aims if aim not in _TONES]:
+        raise UsageError(f"There is no benchmark for --to {unknown[0]}. Choose from {', '.join(_TONES)}.")
+    if len(aims) > 1 and (flags.styles or judges.judge):
+        raise UsageError("--style and --judge apply to a single tone. Name it with --to.")
+    judged = [*["hit"] * bool(judges.judge), *["fine"] * bool(judges.grammar)]
+    metrics = _metrics(judges, ["bertscore", "word_edits", "bleu", *judged])
+
+    from retone.evaluation.scoring import Scorer
+
+    scorer, found = Scorer(judges.panel(None, flags.device), metrics), {}
+    for aim in aims:
+        style, folder, prefix = _TONES[aim]
+        sample = flags.sample(folder, prefix, shuffled=True)
+        found[aim] = flags.compare(sample, flags.contenders(folder, style=style), lambda _: scorer)
+    page = "\n\n".join(f"## {aim}\n\n{one.markdown(paper_tables=False)}" for aim, one in found.items())
+    flags.show({aim: one.to_json() for aim, one in found.items()}, page)
+
+
+def counterfactual(
+    suite: Annotated[Literal["imdb", "snli"], _data("--set", None, "Whole reviews, or hypotheses of pairs.")] = "imdb",
+    *,
+    flags: TransferFlags,
+    judges: JudgeFlags,
+) -> None:
+    """Flipping a classifier with few edits, beside people's revisions and published systems."""
+    reviews = suite == "imdb"
+    judges = replace(judges, judge=judges.judge or (DEFAULT_STYLE if reviews else None))
+    metrics = _metrics(judges, ["internal", *["hit"] * bool(judges.judge), "word_edits", "perplexity"])
+
+    from retone.evaluation import tables
+    from retone.evaluation.scoring import Scorer
+
+    sample = flags.sample(suite, shuffled=True)
+    contenders = [
+        replace(one, options={"goal": goal}, title=f"{one.name}, {goal}")
+        for one in flags.contenders(suite, style=TRAINED if reviews else Models().entailment)
+        for goal in (("boundary", "verdict") if reviews else ("verdict",))
+    ]
+    found = flags.compare(
+        sample, contenders, lambda runs: Scorer(judges.panel(runs[0].header["style"], flags.device), metrics)
+    )
+    grid = tables.by_system({name: scores.figures for name, scores in found.systems.items()}, metrics)
+    title = "Flips (internal is by the classifier that guided the run)"
+    flags.show(found.to_json(), found.markdown({title: grid}, quality=False, paper_tables=False))
+
+
+def generate(
+    to: Annotated[list[str] | None, _data("--to", "AIM", "Repeats; negative and positive by default.")] = None,
+    best_of: Annotated[
+        bool, _run("--best-of/--no-best-of", None, "Add the best of many plain draws. It doubles the time.")
+    ] = True,
+    judge: Annotated[str | None, _run("--judge", "MODEL", "A classifier of the style; Yelp's by default.")] = None,
+    grammar: Annotated[str | None, _run("--grammar", "MODEL", "A CoLA classifier.")] = None,
+    lm: Annotated[str, _run("--lm", "MODEL", "For perplexity: a model that guides no run.")] = OUTSIDE_LM,
     *,
     flags: BenchFlags,
+) -> None:
+    """Continue the standard prompts in each style, beside plain draws and published systems."""
+    if len(flags.styles or ()) > 1:
+        raise UsageError("Generation is compared under one style, so name one --style.")
+
+    from retone.evaluation.bench.generation import compare_generation, plain_baselines, read_prompts
+    from retone.evaluation.bench.suites import data_file
+
+    sample = read_prompts(data_file(flags.data, "prompts", "prompts.txt"), to or ["negative", "positive"], flags.limit)
+    contenders = [replace(one, task="generate", samples=SAMPLES_A_PROMPT) for one in flags.contenders("yelp")]
+    runs = flags.run(contenders, sample)
+    if contenders[0].load().generation_settings.experts.surprisal.weight:
+        runs += plain_baselines(contenders[0], runs[0], sample, best_of=best_of, fresh=flags.fresh)
+    scorer = flags.scorer("yelp", JudgeFlags(judge=judge, grammar=grammar), ["hit", "fine"], runs)
+    report = compare_generation(sample, runs, scorer, lm)
+    flags.show(report.to_json(), report.markdown())
+
+
+def speed(
+    checks: Annotated[str, _run("--checks", "A,B", "The parts to measure.")] = ",".join(SPEED_CHECKS),
+    plot: Plot = None,
+    readings: Annotated[Path | None, _files("--readings", "FILE", "A reader's marks, to plot in place of J.")] = None,
+    overwrite: options.Overwrite = False,
+    *,
+    flags: TransferFlags,
     judges: JudgeFlags,
 ) -> None:
     """Time and memory on Yelp.
 
-    For each preset, `presets` gives cost beside quality, and `rival` times it beside its own model, prompted.
-    For the first, `single` times one sentence, `cold` a start, and `scale` ten times the input.
-    `paper` times the paper's sampler against a plain loop.
+    `presets` gives each preset's cost and quality. `rival` times each preset beside its own base model, prompted.
     """
     wanted = comma_list(checks)
-    metrics = check_metrics(["j", *(comma_list(judges.metrics) or ("hit", "fine", "bertscore", "mixed"))])
+    metrics = check_metrics(["j", *_metrics(judges, ["hit", "fine", "bertscore", "mixed"])])
     if not wanted or not set(wanted) <= set(SPEED_CHECKS):
         raise UsageError(f"--checks takes some of {', '.join(SPEED_CHECKS)}, not {checks!r}.")
     if readings and not (plot and "rival" in wanted):
         raise UsageError("--readings needs --plot and the `rival` check.")
-    costed = readings or ("presets" in wanted and flags.cost)
-    if plot and not (costed and plot.suffix in (".svg", ".png", ".pdf")):
-        raise UsageError("--plot takes a .svg, .png or .pdf file, and needs the `presets` check with its cost.")
+    if plot and not (readings or "presets" in wanted):
+        raise UsageError("--plot needs --readings or the `presets` check.")
+    _check_plot(plot, overwrite, readings)
 
-    from retone.evaluation.bench.against_rival import against_rival, plot_acceptance, system_of
     from retone.evaluation.bench.comparison import compare
-    from retone.evaluation.bench.readings import acceptance
-    from retone.evaluation.bench.speed import SpeedChecks, SpeedReport
+    from retone.evaluation.bench.readings import acceptance, read_marks
+    from retone.evaluation.bench.speed import SpeedReport, against_rival, system_of
+
+    sample, contenders = flags.sample("yelp"), flags.contenders("yelp", ["default", "fast"])
+    accepted = {system: acceptance(rows) for system, rows in read_marks(readings).items()} if readings else {}
+    if readings and (unread := [name for name in map(system_of, contenders) if name not in accepted]):
+        raise UsageError(f"{readings} has no marks for the system {unread[0]!r}.")
+    runs = flags.run(contenders, sample) if "presets" in wanted else []
+    races = [race for one in contenders if "rival" in wanted and (race := against_rival(one, sample))]
+    scorer = flags.scorer("yelp", judges, metrics, runs) if runs else None
+    report = SpeedReport(compare(sample, runs, {}, scorer), races)
+    flags.show(report.to_json(), report.markdown())
+    if plot and readings:
+        report.plot_acceptance(accepted, plot)
+    elif plot:
+        report.plot_j(plot)
+
+
+def table1(*, flags: TransferFlags, judges: JudgeFlags) -> None:
+    """Remake the paper's Table 1: fetch Yelp, fit the guide, run the sampler and its baselines, and score them."""
+    from retone.evaluation.bench import table1, yardstick
+    from retone.models import int8
+    from retone.models.runtime import Runtime
+
+    metrics, presets = _metrics(judges, table1.MEASURES), flags.presets or [*table1.PASSES_A_ROW]
+    flags = replace(flags, presets=presets)
+    if not flags.precision and Runtime.choose(flags.device).device == "cpu" and int8.available():
+        flags = replace(flags, precision="int8")  # float32 would take several times as long
+    sample = flags.sample("yelp")
+    say(table1.forecast(len(sample.sources), presets, yardstick.seconds_per_pass()))
+    found = flags.compare(sample, flags.contenders("yelp", style=PAPER), partial(flags.scorer, "yelp", judges, metrics))
+    printed = {"As the paper prints it, for all 1,000 rows and with its own judge": table1.printed()}
+    flags.show(found.to_json(), found.markdown(printed, quality=False))
+
+
+def samplers(
+    calls: Annotated[int, _run("--calls", "N", "Model calls for each sentence and kernel.", min=1)] = 1000,
+    plot: Plot = None,
+    overwrite: options.Overwrite = False,
+    *,
+    flags: BenchFlags,
+) -> None:
+    """Compare step sizes, caps and proposals on one energy, with equal numbers of model calls."""
+    if len(flags.presets or ()) > 1 or len(flags.styles or ()) > 1:
+        raise UsageError("Kernels are compared on one energy, so name one --preset and one --style.")
+    _check_plot(plot, overwrite)
+
+    from retone.evaluation.bench.samplers import compare_samplers, short_sentences
+    from retone.evaluation.bench.suites import data_file
+
+    sample = short_sentences(data_file(flags.data, "yelp", "dev.tsv"), flags.limit)
+    (contender,) = flags.contenders("yelp", ["paper"])
+    report = compare_samplers(contender, sample, calls, fresh=flags.fresh)
+    flags.show(report.to_json(), report.markdown())
+    if plot:
+        report.plot(plot)
+
+
+def _metrics(judges: JudgeFlags, default: Sequence[str]) -> list[str]:
+    return check_metrics(comma_list(judges.metrics) or default)
+
+
+def _check_plot(plot: Path | None, overwrite: bool, *inputs: Path | None) -> None:
+    """Fail before the benchmark runs if its plot could not be written."""
+    if plot and plot.suffix not in (".svg", ".png", ".pdf"):
+        raise UsageError(f"--plot takes a .svg, .png or .pdf file, not {plot.name}.")
+
     from retone.evaluation.destinations import check_destinations
     from retone.evaluation.report import check_formats
 
     check_formats(None, plot)
-    check_destinations([plot], [flags.input, readings], overwrite)
-    sample, contenders = flags.sample("yelp"), flags.contenders("yelp", ["default", "fast"])
-    accepted = acceptance(readings) if readings else {}
-    if readings and (unread := [name for name in map(system_of, contenders) if name not in accepted]):
-        raise UsageError(f"{readings} has no marks for the system {unread[0]!r}.")
-    timed = [name for name in wanted if name not in ("presets", "rival")]
-    if timed and not contenders:
-        raise UsageError(f"The `{timed[0]}` check needs a preset to run.")
-    runs = flags.run(contenders, sample) if "presets" in wanted else []
-    timings = [timing for name in timed for timing in SpeedChecks(contenders[0], sample, paper_rows, scale).run(name)]
-    races = [race for one in contenders if "rival" in wanted and (race := against_rival(one, sample))]
-    timings += [timing for race in races for timing in race.timings()]
-    scorer = flags.scorer("yelp", judges, metrics, runs) if runs else None
-    whole = [run for run in runs if sample.among(run.rows) == sample]
-    smaller = [compare(sample.among(run.rows), [run], {}, scorer) for run in runs if run not in whole]
-    found = SpeedReport(compare(sample, whole, {}, scorer), timings, smaller)
-    print(json.dumps(found.to_json(), indent=2) if as_json else harmless(found.markdown()))
-    if plot and readings:
-        plot_acceptance(races, accepted, plot)
-    elif plot:
-        found.plot(plot)
+    check_destinations([plot], inputs, overwrite)

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from retone.errors import FileError
 from retone.evaluation import intervals, tables
 from retone.evaluation.bench import table1
 from retone.evaluation.bench.saved import SavedRun
@@ -36,7 +35,7 @@ class Comparison:
     signature: dict[str, str]
 
     def j_differences(self) -> dict[str, Estimate]:
-        """Each system's J less the first's, paired by source, which is far tighter than their two intervals suggest."""
+        """Each system's J minus the first system's. Pairing by source makes the interval much narrower."""
         means = {name: _by_source(scores, "j") for name, scores in self.systems.items() if "j" in scores.rows}
         names = list(means)
         return {name: intervals.mean(means[name] - means[names[0]]) for name in names[1:]}
@@ -70,7 +69,7 @@ class Comparison:
 def compare(
     sample: Sample, runs: Sequence[SavedRun], baselines: Mapping[str, Sequence[str]], scorer: Scorer | None
 ) -> Comparison:
-    """Score each run and baseline. Internal accuracy is by a run's own style, and by the scorer's for the rest."""
+    """Score each run and baseline. Internal accuracy uses a run's own style, and the scorer's style for a baseline."""
     named = _by_name(runs)
     signature = {"data": f"{sample.file.name}, {len(sample.sources)} rows, {checksum(sample.sources)}"}
     for name, run in named.items():
@@ -82,14 +81,14 @@ def compare(
         for name, run in named.items():
             systems[name] = scorer.with_style(run.header["style"]).score(_outputs(run, sample))
         systems |= {name: scorer.score(paired(sample.sources, outputs)) for name, outputs in baselines.items()}
-        for name in ("bleu", "bleu_paper") if PEOPLE in systems else ():  # they would be scored against themselves
+        for name in ("bleu", "bleu_paper") if PEOPLE in systems else ():  # people wrote the references
             systems[PEOPLE].figures.pop(name, None)
         signature |= scorer.signature()
     return Comparison(systems, named, signature | {"machine": machine()})
 
 
 def cost_table(runs: Mapping[str, SavedRun], samples: int = 1) -> tables.Grid:
-    """For one row, or for each of its `samples`."""
+    """The mean cost of one row, divided by the number of `samples` that it has."""
     rows = []
     for name, run in runs.items():
         cost = run.cost()
@@ -116,10 +115,6 @@ def _by_name(runs: Sequence[SavedRun]) -> dict[str, SavedRun]:
 
 
 def _outputs(run: SavedRun, sample: Sample) -> Outputs:
-    if run.header["data"] != checksum(sample.everything):
-        raise FileError(f"{run.path} was run on other data than {sample.file}.")
-    if missing := [source for source in sample.sources if source.row not in run.rows]:
-        raise FileError(f"{run.path} lacks {len(missing)} of these {len(sample.sources)} rows. Lower --limit.")
     pairs = [(source, output) for source in sample.sources for output in run.rows[source.row]["outputs"]]
     return paired([source for source, _ in pairs], [output for _, output in pairs])
 

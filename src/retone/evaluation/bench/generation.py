@@ -1,7 +1,7 @@
-"""Generation, beside the language model unsteered, its best of several draws, and published outputs.
+"""The generation benchmark: presets beside the unsteered language model, its best of N draws, and published outputs.
 
-Unsteered is one draw from the same model and shortlist, at temperature 1, with no cue and no expert. Best of N takes as
-many of those as fit in the first preset's time, by a pilot on four rows, and keeps the classifier's favourite.
+Unsteered is one draw from the same model and shortlist, at temperature 1, with no cue and no expert. Best of N makes as
+many such draws as fit in the first preset's time, and keeps the one that the classifier scores highest.
 Published outputs are `prompts/outputs/*.tsv`, with the columns `prompt`, `target` and `text`. Distinct-n is taken over
 one prompt and label, then averaged. Perplexity is of the continuation given the prompt, under a model that guides no
 run.
@@ -10,16 +10,14 @@ run.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from retone.evaluation import intervals, tables
 from retone.evaluation.bench.comparison import cost_table, machine
-from retone.evaluation.bench.runs import Contender, Runner
+from retone.evaluation.bench.runs import Contender, run
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample, spread
 from retone.evaluation.datasets import Source, checksum
@@ -30,7 +28,6 @@ from retone.evaluation.scoring import Scorer
 from retone.evaluation.spelling import respell
 from retone.files import ReadOptions, open_table
 from retone.models.runtime import Runtime
-from retone.text.wording import Wording
 
 UNSTEERED = "unsteered"
 _PILOT_ROWS = 4
@@ -70,30 +67,25 @@ def published(sample: Sample) -> dict[str, list[Continued]]:
     return {name: rows for name, rows in systems.items() if rows}
 
 
-def plain_baselines(runner: Runner, steered: Contender, steered_run: SavedRun, *, best_of: bool) -> list[SavedRun]:
+def plain_baselines(
+    steered: Contender, steered_run: SavedRun, sample: Sample, *, best_of: bool, fresh: bool
+) -> list[SavedRun]:
     """One draw from the LM alone; then the classifier's favourite among as many draws as fit in `steered`'s time."""
-    wording = Wording(steered.options.get("include", ()), (), None)
     drafters = steered.load().generation_settings.drafters
-    plain = replace(steered, title=UNSTEERED, options={**steered.options, "include": ()}).with_config(
-        {"drafters": drafters, "generate": _PLAIN_DRAWS}
-    )
-    one = runner.run(plain)
+    plain = replace(steered, title=UNSTEERED).with_config({"drafters": drafters, "generate": _PLAIN_DRAWS})
+    one = run(plain, sample, fresh=fresh)
     if not best_of:
         return [one]
 
-    def words_missing(texts: list[str]) -> list[float]:
-        return [100.0 * len(wording.missing(text)) for text in texts]
+    def run_best_of(draws: int, rows: Sample) -> SavedRun:
+        ranking = {"weight": 1, "enough": 0, "slope": "none"}
+        chosen = plain.with_config({"generate": {"experts": {"classifier": ranking}, "search": {"draws": draws - 1}}})
+        return run(replace(chosen, title=f"best of {draws} draws"), rows, fresh=fresh)
 
-    def best(draws: int) -> Contender:
-        picky = {"weight": 1, "enough": 0, "slope": "none"}
-        chosen = plain.with_config({"generate": {"experts": {"classifier": picky}, "search": {"draws": draws - 1}}})
-        title = f"best of {draws} draws" + (f" for {', '.join(wording.include)}" if wording.include else "")
-        return replace(chosen, title=title, experts=[words_missing])
-
-    # Draws are cheaper together than alone, so a pilot on a few rows corrects the first guess.
+    # Draws are cheaper in a batch than alone, so a trial on a few rows corrects the first estimate of their number.
     guess = _draws_in_time_of(steered_run, one, 1)
-    pilot = replace(runner, sample=replace(runner.sample, sources=runner.sample.sources[:_PILOT_ROWS])).run(best(guess))
-    return [one, runner.run(best(_draws_in_time_of(steered_run, pilot, guess)))]
+    pilot = run_best_of(guess, replace(sample, sources=sample.sources[:_PILOT_ROWS]))
+    return [one, run_best_of(_draws_in_time_of(steered_run, pilot, guess), sample)]
 
 
 def _draws_in_time_of(steered: SavedRun, known: SavedRun, draws: int) -> int:
@@ -122,31 +114,23 @@ class GenerationReport:
 
     def to_json(self) -> dict[str, Any]:
         systems: dict[str, dict[str, Any]] = {name: {"metrics": tables.as_json(f)} for name, f in self.figures.items()}
-        for name, run in self.runs.items():
-            systems[name].update(cost_a_prompt=asdict(run.cost()), file=str(run.path))
+        for name, saved in self.runs.items():
+            systems[name].update(cost_a_prompt=asdict(saved.cost()), file=str(saved.path))
         return {"systems": systems, "signature": self.signature}
 
 
-def compare_generation(
-    sample: Sample,
-    runs: Sequence[SavedRun],
-    others: Mapping[str, Sequence[Continued]],
-    scorer: Scorer,
-    lm: str,
-    include: Sequence[str] = (),
-) -> GenerationReport:
+def compare_generation(sample: Sample, runs: Sequence[SavedRun], scorer: Scorer, lm: str) -> GenerationReport:
     """`scorer` gives `hit` and `fine`. `lm` gives perplexity, and should be a model that guided no run."""
-    named = {run.header["name"]: run for run in runs}
+    named = {saved.header["name"]: saved for saved in runs}
     systems = {
-        name: [Continued(s.text, s.target, output) for s in sample.sources for output in run.rows[s.row]["outputs"]]
-        for name, run in named.items()
+        name: [Continued(s.text, s.target, output) for s in sample.sources for output in saved.rows[s.row]["outputs"]]
+        for name, saved in named.items()
     }
     surprise = PerplexityModel(lm, Runtime.choose(scorer.panel.device, "fp32"))
-    wording = Wording(include, (), None)
-    figures = {name: _figures(rows, scorer, surprise, wording) for name, rows in {**systems, **others}.items()}
+    figures = {name: _figures(rows, scorer, surprise) for name, rows in (systems | published(sample)).items()}
     signature = {
         "data": f"{sample.file.name}, {len(sample.sources)} prompts and targets, {checksum(sample.sources)}",
-        **{name: f"settings {run.header['key']}, {run.header['precision']}" for name, run in named.items()},
+        **{name: f"settings {saved.header['key']}, {saved.header['precision']}" for name, saved in named.items()},
         **scorer.signature(),
         "lm": describe(lm),
         "machine": machine(),
@@ -154,16 +138,13 @@ def compare_generation(
     return GenerationReport(figures, named, signature)
 
 
-def _figures(rows: Sequence[Continued], scorer: Scorer, lm: PerplexityModel, wording: Wording) -> dict[str, Estimate]:
+def _figures(rows: Sequence[Continued], scorer: Scorer, lm: PerplexityModel) -> dict[str, Estimate]:
     prompts, targets, texts = zip(*rows, strict=True)
     cells = {key: number for number, key in enumerate(dict.fromkeys(zip(prompts, targets, strict=True)))}
     groups = [cells[row.prompt, row.target] for row in rows]
     added = [row.text.removeprefix(row.prompt) for row in rows]
     scores = scorer.score_rows(prompts, texts, targets)
     figures = {"external": intervals.mean(scores["hit"], groups), "grammar": intervals.mean(scores["fine"], groups)}
-    if wording.include:
-        whole = np.array([not wording.missing(text) for text in added])
-        figures["external, with the words"] = intervals.mean(scores["hit"] * whole, groups)
     by_cell: list[list[list[str]]] = [[] for _ in cells]
     for group, text in zip(groups, added, strict=True):
         by_cell[group].append(respell(text).split())

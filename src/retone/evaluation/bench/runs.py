@@ -22,7 +22,6 @@ from retone.evaluation.identity import revision_of
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.progress import progress
-from retone.resources import UserExpert
 from retone.settings import DEFAULT_STYLE, Options, Request
 from retone.settings.presets import merged, read_toml
 from retone.settings.request import Task
@@ -38,13 +37,12 @@ class Contender:
     preset: str
     style: str | None
     config: Path | Mapping[str, Any] | None = None
-    samples: int = 1
     seed: int = 0
     device: str = "auto"
     precision: str | None = None
+    samples: int = 1
     task: Task = "transfer"
     options: Mapping[str, Any] = field(default_factory=dict)
-    experts: Sequence[UserExpert] = ()
     title: str | None = None
 
     @property
@@ -57,67 +55,55 @@ class Contender:
 
     def load(self) -> Retoner:
         where: dict[str, Any] = {"device": self.device, "precision": self.precision}
-        return Retoner(self.style, preset=self.preset, config=self.config, experts=self.experts, **where)
+        return Retoner(self.style, preset=self.preset, config=self.config, **where)
 
     def requests(self, sources: Sequence[Source]) -> list[Request]:
-        scored = {"on_fail": "best"} if self.task == "transfer" else {}  # published systems give their best too
+        scored = {"on_fail": "best"} if self.task == "transfer" else {}  # as published systems do
         options = Options.of(samples=self.samples, seed=self.seed, **{**scored, **self.options})
         return [
             Request(s.text, s.target, s.row, options, (), s.context if isinstance(s, Pair) else None) for s in sources
         ]
 
 
-@dataclass(frozen=True)
-class Runner:
-    """Runs contenders on a sample. A row that was saved for the same settings, style and data is not run again."""
+def run(contender: Contender, sample: Sample, *, fresh: bool = False) -> SavedRun:
+    """Run the rows of the sample that have not been saved for the same settings, style and data."""
+    retoner = contender.load()
+    saved = open_run(contender, retoner, sample, fresh=fresh)
+    pending = [source for source in sample.sources if source.row not in saved.rows]
+    total = len(sample.sources)
+    log.info("%s: %d of %d rows are saved in %s", contender.name, total - len(pending), total, saved.path)
+    if pending:
+        sitting = uuid.uuid4().hex[:8]
+        warm_up(retoner, contender, sample)
+        saved.add({"sitting": sitting, "seconds_per_pass": yardstick.seconds_per_pass()})
+        _run_rows(retoner, contender, pending, saved, sitting)
+        saved.add({"sitting": sitting, "seconds_per_pass": yardstick.seconds_per_pass()})
+    return saved
 
-    sample: Sample
-    folder: Path | None = None
-    fresh: bool = False
-    measure_cost: bool = True
 
-    def run(self, contender: Contender) -> SavedRun:
-        retoner = contender.load()
-        saved = self._open(contender, retoner)
-        pending = [source for source in self.sample.sources if source.row not in saved.rows]
-        total = len(self.sample.sources)
-        log.info("%s: %d of %d rows are saved in %s", contender.name, total - len(pending), total, saved.path)
-        if pending:
-            sitting = uuid.uuid4().hex[:8]
-            warm_up(retoner, contender, self.sample)
-            self._measure_unit(saved, sitting)
-            _run_rows(retoner, contender, pending, saved, sitting)
-            self._measure_unit(saved, sitting)
-        return saved
-
-    def _open(self, contender: Contender, retoner: Retoner) -> SavedRun:
-        style = contender.style or DEFAULT_STYLE
-        settings = retoner.settings if contender.task == "transfer" else retoner.generation_settings
-        runtime = Runtime.choose(contender.device, contender.precision or retoner.settings.precision)
-        identity = {
-            "settings": settings.model_dump(mode="json"),
-            **contender.options,
-            "style_revision": "built-in" if style in BUILT_IN else revision_of(style),
-            "data": checksum(self.sample.everything),
-            "samples": contender.samples,
-            "seed": contender.seed,
-            **vars(runtime),
-        }
-        key = digest(identity)[:12]
-        stem = re.sub(r"\W+", "-", contender.name)
-        path = (self.folder or cache_folder() / "runs") / f"{stem}-{key}.jsonl"
-        return SavedRun.start(path, {"name": contender.name, "style": style, "key": key, **identity}, fresh=self.fresh)
-
-    def _measure_unit(self, saved: SavedRun, sitting: str) -> None:
-        if self.measure_cost:
-            saved.add({"sitting": sitting, "seconds_per_pass": yardstick.seconds_per_pass()})
+def open_run(contender: Contender, retoner: Retoner, sample: Sample, *, fresh: bool) -> SavedRun:
+    """The contender's run in the cache. Its file is named by a checksum of the settings, style, data and runtime."""
+    style = contender.style or DEFAULT_STYLE
+    settings = retoner.settings if contender.task == "transfer" else retoner.generation_settings
+    runtime = Runtime.choose(contender.device, contender.precision or retoner.settings.precision)
+    identity = {
+        "settings": settings.model_dump(mode="json"),
+        **contender.options,
+        "style_revision": "built-in" if style in BUILT_IN else revision_of(style),
+        "data": checksum(sample.everything),
+        "samples": contender.samples,
+        "seed": contender.seed,
+        **vars(runtime),
+    }
+    key = digest(identity)[:12]
+    stem = re.sub(r"\W+", "-", contender.name)
+    path = cache_folder() / "runs" / f"{stem}-{key}.jsonl"
+    return SavedRun.start(path, {"name": contender.name, "style": style, "key": key, **identity}, fresh=fresh)
 
 
 def warm_up(retoner: Retoner, contender: Contender, sample: Sample) -> None:
-    """Cost is stated with the models loaded, and some load only when the first text needs them."""
-    taken = {source.row for source in sample.sources}
-    spare = [source for source in sample.everything if source.row not in taken] or sample.everything
-    shortest = min(spare, key=lambda source: abs(len(source.text.split()) - 4))
+    """Run one short row before timing begins, because some models load only when a text first needs them."""
+    shortest = min(sample.spare(), key=lambda source: abs(len(source.text.split()) - 4))
     list(retoner.run(replace(contender, samples=1).requests([shortest]), contender.task))
 
 

@@ -1,27 +1,24 @@
-"""The paper's claims about its sampler: kernels swapped on one energy, at equal model calls."""
+"""Tests the paper's claims about its sampler, by running several kernels on one energy with equal model calls."""
 
 from __future__ import annotations
 
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from retone.api import Retoner
-from retone.cache_folder import cache_folder
 from retone.errors import FileError, RetoneError
 from retone.evaluation import intervals, tables
 from retone.evaluation.bench.comparison import machine
-from retone.evaluation.bench.runs import Contender
-from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.runs import Contender, open_run
 from retone.evaluation.bench.suites import Sample
-from retone.evaluation.cache import digest
-from retone.evaluation.datasets import Source, checksum
-from retone.evaluation.identity import describe, revision_of
+from retone.evaluation.datasets import checksum
+from retone.evaluation.identity import describe
 from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import Floats
 from retone.evaluation.plots import new_figure
@@ -34,7 +31,7 @@ from retone.settings.schema import Sampler
 
 log = logging.getLogger("retone")
 
-FEWEST_WORDS = 4
+SENTENCES, FEWEST_WORDS, MOST_WORDS = 20, 4, 8
 _STEPS_A_CALL = 2  # a step that stays put calls no model, so the budget alone would not end a stuck chain
 
 
@@ -56,17 +53,18 @@ def kernels(sampler: Sampler) -> dict[str, dict[str, Any]]:
     return found
 
 
-def short_sentences(sample: Sample, count: int, most_words: int) -> list[Source]:
+def short_sentences(file: Path, limit: int | None) -> Sample:
     """The first rows that are one short sentence."""
+    sample = Sample.read(file, None)
     found = [
         source
         for source in sample.everything
-        if FEWEST_WORDS <= len(re.findall(r"[\w']+", source.text)) <= most_words
+        if FEWEST_WORDS <= len(re.findall(r"[\w']+", source.text)) <= MOST_WORDS
         and not re.search(r"[.!?]\W*\w", source.text)
     ]
     if not found:
-        raise FileError(f"{sample.file} has no sentence of {FEWEST_WORDS} to {most_words} words. Raise --words.")
-    return found[:count]
+        raise FileError(f"{sample.file} has no sentence of {FEWEST_WORDS} to {MOST_WORDS} words.")
+    return replace(sample, sources=found[: limit or SENTENCES])
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class SamplerReport:
     signature: dict[str, str]
 
     def curves(self, name: str) -> Floats:
-        """[sentences, calls]: the best energy so far, less the source's, after each number of model calls."""
+        """[sentences, calls]: the best energy so far, minus the source's, after each number of model calls."""
         curves = np.zeros((len(self.rows[name]), self.calls))
         for curve, row in zip(curves, self.rows[name], strict=True):
             for calls, change in row["best"]:
@@ -125,10 +123,8 @@ class SamplerReport:
         figure.savefig(path, dpi=150)
 
 
-def compare_samplers(
-    base: Contender, sources: Sequence[Source], calls: int, folder: Path | None = None, *, fresh: bool = False
-) -> SamplerReport:
-    """Sentence by sentence, so that a stopped run leaves every kernel with the same rows."""
+def compare_samplers(base: Contender, sample: Sample, calls: int, *, fresh: bool = False) -> SamplerReport:
+    """Run every kernel on one sentence before the next, so that a stopped run leaves them all with the same rows."""
     budget = {"kernel": "metropolis", "max_calls": calls, "steps": _STEPS_A_CALL * calls, "chains": 1}
     retoners = {
         name: base.with_config(merged(changes, {"sampler": budget})).load()
@@ -136,13 +132,12 @@ def compare_samplers(
     }
     settings = next(iter(retoners.values())).settings
     runtime = Runtime.choose(base.device, base.precision or settings.precision)
-    saved = {name: _open(name, retoner, base, runtime, folder, fresh) for name, retoner in retoners.items()}
-    pending = [
-        (name, source)
-        for source in sources
-        for name, run in saved.items()
-        if run.rows.get(source.row, {}).get("source") != [source.text, source.target]
-    ]
+    saved = {
+        name: open_run(replace(base, title=f"sampler {name}"), retoner, sample, fresh=fresh)
+        for name, retoner in retoners.items()
+    }
+    sources = sample.sources
+    pending = [(name, source) for source in sources for name, run in saved.items() if source.row not in run.rows]
     log.info("%d chains to run; they are saved in %s", len(pending), next(iter(saved.values())).path.parent)
     options = Options.of(seed=base.seed, trace=True)
     with progress("Chains", len(pending)) as advance:
@@ -160,23 +155,14 @@ def compare_samplers(
     return SamplerReport({name: [run.rows[s.row] for s in sources] for name, run in saved.items()}, calls, signature)
 
 
-def _open(name: str, retoner: Retoner, base: Contender, runtime: Runtime, folder: Path | None, fresh: bool) -> SavedRun:
-    style, settings = base.style or DEFAULT_STYLE, retoner.settings.model_dump(mode="json")
-    identity = {"settings": settings, "style_revision": revision_of(style), "seed": base.seed, **vars(runtime)}
-    key = digest(identity)[:12]
-    path = (folder or cache_folder() / "runs") / f"sampler-{'-'.join(re.findall(r'[0-9A-Za-z]+', name))}-{key}.jsonl"
-    return SavedRun.start(path, {"name": name, "style": style, "data": "", "key": key, **identity}, fresh=fresh)
-
-
 def _run(retoner: Retoner, request: Request, calls: int) -> dict[str, Any]:
-    """One chain. A source that the classifier already gives the target has no steps, under any kernel."""
+    """Run one chain. It takes no steps if the classifier already gives its source the target label."""
     (result,) = retoner.run([request])
     if result.error:
         raise RetoneError(f"Row {request.row} failed: {result.error}")
     within = [step for step in result.trace if step.model_calls <= calls]  # the last step may overrun the budget
     return {
         "row": request.row,
-        "source": [request.text, request.to],
         "output": result.output,
         "best": _improvements(within),
         "turned": float(result.status in ("changed", "already")),
@@ -187,7 +173,7 @@ def _run(retoner: Retoner, request: Request, calls: int) -> dict[str, Any]:
 
 
 def _improvements(trace: Sequence[TraceStep]) -> list[tuple[int, float]]:
-    """The model calls at which each new best state was reached, and its energy less the source's."""
+    """The model calls at which each new best state was reached, and its energy minus the source's."""
     found, best = [], 0.0
     for step in trace:
         if step.energy - trace[0].energy < best:

@@ -1,47 +1,36 @@
-"""The timings of `retone bench speed` that are not a preset's cost a sentence."""
+"""A preset's time and memory beside the rival's: the same base model, prompted in plain transformers.
+
+Both use the same rows and threads. Each runs in its own process, so that they share no cache or peak of memory.
+"""
 
 from __future__ import annotations
 
-import gc
+import logging
 import multiprocessing
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from retone.api import Retoner
-from retone.errors import RetoneError, UsageError
-from retone.evaluation.bench import yardstick
+from retone.errors import RetoneError
+from retone.evaluation.bench import rival
 from retone.evaluation.bench.comparison import Comparison
 from retone.evaluation.bench.runs import Contender, warm_up
 from retone.evaluation.bench.suites import Sample, spread
 from retone.evaluation.datasets import Source
+from retone.evaluation.intervals import Estimate
 from retone.evaluation.plots import quality_against_cost
-from retone.models.causal import CausalLM
-from retone.models.classifier import Classifier
-from retone.models.encoder import SentenceEncoder
-from retone.models.masked import MaskedLM
-from retone.settings import Request
+from retone.models.runtime import Runtime
 
 T = TypeVar("T")
 
-SINGLE_SENTENCES, COLD_STARTS, GROWTH = 10, 3, 10
-PLAIN_LOOP = {"shortcuts": False, "batch_size": 1}
-_AUTO_CLASSES = {
-    Classifier: "AutoModelForSequenceClassification",
-    MaskedLM: "AutoModelForMaskedLM",
-    CausalLM: "AutoModelForCausalLM",
-    SentenceEncoder: "AutoModel",
-}
-_LOAD_ONLY = """import sys, torch, transformers
-for kind, name in zip(sys.argv[1::2], sys.argv[2::2]):
-    getattr(transformers, kind).from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
-"""
+SINGLE_SENTENCES, COLD_STARTS = 10, 3
 
 
 class Timing(NamedTuple):
@@ -51,122 +40,125 @@ class Timing(NamedTuple):
     detail: str
 
 
+class Cost(NamedTuple):
+    in_a_file: float  # seconds for each sentence, when all are given at once
+    alone: float  # seconds for a sentence that is given by itself
+    peak: float  # bytes
+    precision: str = ""  # recorded for the rival only
+
+
+class Race(NamedTuple):
+    """The costs of a preset and of its rival."""
+
+    name: str
+    model: str
+    rows: int
+    ours: Cost
+    theirs: Cost
+    cold: Sequence[float]  # seconds from starting a process to its first answer: ours, then theirs
+
+    def timings(self) -> Iterator[Timing]:
+        ours, theirs = self.ours, self.theirs
+        for what, own, other, unit in (
+            (f"a sentence in a file of {self.rows}", ours.in_a_file, theirs.in_a_file, "s"),
+            ("one sentence", ours.alone, theirs.alone, "s"),
+            ("a cold start", self.cold[0], self.cold[1], "s"),
+            ("peak memory", ours.peak / 1e9, theirs.peak / 1e9, "GB"),
+        ):
+            title = f"{self.name}, against the prompt in {theirs.precision}: {what}"
+            yield Timing(title, own / other, "times as much", f"{own:.2f} {unit} against {other:.2f} {unit}")
+        hours, other = (cost.in_a_file * 1e6 / 3600 for cost in (ours, theirs))
+        yield Timing(f"{self.name}: a million sentences", hours, "hours", f"at that rate; the prompt {other:.0f}")
+
+
 @dataclass(frozen=True)
 class SpeedReport:
     comparison: Comparison
-    timings: Sequence[Timing]
-    smaller: Sequence[Comparison] = ()  # saved runs of dear presets, each on the rows that it has
+    races: Sequence[Race]
+
+    def timings(self) -> list[Timing]:
+        return [timing for race in self.races for timing in race.timings()]
 
     def markdown(self) -> str:
-        rows = [[what, f"{value:.2f} {unit}", detail] for what, value, unit, detail in self.timings]
+        rows = [[what, f"{value:.2f} {unit}", detail] for what, value, unit, detail in self.timings()]
         timings = {"Timings": (["what", "result", "from"], rows)} if rows else {}
-        rest = [one.markdown(paper_tables=False) for one in self.smaller]
-        return "\n\n".join([self.comparison.markdown(timings, paper_tables=False), *rest])
+        return self.comparison.markdown(timings, paper_tables=False)
 
     def to_json(self) -> dict[str, Any]:
-        timings = [timing._asdict() for timing in self.timings]
-        return self.comparison.to_json() | {"timings": timings, "smaller": [one.to_json() for one in self.smaller]}
+        return self.comparison.to_json() | {"timings": [timing._asdict() for timing in self.timings()]}
 
-    def plot(self, path: Path) -> None:
-        points = {
-            name: (cost, one.systems[name].figures["j"])
-            for one in (self.comparison, *self.smaller)
-            for name, run in one.runs.items()
-            if (cost := run.cost().passes)
-        }
+    def plot_j(self, path: Path) -> None:
+        runs, systems = self.comparison.runs, self.comparison.systems
+        points = {name: (cost, systems[name].figures["j"]) for name, run in runs.items() if (cost := run.cost().passes)}
         quality_against_cost(points, "J", "BERT passes", path)
 
-
-@dataclass(frozen=True)
-class SpeedChecks:
-    contender: Contender
-    sample: Sample
-    paper_rows: int = 4
-    scale: int = 20
-
-    def run(self, name: str) -> list[Timing]:
-        checks = {"paper": self.paper, "single": self.single, "cold": self.cold, "scale": self.growth}
-        return list(checks[name]())
-
-    def paper(self) -> Iterator[Timing]:
-        """`paper` against the same steps with no batching and no caches."""
-        sources = spread(self.sample.sources, self.paper_rows)
-        fast = replace(self.contender, preset="paper")
-        plain = fast.with_config(PLAIN_LOOP)
-        taken, plain_seconds = (_timed_run(contender, self.sample, sources)[0] for contender in (fast, plain))
-        detail = f"{taken:.1f} s against {plain_seconds:.1f} s for {len(sources)} sentences"
-        yield Timing("paper against a one-sentence, uncached loop", plain_seconds / taken, "times as fast", detail)
-
-    def single(self) -> Iterator[Timing]:
-        retoner = self.contender.load()
-        warm_up(retoner, self.contender, self.sample)
-        requests = self.contender.requests(spread(self.sample.sources, SINGLE_SENTENCES))
-        before = yardstick.seconds_per_pass()
-        times = [seconds(retoner, [request]) for request in requests]
-        unit = (before + yardstick.seconds_per_pass()) / 2
-        detail = f"mean of {len(times)}, {statistics.fmean(times):.2f} s; the slowest {max(times) / unit:.0f} passes"
-        yield Timing("one sentence, models loaded", statistics.fmean(times) / unit, "passes", detail)
-
-    def cold(self) -> Iterator[Timing]:
-        """A whole `retone transfer` process, against one that only imports the libraries and loads the same models."""
-        source, contender = self.sample.sources[0], self.contender
-        models = in_new_process(_models_used, contender, source)
-        transfer = transfer_call(contender, source)
-        # In turns, so that a drifting machine slows both alike.
-        times = [(python(transfer), python(["-c", _LOAD_ONLY, *models])) for _ in range(COLD_STARTS)]
-        whole, loading = map(statistics.median, zip(*times, strict=True))
-        detail = f"{whole:.1f} s against {loading:.1f} s to import and load {len(models) // 2} models"
-        yield Timing("one sentence from a cold start", whole / loading, "times the loading", detail)
-
-    def growth(self) -> Iterator[Timing]:
-        """Each size has its own process, so that it inherits no caches and has its own peak of memory."""
-        everything, first = self.sample.everything, self.sample.everything[0]
-        alike = [source for source in everything if source.target == first.target]
-        sentences = max(self.scale // 4, 1)
-        if len(everything) < GROWTH * self.scale or len(alike) < GROWTH * sentences:
-            raise UsageError(f"{self.sample.file} has too few rows for ten times {self.scale}. Lower --scale.")
-
-        def long_text(count: int) -> list[Source]:
-            return [replace(first, text=" ".join(source.text for source in spread(alike, count)))]
-
-        yield self._grown("rows", self.scale, lambda count: spread(everything, count))
-        yield self._grown("sentences in one text", sentences, long_text)
-
-    def _grown(self, what: str, count: int, make: Callable[[int], list[Source]]) -> Timing:
-        (small, small_peak), (large, large_peak) = (
-            in_new_process(_timed_run, self.contender, self.sample, make(size)) for size in (count, GROWTH * count)
-        )
-        detail = (
-            f"{count}: {small:.1f} s, peak {small_peak / 1e9:.2f} GB; "
-            f"{GROWTH * count}: {large:.1f} s, peak {large_peak / 1e9:.2f} GB"
-        )
-        return Timing(f"ten times the {what}", large / small, "times the time", detail)
+    def plot_acceptance(self, accepted: Mapping[str, Estimate], path: Path) -> None:
+        """In `accepted`, a rival is the system "prompted MODEL", without the model's owner."""
+        costs = {race.name: race.ours for race in self.races}
+        costs |= {f"prompted {Path(race.model).name}": race.theirs for race in self.races}
+        points = {name: (cost.in_a_file, accepted[name]) for name, cost in costs.items() if name in accepted}
+        quality_against_cost(points, "share accepted", "seconds", path)
 
 
-def transfer_call(contender: Contender, source: Source) -> list[str]:
+def system_of(contender: Contender) -> str:
+    """The contender's name in a file of marks, where a preset with the built-in style has no suffix."""
+    return contender.name.removesuffix(", untrained")
+
+
+def against_rival(contender: Contender, sample: Sample) -> Race | None:
+    """None for a preset that has no drafting model to prompt."""
+    model = next(iter(contender.load().settings.drafting_models), None)
+    if model is None:
+        return None
+    logging.getLogger("retone").info("Timing %s beside the prompt, which takes minutes", system_of(contender))
+    ours, theirs = in_new_process(_our_cost, contender, sample), in_new_process(_rival_cost, contender, sample, model)
+    first = sample.sources[0]
+    calls = _transfer_call(contender, first), ["-m", rival.__name__, model, first.target, first.text]
+    # The two take turns, so that a change in the machine's load slows both alike.
+    starts = [[time_python(call) for call in calls] for _ in range(COLD_STARTS)]
+    cold = [statistics.median(times) for times in zip(*starts, strict=True)]
+    return Race(system_of(contender), model, len(sample.sources), ours, theirs, cold)
+
+
+def _our_cost(contender: Contender, sample: Sample) -> Cost:
+    retoner = contender.load()
+    warm_up(retoner, contender, sample)
+
+    def rewrite(sources: Sequence[Source]) -> None:
+        for result in retoner.run(contender.requests(sources)):
+            if result.error:
+                raise RetoneError(f"A timed row failed: {result.error}")
+
+    return _measure(rewrite, sample)
+
+
+def _rival_cost(contender: Contender, sample: Sample, model: str) -> Cost:
+    prompted = rival.Rival(model, Runtime.choose(contender.device).device)
+
+    def rewrite(sources: Sequence[Source]) -> None:
+        for target, own in groupby(sorted(sources, key=lambda source: source.target), lambda source: source.target):
+            prompted.rewrite([source.text for source in own], target)
+
+    rewrite([*{source.target: source for source in sample.sources}.values()])  # encodes each target's examples
+    return _measure(rewrite, sample)._replace(precision=prompted.precision)
+
+
+def _measure(rewrite: Callable[[Sequence[Source]], None], sample: Sample) -> Cost:
+    """Single sentences come from outside the sample where possible, because retone caches a sentence's scores."""
+
+    def seconds(sources: Sequence[Source]) -> float:
+        start = time.perf_counter()
+        rewrite(sources)
+        return time.perf_counter() - start
+
+    alone = statistics.fmean(seconds([source]) for source in spread(sample.spare(), SINGLE_SENTENCES))
+    return Cost(seconds(sample.sources) / len(sample.sources), alone, peak_memory())
+
+
+def _transfer_call(contender: Contender, source: Source) -> list[str]:
     flags: dict[str, object] = {"--to": source.target, "--preset": contender.preset, "--style": contender.style}
     flags |= {"--config": contender.config, "--device": contender.device, "--precision": contender.precision}
     return ["-m", "retone", "transfer", *(f"{k}={v}" for k, v in flags.items() if v), "--", source.text]
-
-
-def _timed_run(contender: Contender, sample: Sample, sources: Sequence[Source]) -> tuple[float, float]:
-    """Seconds with the models loaded, and the process's peak memory in bytes."""
-    retoner = contender.load()
-    if retoner.settings.shortcuts:
-        warm_up(retoner, contender, sample)
-    else:  # a whole chain would take minutes, so a `Retoner` that shares the models loads them in a few steps
-        brief = contender.with_config({"sampler": {"steps": 4}})
-        holder = brief.load()  # a model stays loaded only while some `Retoner` holds it
-        warm_up(holder, brief, sample)
-    return seconds(retoner, contender.requests(sources)), peak_memory()
-
-
-def _models_used(contender: Contender, source: Source) -> list[str]:
-    """The transformers class and the name of each model that one sentence loads, as one flat list."""
-    retoner = contender.load()
-    list(retoner.run(contender.requests([source])))
-    known = [model for model in gc.get_objects() if type(model) in _AUTO_CLASSES]  # they load lazily, so look
-    return [word for model in known for word in (_AUTO_CLASSES[type(model)], model.name)]
 
 
 def in_new_process(function: Callable[..., T], *arguments: object) -> T:
@@ -174,15 +166,7 @@ def in_new_process(function: Callable[..., T], *arguments: object) -> T:
         return pool.submit(function, *arguments).result()
 
 
-def seconds(retoner: Retoner, requests: Sequence[Request]) -> float:
-    start = time.perf_counter()
-    for result in retoner.run(requests):
-        if result.error:
-            raise RetoneError(f"A timed row failed: {result.error}")
-    return time.perf_counter() - start
-
-
-def python(arguments: Sequence[str]) -> float:
+def time_python(arguments: Sequence[str]) -> float:
     start = time.perf_counter()
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, errors="replace")
     if done.returncode:
@@ -191,7 +175,8 @@ def python(arguments: Sequence[str]) -> float:
 
 
 def peak_memory() -> float:
-    if sys.platform == "linux":  # there `getrusage` starts from the parent's peak
+    """This process's peak resident memory, in bytes."""
+    if sys.platform == "linux":  # on Linux, `getrusage` would include the parent process's peak
         return 1024 * float(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     if sys.platform == "darwin":
         import resource

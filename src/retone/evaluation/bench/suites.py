@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from retone.cache_folder import cache_folder
 from retone.errors import FileError
 from retone.evaluation.data.folder import credits, fetch
-from retone.evaluation.datasets import Source, read_sources
+from retone.evaluation.datasets import Source, read_pairs, read_sources
 from retone.evaluation.judges import PAPER_JUDGE
 from retone.files import ReadOptions, open_table
 
@@ -28,7 +28,7 @@ class Suite:
 
 SUITES = {
     "yelp": Suite("yelp", PAPER_JUDGE, 8000),
-    "detox": Suite("paradetox", None, 2000),
+    "paradetox": Suite("paradetox", None, 2000),
     "imdb": Suite("imdb", None, 0),
 }
 
@@ -47,34 +47,36 @@ def data_file(data: Path | None, folder: str, name: str) -> Path:
 
 
 def spread(sources: Sequence[Source], limit: int | None) -> list[Source]:
-    """Evenly spaced rows, since a test file is sorted by label. A sample lies inside any that is a multiple of it."""
+    """Evenly spaced rows, since a test file is sorted by label. The rows for N are among those for a multiple of N."""
     count = min(limit or len(sources), len(sources))
     return [sources[step * len(sources) // count] for step in range(count)]
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows that a run takes, out of all in their file."""
+    """The rows that a run takes (`sources`), and all the rows of their file (`everything`)."""
 
     file: Path
     everything: Sequence[Source]
     sources: Sequence[Source]
 
     @classmethod
-    def read(cls, file: Path, limit: int | None, *, shuffled: bool = False) -> Sample:
-        everything = read_sources(file, to_column="target")
+    def read(cls, file: Path, limit: int | None, *, shuffled: bool = False, pairs: bool = False) -> Sample:
+        """Take the first `limit` rows of a file that is already `shuffled`, and evenly spaced rows of any other."""
+        everything: Sequence[Source] = read_pairs(file) if pairs else read_sources(file, to_column="target")
         return cls(file, everything, everything[:limit] if shuffled else spread(everything, limit))
 
-    def among(self, rows: Collection[int]) -> Sample:
-        return replace(self, sources=[source for source in self.sources if source.row in rows])
-
-    def copy(self) -> dict[str, list[str]]:
-        """The baseline that is never left out: copying scores a high BLEU, so BLEU means little without it."""
-        return {COPY: [source.text for source in self.sources]}
+    def spare(self) -> Sequence[Source]:
+        """The rows outside the sample, or all of them if the sample is the whole file."""
+        taken = {source.row for source in self.sources}
+        return [source for source in self.everything if source.row not in taken] or self.everything
 
     def baselines(self, *, published: bool) -> dict[str, list[str]]:
-        """For these rows: the copied input, the human rewrites, and the `outputs/*.txt` beside the file."""
-        systems = self.copy()
+        """Other outputs for these rows: the copied input, the human rewrites, and the `outputs/*.txt` beside the file.
+
+        Copying the input scores a high BLEU, so a system's BLEU means little without that baseline.
+        """
+        systems = {COPY: [source.text for source in self.sources]}
         people = [source.reference or next(iter(source.numbered_references), "") for source in self.sources]
         if all(people):
             systems[PEOPLE] = people
