@@ -5,7 +5,7 @@
         --preset benchmarks/presets/unsteered.toml
     python benchmarks/usefulness.py data ours.jsonl
 
-`kept_runs.py restore benchmarks/runs/imdb-usefulness.jsonl reviews.tsv` gives ours without the hours of rewriting.
+`outputs.py restore benchmarks/runs/imdb-usefulness.jsonl reviews.tsv` gives ours.jsonl without hours of rewriting.
 The reviews are IMDb's dev rows and the last of its test rows. The models are tested on the other test rows, on the
 crowd's revisions of those, and on Yelp. Each seed fits on four fifths of the reviews.
 """
