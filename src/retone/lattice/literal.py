@@ -41,19 +41,25 @@ class LiteralAlignment(Alignment):
     def hunks(self, draft: str) -> list[Hunk]:
         draft = in_spelling_of(" ".join([*self._sentence.before, self.text]), draft, self._language)
         draft = draft.lower() if self.text.islower() and not self._restyles else draft
-        self._movable = self._frozen & {token.key for token in tokens_of(draft)}
-        if draft.count("(") - draft.count(")") == self.text.count("(") - self.text.count(")"):
-            self._movable.update("()")
-        self.tokens = [self._freed(token) if token.key in self._movable else token for token in self._fixed]
+        movable = self._movable(draft, tokens_of(draft))
+        self.tokens = [self._freed(token) if token.key in movable else token for token in self._fixed]
         return super().hunks(draft)
+
+    def _movable(self, draft: str, tokens: Sequence[Token]) -> set[str]:
+        """The keys that may move because the draft keeps them: frozen words, and parentheses that stay balanced."""
+        movable = self._frozen & {token.key for token in tokens}
+        if draft.count("(") - draft.count(")") == self.text.count("(") - self.text.count(")"):
+            movable.update("()")
+        return movable
 
     def _freed(self, token: Token) -> Token:
         is_hidden = any(one.start < token.end and token.start < one.end for one in self._sentence.stand_ins)
         return token if is_hidden else token._replace(free=True)
 
     def _drafts_tokens(self, draft: str) -> list[Token]:
-        tokens = [self._as_typed(draft, token) for token in tokens_of(draft)]
-        movable = self._movable - {token.key for token in self.tokens if not token.free}
+        plain = tokens_of(draft)
+        tokens = [self._as_typed(draft, token) for token in plain]
+        movable = self._movable(draft, plain) - {token.key for token in self.tokens if not token.free}
         if [token.key for token in tokens].count("'") == 1:  # as in "the users' files"
             movable.add("'")
         return [token._replace(free=True) if self._may_come(token, movable) else token for token in tokens]

@@ -13,6 +13,7 @@ from retone.results import Edit, apply_edits
 from retone.sampling import Place, Shortlist, Space, State
 from retone.sampling.protocols import Units
 from retone.text.passage import Editable
+from retone.text.stand_ins import merged
 
 Option = tuple[Edit, ...]
 
@@ -66,14 +67,9 @@ def lattice_of(original: str, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
     ranges = [(hunk.first, hunk.last) for hunks in drafts for hunk in hunks]
     for hunks in drafts:
         ranges += [(a.first, b.last) for a, b in combinations(hunks, 2) if _moves_a_word(a, b) or _moves_a_word(b, a)]
-    merged: list[tuple[int, int]] = []
-    for first, last in sorted(ranges):
-        if merged and first <= merged[-1][1]:
-            first, last = merged[-1][0], max(last, merged.pop()[1])
-        merged.append((first, last))
     options = (
         [tuple(hunk.edit for hunk in hunks if first <= hunk.first <= last) for hunks in drafts]
-        for first, last in merged
+        for first, last in merged(ranges, keep_empty=True)  # an insertion has an empty range
     )
     return Lattice(original, [list(dict.fromkeys(filter(None, row))) for row in options])
 

@@ -38,13 +38,13 @@ def restored(draft: str, hiding: Sequence[Edit]) -> str:
     return _LETTER.sub(lambda letter: originals.get(letter[0], letter[0]), draft)
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that touch or overlap made one."""
+def merged(spans: Iterable[Span], *, keep_empty: bool = False) -> list[Span]:
+    """Sort the spans, and join those that touch or overlap."""
     found: list[Span] = []
     for start, end in sorted(spans):
         if found and start <= found[-1][1]:
             start, end = found[-1][0], max(end, found.pop()[1])
-        if start < end:
+        if start < end or keep_empty:
             found.append((start, end))
     return found
 
