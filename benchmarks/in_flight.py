@@ -2,7 +2,7 @@
 
     python benchmarks/in_flight.py data/yelp/dev.tsv
 
-The server drafts with the 1.7B model, and `fast` checks. Each setting has rows of its own, since scores are remembered.
+The server drafts with the 1.7B model, and `fast` checks. Each setting has rows of its own, since scores are cached.
 """
 
 import sys

@@ -2,7 +2,7 @@
 
     python benchmarks/review_cost.py data/imdb/dev.tsv imdb-guide
 
-The reviews are the ten negative ones nearest that length. Each figure has its own process, since scores are remembered.
+The reviews are the ten negative ones nearest that length. Each figure has its own process, since scores are cached.
 """
 
 import sys

@@ -59,7 +59,7 @@ def load(url, process, rows, clients, seconds):
 
 
 def command_line_rate(rows, batch, flags):
-    """From the end of the first batch, so that loading and warming up are left out here too."""
+    """The rate from the end of the first batch, which leaves out loading and warming up, as for the server."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "rows.jsonl")
         file.write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -86,7 +86,7 @@ def main():
             report = load(url, psutil.Process(server.pid), rows[given.batch :], given.clients, given.seconds)
         finally:
             server.terminate()
-    batches = 1 + max(round(report["statuses"][200] / given.batch), 1)  # whole ones, which suit it best
+    batches = 1 + max(round(report["statuses"][200] / given.batch), 1)  # full batches are the fastest
     rate = command_line_rate(list(islice(cycle(rows), batches * given.batch)), given.batch, given.flags)
     print(json.dumps(report | {"the command line's": rate, "share": report["rows a second"] / rate}, indent=2))
 

@@ -53,7 +53,7 @@ class BertScore:
 
     @cached_property
     def _encoder(self) -> Any:
-        depth: dict[str, Any] = {"num_hidden_layers": self.layer} if self.layer else {}  # the rest is never loaded
+        depth: dict[str, Any] = {"num_hidden_layers": self.layer} if self.layer else {}  # later layers are not loaded
         return load_pretrained("encoder", self.name, **depth)[0].to(self._device)
 
     def _compare(self, pairs: list[tuple[str, str]]) -> list[float]:
@@ -83,7 +83,7 @@ class BertScore:
 
 
 def _greedy_f1(source: Tensor, output: Tensor, before: int, after: int) -> float:
-    """The model's markers can be matched but are not themselves counted, as in the reference implementation."""
+    """Special tokens can be matched but are not themselves counted, as in the reference implementation."""
     if min(len(source), len(output)) <= before + after:
         return 0.0
     similarity = source @ output.T

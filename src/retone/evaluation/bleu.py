@@ -14,7 +14,7 @@ from retone.extras import require
 def corpus_bleu(
     outputs: Sequence[str], references: Sequence[Sequence[str]], tokenize: str, groups: Sequence[int] | None = None
 ) -> Estimate:
-    """`references` holds each output's own list. Empty ones are passed over, and so is a row with none."""
+    """`references` has a list for each output. Empty references are skipped, and so is a row that has none."""
     metric = require("sacrebleu").BLEU(tokenize=tokenize, effective_order=True)  # only the sentences' counts are used
     counts = np.zeros((len(outputs), 10))
     for row, (output, wanted) in enumerate(zip(outputs, references, strict=True)):

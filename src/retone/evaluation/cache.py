@@ -24,7 +24,7 @@ def digest(value: object) -> str:
 
 
 def cached(scope: str, keys: Sequence[K], compute: Callable[[list[K]], Sequence[Any]], description: str) -> list[Any]:
-    """`compute(keys)`, run only on the keys that `scope` has not met. The cache holds checksums, never the texts."""
+    """`compute(keys)`, run only on keys not yet cached under `scope`. The cache holds checksums, never the texts."""
     digests = {key: digest([scope, key]) for key in keys}
     found = _read(digests)
     missing = sorted((key for key in digests if key not in found), key=_similar_lengths_together)

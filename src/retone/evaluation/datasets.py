@@ -26,7 +26,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Pair(Source):
-    """A text that follows a fixed one."""
+    """A text that is classified after a fixed `context`, such as a hypothesis after its premise."""
 
     context: str = ""
 

@@ -1,4 +1,4 @@
-"""Writing a report or a file of scores without harming what is there."""
+"""Writing a report or a file of scores without overwriting anything by accident."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from retone.errors import FileError
 
 
 def check_destinations(paths: Iterable[Path | None], inputs: Iterable[str | Path | None], overwrite: bool) -> None:
-    """Refuse a path that would fail, or lose something, before the slow work and not after it."""
+    """Refuse a path that cannot be written or would overwrite a file. Call this before the slow work."""
     taken = {Path(name).resolve() for name in inputs if name}
     for path in filter(None, paths):
         if path.resolve() in taken:

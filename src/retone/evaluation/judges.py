@@ -72,7 +72,7 @@ class Judge:
         self, texts: Sequence[str], aims: Sequence[str], contexts: Sequence[str] = ()
     ) -> tuple[Floats, Floats]:
         """For each text: 1 if it meets its aim, else 0; and the probability of the aim."""
-        parsed = {aim: self._parse(aim) for aim in aims}  # before the slow part
+        parsed = {aim: self._parse(aim) for aim in aims}  # first, so that a wrong aim fails before scoring
         hits, chances = np.zeros(len(texts)), np.zeros(len(texts))
         for row, (aim, probabilities) in enumerate(zip(aims, self.probabilities(texts, contexts), strict=True)):
             away, labels = parsed[aim]
@@ -98,7 +98,7 @@ class Judge:
 
 
 class GrammarJudge(Judge):
-    """A CoLA classifier. Where no label is called `acceptable`, label 1 is, as in the corpus."""
+    """A CoLA classifier. If no label is named `acceptable`, label 1 means acceptable, as in the corpus."""
 
     def accepts(self, texts: Sequence[str]) -> Floats:
         label = "acceptable" if "acceptable" in map(str.casefold, self.labels) else "1"
@@ -106,7 +106,7 @@ class GrammarJudge(Judge):
 
 
 class PerplexityModel:
-    """A causal LM's surprise at texts."""
+    """Scores texts by their negative log-likelihood under a causal LM."""
 
     def __init__(self, name: str, runtime: Runtime) -> None:
         self.name, self._runtime = name, runtime

@@ -1,4 +1,4 @@
-"""The measures, and the models behind them. This module is light, so that the command line can list them."""
+"""The measures and their models. This module imports little, so that `--help` can list them quickly."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ PERPLEXITY_MODEL = "openai-community/gpt2"
 class Metric(NamedTuple):
     title: str
     digits: int
-    needs: tuple[str, ...] = ()  # the `Panel` fields that it cannot do without
+    needs: tuple[str, ...] = ()  # the `Panel` fields that it requires
 
 
 METRICS = {

@@ -22,7 +22,7 @@ def new_figure(width: float, height: float) -> Any:
 
 
 def accuracy_against_content(systems: Mapping[str, Scores]) -> Html | None:
-    """Each system as a point, and as the curve that its rows make. None without both measures."""
+    """Plot accuracy against content kept, as each system's mean and as a curve. None if a measure is missing."""
     accuracy = "hit" if any("hit" in scores.figures for scores in systems.values()) else "internal"
     shown = {name: s for name, s in systems.items() if accuracy in s.figures and "kept" in s.figures}
     if not shown:

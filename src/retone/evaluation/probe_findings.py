@@ -1,4 +1,4 @@
-"""What a probe found: the turned texts, the words that turned them, and both as tables and as a page."""
+"""What a probe found: the texts whose label flipped and the words that flipped them, as tables and as a page."""
 
 from __future__ import annotations
 
@@ -47,8 +47,8 @@ class Finding:
     word: str
     label: str
     turned: int
-    alone: int  # turns that took no other edit
-    present: int  # texts that hold the word and that the classifier gives the label
+    alone: int  # flips that needed no other edit
+    present: int  # texts that contain the word and are classified as `label`
     rows: tuple[int, ...]
 
 

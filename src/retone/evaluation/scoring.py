@@ -34,9 +34,9 @@ class Outputs:
     sources: Sequence[str]
     outputs: Sequence[str]
     targets: Sequence[str] = ()
-    reference: Sequence[str] = ()  # the one that the paper's BLEU is against
+    reference: Sequence[str] = ()  # the reference for the paper's BLEU
     numbered_references: Sequence[Sequence[str]] = ()
-    groups: Sequence[int] | None = None  # rows with one number are samples of one source
+    groups: Sequence[int] | None = None  # rows with the same number are samples of one source
     contexts: Sequence[str] = ()  # the first texts, where the classifiers read pairs
 
     def __post_init__(self) -> None:
@@ -102,7 +102,7 @@ class Scorer:
             raise UsageError("Accuracy needs each row's target. Give a `target` column, --to or --to-column.")
         texts = [respell(output) for output in outputs]
         rows = _distances(sources, outputs)
-        if self._style:  # as written, so that it agrees with the run's own status
+        if self._style:  # the text is not respelt, so that the result agrees with the run's own status
             rows["internal"] = self._style.verdicts(outputs, targets, contexts)[0]
         if self._judge:
             rows["hit"], rows["judge_probability"] = self._judge.verdicts(texts, targets, contexts)
@@ -129,7 +129,7 @@ def _distances(sources: Sequence[str], outputs: Sequence[str]) -> dict[str, Floa
 
 
 def _mixed(judge: Judge, texts: Sequence[str], targets: Sequence[str], hits: Floats) -> Floats:
-    """Among hits, 1 where a clause still opposes the target. A text of one clause has been judged already."""
+    """For outputs that meet the target, 1 if one of their clauses still opposes it. A single clause never does."""
     split = {row: clauses(text) for row, text in enumerate(texts) if hits[row]}
     parts = [(row, clause) for row, found in split.items() if len(found) > 1 for clause in found]
     _, chances = judge.verdicts([clause for _, clause in parts], [targets[row] for row, _ in parts])

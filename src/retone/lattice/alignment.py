@@ -1,4 +1,4 @@
-"""Aligning a draft with its source, so that only the words that differ become edits, in the user's own manner."""
+"""Aligning a draft with its source, so that only differing words become edits, in the source's case and spacing."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ class Token(NamedTuple):
     start: int
     end: int
     key: str  # the same however the token is typed
-    free: bool  # it may be taken out or brought in
+    free: bool  # a draft may remove or add it
     wordy: bool
-    closed: bool = False  # nothing may be put before it
+    closed: bool = False  # nothing may be inserted before it
 
 
 class Hunk(NamedTuple):
@@ -68,9 +68,9 @@ def tokens_of(text: str, words: Sequence[Word] | None = None) -> list[Token]:
 
 
 def parts_of(text: str, spans: Sequence[tuple[int, int]], draft: str) -> list[str]:
-    """The stretch of a draft of the whole text that stands for each span of it."""
+    """For each span of `text`, the corresponding part of `draft`, which is a rewrite of the whole text."""
     old, new = tokens_of(text), tokens_of(draft)
-    places, matched = [], (0, 0)  # for each source token, the draft's that follows the last match before it
+    places, matched = [], (0, 0)  # `places` maps each source token to its position among the draft's tokens
     for first, last, start, end in [*_differences(old, new), (len(old), len(old), len(new), len(new))]:
         places += [*range(matched[1], matched[1] + first - matched[0]), *[start] * (last - first)]
         matched = last, end
@@ -81,14 +81,14 @@ def parts_of(text: str, spans: Sequence[tuple[int, int]], draft: str) -> list[st
 
 
 class Alignment:
-    """One sentence, against which drafts are laid."""
+    """Aligns drafts with one source sentence."""
 
     def __init__(self, text: str, words: Sequence[Word]) -> None:
         self.text, self.tokens = text, tokens_of(text, words)
         self._tokenised = _TOKENISED.search(text) is not None
 
     def hunks(self, draft: str) -> list[Hunk]:
-        """Those that change a word, and touch nothing frozen."""
+        """The differences between the draft and the source that change a word and touch nothing frozen."""
         old, new = self.tokens, self._drafts_tokens(draft)
         if not any(token.wordy for token in new):
             return []
@@ -117,11 +117,11 @@ class Alignment:
     def _drafts_tokens(self, draft: str) -> list[Token]:
         old, new = self.tokens, tokens_of(draft)
         while new and old and old[-1].key not in ".!?" and new[-1].key in (".", "!") and old[-1].key != new[-1].key:
-            new = new[:-1]  # a model ends every sentence
+            new = new[:-1]  # drop a final mark that the model added and the source lacks
         return new
 
     def _matters(self, changed: Sequence[Token], last: int) -> bool:
-        """Whether a change of these tokens, which ends before the source's `last`, is worth an edit."""
+        """Whether changing these tokens is worth an edit. `last` is the index of the source token after them."""
         return any(token.wordy for token in changed)
 
     @property
@@ -129,12 +129,12 @@ class Alignment:
         return next((index for index, token in enumerate(self.tokens) if token.wordy), 0)
 
     def _capital_moves(self, first: int, last: int, added: int, following: str) -> bool:
-        """Whether the word after an edit, which the draft spells `following`, must be written again for its case."""
+        """Whether the word after an edit changes case, and so must join the edit. The draft spells it `following`."""
         opens = first == self._opening and (first == last or not added)
         return opens and self.tokens[last].free and self.text[self.tokens[self._opening].start].isupper()
 
     def _edit(self, first: int, last: int, draft: str, new: Sequence[Token], start: int, end: int) -> Edit:
-        """The source's own white space stays wherever the draft has some too."""
+        """Replace source tokens `first:last` with draft tokens `start:end`, keeping the source's white space."""
         theirs = [self._gap(draft, new, at) for at in range(start, end + 1)]
         ours = [_between(self.text, self.tokens, at) for at in range(first, last + 1)]
         at_start, at_end = first == 0, last == len(self.tokens)
@@ -194,7 +194,7 @@ def _between(text: str, tokens: Sequence[Token], at: int) -> str:
 
 
 def _differences(old: Sequence[Token], new: Sequence[Token]) -> Iterator[tuple[int, int, int, int]]:
-    """The runs between the most tokens that the two have in common."""
+    """Each differing run as (old start, old end, new start, new end), by the longest common subsequence."""
     first = start = 0
     for block in Indel.opcodes([token.key for token in old], [token.key for token in new]).as_matching_blocks():
         if (first, start) != (block.a, block.b):
@@ -203,7 +203,7 @@ def _differences(old: Sequence[Token], new: Sequence[Token]) -> Iterator[tuple[i
 
 
 def _narrowed(text: str, start: int, end: int, new: str) -> Edit:
-    """Without the white space that is the same at each end."""
+    """An edit that leaves out any leading or trailing white space that the old and new text share."""
     while start < end and new and new[0] == text[start] and new[0].isspace():
         start, new = start + 1, new[1:]
     while start < end and new and new[-1] == text[end - 1] and new[-1].isspace():

@@ -1,4 +1,4 @@
-"""The fewest of a text's edits that keep it across a classifier's boundary."""
+"""Finding the smallest subset of a rewrite's edits that still flips a classifier."""
 
 from __future__ import annotations
 
@@ -22,10 +22,12 @@ _CHAINS = 3
 
 
 class Price(Expert):
-    """A path's edits, and if it falls short, more than the edits that would make up for that at the average rate.
+    """The number of edits in a path, plus a penalty if the path does not flip the classifier.
 
-    Each slot is an edit made or left. Its worth, in margin, is measured once, by leaving it out of the `whole`; so
-    a step of the walk costs one pass of the classifier, where exact slopes would cost one for each slot.
+    The penalty grows with the number of average edits that it would take to make up the missing margin.
+
+    Each slot is one edit, made or not. Its effect on the margin is measured once, by leaving it out of `whole`. A step
+    of the walk then costs one pass of the classifier, where exact slopes would cost one for each slot.
     """
 
     def __init__(self, whole: State, margins: Margins, settings: Crossing) -> None:
@@ -36,17 +38,17 @@ class Price(Expert):
         self._sizes = [self._lattice.edit_count(source.put({slot: whole.units[slot]}).units) for slot in slots]
         top, bottom, *without = self.margins([whole, source, *(whole.put({s: source.units[s]}) for s in slots)])
         self._rate = max(top - bottom, 1e-9) / sum(self._sizes)
-        self._worths = [top - margin for margin in without]
+        self._gains = [top - margin for margin in without]
 
     def margins(self, states: Sequence[State]) -> list[float]:
         new = [state for state in dict.fromkeys(states) if state not in self.read]
         self.read.update(zip(new, self._margins(new) if new else (), strict=True))
         return [self.read[state] for state in states]
 
-    def thrifty(self) -> State:
-        """The shortest run of the edits worth most for their size that crosses, found by halving."""
+    def greedy_path(self) -> State:
+        """The fewest top-ranked edits that flip the classifier, by binary search. Rank is margin gained per word."""
         whole = self._whole
-        order = sorted(self._lattice.editable, key=lambda slot: -self._worths[slot] / self._sizes[slot])
+        order = sorted(self._lattice.editable, key=lambda slot: -self._gains[slot] / self._sizes[slot])
         runs = [
             whole.source.put({slot: whole.units[slot] for slot in order[:count]}) for count in range(len(order) + 1)
         ]
@@ -63,7 +65,7 @@ class Price(Expert):
         for (state, slot), listed in zip(places, units, strict=True):
             size, (margin,), unedited = self.size(state), self.margins([state]), self._lattice.source[slot]
             moves = [(unit != unedited) - (state.units[slot] != unedited) for unit in listed.tolist()]
-            prices = [self._price(size + n * self._sizes[slot], margin + n * self._worths[slot]) for n in moves]
+            prices = [self._price(size + n * self._sizes[slot], margin + n * self._gains[slot]) for n in moves]
             found.append(torch.tensor(prices, dtype=torch.float64))
         return found
 
@@ -72,7 +74,10 @@ class Price(Expert):
 
 
 def crossings(whole: State, margins: Margins, key: tuple[int, ...], settings: Crossing) -> Iterator[State]:
-    """Paths with a margin above 0, fewest edits first: of all in a small lattice, and else of those that a walk met."""
+    """The paths that flip the classifier, fewest edits first.
+
+    A small lattice is searched exhaustively. In a large one, only the paths that a Langevin walk scored are returned.
+    """
     price, lattice = Price(whole, margins, settings), whole.space
     assert isinstance(lattice, Lattice)
     limit = len(price.read) + settings.passes
@@ -81,7 +86,7 @@ def crossings(whole: State, margins: Margins, key: tuple[int, ...], settings: Cr
         return (path for path in paths if price.margins([path])[0] > 0)
     energy = Energy([Term("price", price, settings.sharpness)])
     kernel = MetropolisHastings(energy, Langevin(energy, EveryOption(), distance=None))
-    chains = start_chains(energy, [price.thrifty()] * _CHAINS, [(*key, chain) for chain in range(_CHAINS)])
+    chains = start_chains(energy, [price.greedy_path()] * _CHAINS, [(*key, chain) for chain in range(_CHAINS)])
     run_chains(kernel, chains, constant(settings.step_size), 2 * settings.passes, stop=lambda: len(price.read) >= limit)
     across = [path for path, margin in price.read.items() if margin > 0]
     return iter(sorted(across, key=lambda path: (price.size(path), -price.read[path])))

@@ -15,10 +15,11 @@ _SHORTHAND = frozenset("&/+")  # each may stand for a word
 
 
 class LiteralAlignment(Alignment):
-    """Unless it `restyles`, a text in lower case stays so.
+    """An alignment in which changes of letter case and punctuation count as edits.
 
-    A draft may drop a face or a hashtag, and move a name or a number. Where the facts are `checked` afterwards, it may
-    also spell one differently, as "Friday" for "Fri". Nothing that is hidden from the editor moves.
+    A lower-case source stays in lower case unless `restyles` is set. A draft may drop an emoji, an emoticon or a
+    hashtag, and move a name or a number. If the facts are `checked` afterwards, it may also respell a name or a number,
+    as "Friday" for "Fri". Text that is hidden from the editor never moves.
     """
 
     def __init__(self, sentence: Sentence, language: Language, *, restyles: bool, checked: bool = False) -> None:
@@ -73,12 +74,12 @@ class LiteralAlignment(Alignment):
         return token._replace(free=True) if token.key in _SHORTHAND else token
 
     def _matters(self, changed: Sequence[Token], last: int) -> bool:
-        """Punctuation does too, but for that inside a kept phrase."""
+        """A change of punctuation matters too, except inside a phrase that the user asked to keep."""
         in_a_phrase = last < len(self.tokens) and self.tokens[last].closed
         return super()._matters(changed, last) or (bool(changed) and not in_a_phrase)
 
     def _capital_moves(self, first: int, last: int, added: int, following: str) -> bool:
-        """A word that only looked like a name, as the first of "Send Priya", is in lower case in the draft."""
+        """True where the draft lowers a word that was mistaken for a name, such as "Send" in "Send Priya"."""
         opened = last == self._opening or self.tokens[last - 1].key in ".!?"
         return opened and bool(added) and self.tokens[last].start in self._guessed and following.islower()
 

@@ -18,7 +18,7 @@ from retone.settings.schema import Paths
 
 Cost = Callable[[Sequence[State]], Sequence[float]]
 
-_RULED_OUT = 1e4  # in place of infinity, which has no differences
+_RULED_OUT = 1e4  # replaces infinity, so that differences between energies stay finite
 
 
 class ExactSlopes(Expert):
@@ -45,7 +45,7 @@ def langevin_kernel(energy: Energy) -> Kernel:
 
 
 def explore(starts: Sequence[State], keys: Sequence[tuple[int, ...]], cost: Cost, settings: Paths) -> list[list[State]]:
-    """For each start, paths of its lattice: every one, or the best `listed` of those that a walk from it scored."""
+    """For each start, all the paths of its lattice, or if there are over `listed`, the best that a walk found."""
     lattices = [state.space for state in starts if isinstance(state.space, Lattice)]
     large = [row for row, lattice in enumerate(lattices) if math.prod(map(len, lattice.choices)) > settings.listed]
     expert = ExactSlopes(cost)

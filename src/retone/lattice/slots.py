@@ -46,7 +46,7 @@ class Lattice(Editable):
         return spans
 
     def path(self, edits: Sequence[Edit]) -> State:
-        """The path that makes these edits, which are one draft's."""
+        """The path that makes these edits, which must all come from one draft."""
         chosen = [max(units, key=lambda unit: self._overlap(unit, edits)) for units in self.choices]
         return State(self, tuple(chosen))
 

@@ -1,4 +1,4 @@
-"""A path as a state of words, which is what users' experts are written for."""
+"""Converting a rewrite to a state with one slot for each word, which is the form that users' experts expect."""
 
 from __future__ import annotations
 

@@ -24,5 +24,5 @@ def _edit(old: str, new: str) -> str:
 
 
 def _text(text: str) -> str:
-    # Notebooks typeset what lies between two dollar signs, unless a tag parts them.
+    # Notebooks typeset text between two dollar signs as mathematics, unless a tag separates the signs.
     return escape(text).replace("$", "<span>$</span>")

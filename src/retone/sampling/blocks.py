@@ -21,9 +21,11 @@ class Successors(Protocol):
 
 
 class BlockRedraw:
-    """Each slot of the block is drawn by eq. 8. The prior is given the new slots before it; the slope is the origin's.
+    """Redraws a block of slots from left to right, each by eq. 8.
 
-    So the gradient at the old text is a bias for each position, under which the new text is decoded.
+    A slot's prior is conditioned on the new units before it, while its slope is taken at the old text. The old text's
+    gradient therefore acts as a bias at each position as the new text is decoded.
+
     `restarts` is the share of moves that redraw every slot. The rest begin at a slot drawn uniformly.
     """
 
@@ -47,7 +49,7 @@ class BlockRedraw:
 
         def follow(row: int, slot: int, units: Tensor, log_q: Tensor) -> int:
             unit = moves[row].target.units[slot]
-            totals[row] += float(log_q[units == unit].logsumexp(0))  # -inf off the list
+            totals[row] += float(log_q[units == unit].logsumexp(0))  # -inf if the unit is not shortlisted
             return unit
 
         self._decode([move.origin for move in moves], [move.slots for move in moves], step_size, follow)
@@ -94,7 +96,8 @@ class BestBlock:
         owners = [row for row, chain in enumerate(chains) if not self._settled(chain) for _ in range(self.draws)]
         moves = self.proposal.draw([chains[row] for row in owners], step_size)
         trials = [(row, move.target, 0.0) for row, move in zip(owners, moves, strict=True)]
-        for reached in range(1, len(self.energy.stages) + 1):  # one that is no better already skips the dear terms
+        # A trial that is already no better than its chain's state skips the expensive terms.
+        for reached in range(1, len(self.energy.stages) + 1):
             values = self.energy([state for _, state, _ in trials], self.energy.stages[:reached])
             trials = [
                 (row, state, value)

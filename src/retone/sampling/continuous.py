@@ -26,7 +26,7 @@ class Layout:
     """One text as rows of the embedding table."""
 
     start: Tokens
-    free: Mapping[int, int]  # the positions that may move, each with the number of the set of rows that it may take
+    free: Mapping[int, int]  # for each position that may move, the index of its set of allowed rows
     state: Callable[[Tokens], State]
 
 
@@ -108,9 +108,10 @@ class _Descent:
 
 
 class ContinuousLangevin:
-    """A chain's own state is its latest answer, or where it has got to if it has none by the last step.
+    """MuCoLa's kernel. An answer is a point at which the constraints have held for `streak` steps in a row.
 
-    `energy` does not steer. It scores the answers, and a point at which its first stage is infinite is not entered.
+    A chain reports its latest answer, or its final point if it finds none. `energy` does not steer the chain: it scores
+    the answers, and the chain never enters a point at which its first stage is infinite.
     """
 
     def __init__(
@@ -169,7 +170,7 @@ class ContinuousLangevin:
         return self.grid.embed(*descent.point) - size * gradient + spread * noise
 
     def _permitted(self, old: Point, new: Point, vectors: Tensor) -> Point:
-        """The move, less as many of its most weakly pushed changes as it takes to keep within the user's limits."""
+        """Undo the move's changes, those with the smallest step first, until it is within the user's limits."""
         layout, tokens = old.layout, list(new.tokens)
         pushes = dict(zip(layout.free, (vectors - self.grid.embed(*old)).norm(dim=1).tolist(), strict=True))
         for position in sorted((i for i in layout.free if tokens[i] != old.tokens[i]), key=pushes.__getitem__):

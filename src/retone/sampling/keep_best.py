@@ -17,18 +17,19 @@ from retone.sampling.protocols import Chain, Info, Moves, Place, State
 
 @dataclass(frozen=True)
 class Effort:
-    beam: int = 2  # states expanded a step
-    slots: int = 3  # slots tried in each
-    survivors: tuple[int, ...] = (14,)  # trials kept after each of the last stages but one
+    beam: int = 2  # states expanded in each step
+    slots: int = 3  # slots tried in each of those states
+    survivors: tuple[int, ...] = (14,)  # trials kept after each stage, counting back from the last but one
     wanted: int = 1  # good states to find
-    slack: float = math.inf  # how far a trial's dear terms are hoped to fall below its parent's
-    trust: float = 0.0  # the weight of the candidates' prior, standing in for dear terms not yet scored
-    patience: int = 1  # steps without a better state before stopping, and one more while the source is the best
+    # A trial is dropped if its lowest possible energy is this far above that of the best states.
+    slack: float = math.inf
+    trust: float = 0.0  # the weight of the prior as an estimate of the expensive terms not yet scored
+    patience: int = 1  # steps without improvement before stopping; one more while the source is the best
 
 
 class _Trial(NamedTuple):
     parent: State
-    doubt: float  # how far below the best of its list the drawn unit's log prior is
+    prior_gap: float  # how far below the best of its list the drawn unit's log prior is
 
 
 @dataclass
@@ -77,13 +78,13 @@ class KeepBest:
         for (i, parent, place, count), menu in zip(openings, menus, strict=True):
             logits = menu.logits.masked_fill(menu.units == place.unit, -math.inf)
             drawn = gumbel_top(logits / temperature, min(count, len(logits) - 1), chains[i].rng)
-            doubts = (menu.log_prior.max() - menu.log_prior[drawn]).tolist()
-            for unit, doubt in zip(menu.units[drawn].tolist(), doubts, strict=True):
-                trials[i].setdefault(place.state.put({place.slot: unit}), _Trial(parent, doubt))
+            prior_gaps = (menu.log_prior.max() - menu.log_prior[drawn]).tolist()
+            for unit, prior_gap in zip(menu.units[drawn].tolist(), prior_gaps, strict=True):
+                trials[i].setdefault(place.state.put({place.slot: unit}), _Trial(parent, prior_gap))
         return trials
 
     def _join(self, trials: dict[State, _Trial], search: _Search) -> dict[State, _Trial]:
-        """Make several of this step's edits at once, as eq. 7 allows: add to the best trial the best of the others."""
+        """Combine this step's best edits in pairs, since eq. 7 lets one step change several slots."""
         ranked = sorted(trials, key=search.scored.__getitem__)
         if not ranked or self.energy.good_enough(ranked[0]):
             return {}
@@ -97,7 +98,7 @@ class KeepBest:
         return joined
 
     def _score(self, searches: Sequence[_Search], trials: Sequence[dict[State, _Trial]]) -> list[dict[State, _Trial]]:
-        """Score stage by stage, dropping the hopeless. Returns the trials that got every term."""
+        """Score stage by stage, dropping trials that cannot win. Returns those that were scored on every term."""
         alive = []
         for search, batch in zip(searches, trials, strict=True):
             alive.append({state: trial for state, trial in batch.items() if state not in search.tried})
@@ -127,7 +128,7 @@ class KeepBest:
         if limit is None or not trials:
             return trials
         parents = list(dict.fromkeys(trial.parent for trial in trials.values()))
-        # A parent that a later term rules out says nothing of its trials.
+        # A trial's later terms are estimated by its parent's, or as 0 where those are infinite.
         inherited = {p: e if e < math.inf else 0.0 for p, e in zip(parents, self.energy(parents, later), strict=True)}
         at_best = {
             parent: sum(term.at_best(parts[term.name]) for term in self.energy.terms if term.stage in later)
@@ -136,8 +137,8 @@ class KeepBest:
         leaders = search.best(self.effort.wanted)
         bar = search.scored[leaders[-1]] + self.effort.slack if len(leaders) == self.effort.wanted else math.inf
         guess = {
-            state: so_far[state] + inherited[parent] + self.effort.trust * doubt
-            for state, (parent, doubt) in trials.items()
+            state: so_far[state] + inherited[parent] + self.effort.trust * prior_gap
+            for state, (parent, prior_gap) in trials.items()
             if so_far[state] + at_best[parent] < bar
         }
         return {state: trials[state] for state in sorted(guess, key=guess.__getitem__)[:limit]}

@@ -15,8 +15,8 @@ from retone.sampling.protocols import Candidates, Chain, Move, Place, State
 
 SquaredDistance = Callable[[int, Tensor], Tensor]  # from the current unit to each candidate
 
-_UNIFORM_SHARE = 0.05  # of the slot weights, so that every editable slot can be drawn
-_MOST_MOVING = 0.95  # of the drawn slots, so that staying put is always possible
+_UNIFORM_SHARE = 0.05  # the share of slot weight that is spread evenly, so that every editable slot can be drawn
+_MOST_MOVING = 0.95  # the largest expected share of drawn slots that change, so that staying put is possible
 
 
 def one_hot(current: int, units: Tensor) -> Tensor:
@@ -124,7 +124,7 @@ class Langevin:
         return int(units[gumbel_top(log_q, 1, chain.rng)[0]])
 
     def _log_unit(self, move: Move, slot: int, units: Tensor, log_q: Tensor) -> float:
-        listed = float(log_q[units == move.target.units[slot]].logsumexp(0))  # -inf off the list
+        listed = float(log_q[units == move.target.units[slot]].logsumexp(0))  # -inf if the unit is not shortlisted
         if not self.escape:
             return listed
         anywhere = self.escape / len(self.candidates.everything(move.origin.space, slot))
@@ -148,7 +148,7 @@ def gumbel_top(logits: Tensor, count: int, rng: np.random.Generator) -> list[int
 
 
 def _penalty_for(changes: float, log_odds: Sequence[float]) -> float:
-    """The one cost of moving at which slots with these odds of moving make `changes` changes on average."""
+    """The penalty to subtract from each slot's log-odds of changing, so that `changes` slots change on average."""
     finite = [odds for odds in log_odds if odds > -math.inf]
     if not finite:
         return 0.0

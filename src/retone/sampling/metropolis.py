@@ -18,7 +18,7 @@ def log_acceptance(energy: float, proposed_energy: float, log_forward: float, lo
 
 
 def screened(gain: float, screen: float | None) -> float:
-    """The part of the cheap terms' gain that lies beyond ±`screen`, which is tested before the dear terms are scored.
+    """The part of the cheap terms' gain beyond ±`screen`, which is tested before the expensive terms are scored.
 
     It changes sign with the move, so testing it and the remainder of eq. 9 apart keeps detailed balance (delayed
     acceptance). The two tests accept just as eq. 9 does whenever the rest of the log ratio lies within ±`screen`.
@@ -64,7 +64,7 @@ class MetropolisHastings:
         return [(self._finish(chain), Info(i in accepted)) for i, chain in enumerate(moved)]
 
     def _screened(self, moves: Sequence[Move], cheap: Sequence[int], known: int) -> list[float]:
-        """The most that each move's first test can give, with only the first `known` of the cheap stages scored."""
+        """An upper bound on each move's `screened` gain, when only the first `known` cheap stages are scored."""
         before = self.energy([move.origin for move in moves], cheap)
         after, rest = self.energy([move.target for move in moves], cheap[:known]), self.energy.least(cheap[known:])
         return [screened(old - new - rest, self.screen) for old, new in zip(before, after, strict=True)]

@@ -96,11 +96,11 @@ class Candidates(Protocol):
         """Every unit that the slot may hold, the source's included."""
 
     def shortlists(self, places: Sequence[Place]) -> Sequence[Shortlist]:
-        """The few units worth weighing at each place. Each list holds the place's current unit."""
+        """A few promising units for each place. Each list includes the place's current unit."""
 
 
 class Neighbourhood(NamedTuple):
-    states: Sequence[State]  # complete as they are
+    states: Sequence[State]  # neighbours that need no unit to be drawn
     places: Sequence[tuple[Place, int]]  # where to draw units, and how many
 
 

@@ -26,7 +26,7 @@ _LONGEST_STATEMENT = 300  # characters
 
 
 def code_lines(lines: Sequence[str]) -> set[int]:
-    """Indented sentences and lists are prose, and so is a text that only begins with an indent."""
+    """The numbers of the lines of code. Indented sentences and lists are prose, as is an indent that opens the text."""
     found = {number for number, line in enumerate(lines) if _is_bare_code(line.strip())}
     if any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines):
         for block in _BLOCKS.parse("\n".join(lines)):
@@ -46,13 +46,13 @@ def _continues_code(line: str) -> bool:
 
 
 def _is_bare_code(line: str) -> bool:
-    """It has the form of a statement, or it has code's symbols and is less than half plain words."""
+    """Whether the line looks like a statement, or has code's symbols and is less than half plain words."""
     if len(line) <= _LONGEST_STATEMENT and _STATEMENT.match(line) and not _reads_as_prose(line, least=0.75):
         return True
     return _SYMBOL.search(_INLINE.sub("x", line)) is not None and not _reads_as_prose(line, least=0.5, words=1)
 
 
 def _reads_as_prose(line: str, least: float, words: int = 8) -> bool:
-    """Whether it has so many words, and at least this share of them are plain ones."""
+    """Whether the line has at least `words` words, and at least the share `least` of them are plain words."""
     chunks = _INLINE.sub("x", line).split()
     return len(chunks) >= words and sum(bool(_PLAIN_WORD.fullmatch(chunk)) for chunk in chunks) >= least * len(chunks)

@@ -19,7 +19,7 @@ _SENTENCE_END = regex.compile(r"(?:[!?]|(?<!\b\p{Lu}\p{Ll}{0,2}|\d|\.)\.)$")  # 
 
 class Alphabet(NamedTuple):
     spellings: Sequence[str]  # what each token adds to a text, with any space before it
-    pieces: Sequence[str] | None = None  # a masked LM's own names for them, if they are word pieces
+    pieces: Sequence[str] | None = None  # the tokens as a masked LM spells them, if they are word pieces
 
     @classmethod
     def of_pieces(cls, pieces: Sequence[str]) -> Self:
@@ -31,7 +31,7 @@ class Alphabet(NamedTuple):
 
 
 class Continuation:
-    """The sampler's `Space` for generation. The slots before `first` hold what the model reads of the prompt."""
+    """The sampler's `Space` for generation. The slots before `first` hold the prompt's tokens that the model sees."""
 
     def __init__(self, prompt: str, context: Sequence[int], length: int, alphabet: Alphabet) -> None:
         self.prompt, self.alphabet, self.first = prompt, alphabet, len(context)
@@ -46,7 +46,7 @@ class Continuation:
         return other
 
     def starting_at(self, units: Units, frozen: Collection[int] = ()) -> Self:
-        """The same prompt, with `units` as its source. Nothing may be glued to the end of what is frozen."""
+        """A copy whose source is `units`. The slot after a `frozen` one must start a new word."""
         other = copy.copy(self)
         other.source, other.editable = units, tuple(slot for slot in self.editable if slot not in frozen)
         other._word_starts = self._word_starts | {slot + 1 for slot in frozen}
@@ -76,7 +76,7 @@ class Continuation:
             if not before[-1:].strip():
                 part = part.lstrip()
             if self.alphabet.pieces and (part == " i" or not before.strip() or ends_sentence(before.rstrip())):
-                part = part.replace(part.lstrip(), capitalised(part.lstrip()))  # such a model may know no capitals
+                part = part.replace(part.lstrip(), capitalised(part.lstrip()))  # a masked LM may be uncased
             parts.append(part)
             before += part
         return parts

@@ -1,4 +1,4 @@
-"""What a change of tone must not change, found with no model: figures, dates, names, hedges, reasons and denials."""
+"""Rule-based checks that a rewrite keeps its source's numbers, dates, names, hedges, reasons and negations."""
 
 from __future__ import annotations
 
@@ -19,21 +19,21 @@ _ENDING = regex.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 
 
 class _Use(NamedTuple):
-    """One content word, where it stands."""
+    """One occurrence of a content word, with its grammatical context."""
 
     stem: str
-    denied: bool  # a denial leads up to it
-    near_denial: bool  # its sentence has one, if only a soft one such as "avoid"
-    person: int | None  # 1 or 2, if "I", "you" or the like leads up to it
+    denied: bool  # a negation comes before it, with no other content word between
+    near_denial: bool  # its sentence has a negation, even a weak one such as "avoid"
+    person: int | None  # 1 after a first-person word such as "I", 2 after a second-person word
     asked: bool
 
 
 class Facts:
-    """A text's facts. `fault` says what a rewrite does to them."""
+    """The facts in a text. `fault` and `doubt` compare them with those of a rewrite."""
 
     def __init__(self, text: str, language: Language) -> None:
         self._language, self._rules = language, language.meaning
-        for start, end in (*face_spans(text, language), *language.masked_profanity(text)):  # "<3" holds no figure
+        for start, end in (*face_spans(text, language), *language.masked_profanity(text)):  # "<3" is not a number
             text = text[:start] + " " * (end - start) + text[end:]
         text = joined(text)
         self.words = set(_TOKEN.findall(text.lower()))
@@ -53,7 +53,7 @@ class Facts:
         self.asks = "?" in self.words or not self.words.isdisjoint(self._rules["requests"])
 
     def fault(self, new: Facts) -> str | None:
-        """A change that makes the rewrite false."""
+        """Describe a change that makes the rewrite false, if there is one."""
         if numbers := self._numbers(new) ^ new._numbers(self):
             return f"it changes a number ({_listed(numbers)})"
         if dates := (self.dates - new.words) | {date for date in new.dates if not new._may_stand_for(date, self)}:
@@ -67,7 +67,7 @@ class Facts:
         return None
 
     def doubt(self, new: Facts) -> str | None:
-        """A change that is usually wrong, though a sound rewrite sometimes needs it."""
+        """Describe a change that is usually wrong, though a good rewrite sometimes needs it."""
         for kind, what in (("hedges", "a hedge"), ("reasons", "a reason")):
             stays = not new._inner_words.isdisjoint(self._rules[kind] | self._rules[f"soft_{kind}"])
             if (found := self.words & self._rules[kind]) and not stays:
@@ -83,7 +83,7 @@ class Facts:
         return [(uses, new.uses[stem]) for stem, uses in self.uses.items() if stem in new.uses]
 
     def _numbers(self, other: Facts) -> set[str]:
-        """As figures. One in words may stand for the other text's "a couple"."""
+        """The numbers, as digits. Spelt-out ones are ignored if `other` has only a vague amount ("a couple")."""
         stands_in = not other._spelt and not other.words.isdisjoint(self._rules["vague_amounts"])
         return self.figures if stands_in else self.figures | self._spelt
 
@@ -93,7 +93,7 @@ class Facts:
         return any(word.partition("'")[0] in parts or (len(name) > 2 and word.startswith(name)) for word in self.words)
 
     def _may_stand_for(self, word: str, source: Facts) -> bool:
-        """Whether the source has it, or could be short for it or a slip: "tmrw", "fri", "calif"."""
+        """Whether the source has the word, or what may be an abbreviation or typo of it: "tmrw", "fri", "calif"."""
         olds = {old.partition("'")[0] for old in source.words}
         short = (old for old in olds if len(old) > 2 and not self._language.is_grammatical(old))
         return word in olds or any(old[0] == word[0] and set(old) <= set(word) for old in short)
@@ -128,7 +128,10 @@ def _listed(words: Collection[str]) -> str:
 
 
 def _reverses(one: list[_Use], other: list[_Use]) -> bool:
-    """Always denied in one text, and far from any denial in the other. Only a request is reversed by a question."""
+    """Whether a word is always negated in `one`, and never in a sentence with a negation in `other`.
+
+    A question in `other` counts only if it is a request, such as "Could you send it?".
+    """
     stated = any(not use.asked or use.person == 2 for use in other)
     return all(use.denied and not use.asked for use in one) and stated and not any(use.near_denial for use in other)
 

@@ -62,7 +62,7 @@ class Language:
         return word in self.negators or word.endswith("n't")
 
     def contrast(self, word: str, rest: str) -> str:
-        """What to put after a mask that stands for `word` and comes before `rest`, to draw out its opposites."""
+        """Text to put after a mask so that a masked LM predicts opposites of `word`. `rest` is what follows it."""
         if not word or self.is_grammatical(word):
             return ""
         ends_clause = not rest.strip() or self._clause_break.match(rest.lstrip()) is not None

@@ -19,7 +19,7 @@ _LONGEST_HEADER = 200  # characters of a line. The library's patterns take quadr
 _LONGEST_NAME, _LONGEST_DETAIL = 5, 12  # words
 _SENDER_LINES = 5  # the most lines above "To:" in which Lotus Notes gives the sender and the date
 
-_QUOTED = regex.compile(r">(?![:=_.<\d])")  # and not a face such as >:( or a figure such as >50%
+_QUOTED = regex.compile(r">(?![:=_.<\d])")  # but not an emoticon such as >:( or a number such as >50%
 _RULE = regex.compile(r"(?i)-{2,} ?(?:original|forwarded)\b|begin forwarded message|>>> .* >>>$")
 _WROTE = regex.compile(r"(?<!\b[Yy]ou )wrote:$")
 _STAMP = regex.compile(r"\w@\w|\b\d{1,2}:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d")  # an address, a time or a date
@@ -35,7 +35,10 @@ _DISCLAIMER = regex.compile(
 
 
 def quoted_lines(lines: Sequence[str], language: Language) -> set[int]:
-    """`lines` are stripped. An earlier message whose lines do not begin with ">" runs to the end of the text."""
+    """The numbers of the quoted lines and their headers. `lines` must be stripped.
+
+    A quoted message whose lines do not begin with ">" is taken to run to the end of the text.
+    """
     found = {number for number, line in enumerate(lines) if _QUOTED.match(line) and not _RULE.match(line)}
     headers, filled = _header_lines(lines, language), [number for number, line in enumerate(lines) if line]
     begins = None  # the first line of the header that is being read
@@ -53,9 +56,9 @@ def quoted_lines(lines: Sequence[str], language: Language) -> set[int]:
 
 
 def signature_lines(lines: Sequence[str], language: Language) -> set[int]:
-    """`lines` are stripped, and those that are quoted are blank.
+    """The numbers of the signature's lines. `lines` must be stripped, with the quoted ones blank.
 
-    A last line of one word is not among them. Its shape cannot tell "Victor" from "Useless", so the editor reads it.
+    A last line of one word is never counted. Rules cannot tell "Victor" from "Useless", so the editor judges it.
     """
     filled = [number for number, line in enumerate(lines) if line]
     texts, found, at = [lines[number] for number in filled], set[int](), 0

@@ -49,7 +49,7 @@ class Passage(Editable):
 
     @abstractmethod
     def slot_edits(self, units: Units) -> dict[int, Edit]:
-        """The edits that spell `units`, in order, each under the slot that it starts at."""
+        """The edits that turn the original into `units`, in order, keyed by the slot at which each starts."""
 
     def unit(self, spelling: str) -> int:
         if spelling in self.vocabulary.units:

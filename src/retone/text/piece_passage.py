@@ -14,7 +14,8 @@ from retone.text.words import Word
 
 CONTINUES = "##"
 MARKS = (".", ",", "!", "?", "-", "'", "’")
-_CONTRACTION = regex.compile(r"(?i)[\p{L}-]+(?: ?n ?['’] ?t| ?['’] ?(?:t|m|d|re|ve|ll))\b")  # its pieces suit no others
+# A contraction's pieces make no sense beside other pieces, so they are frozen.
+_CONTRACTION = regex.compile(r"(?i)[\p{L}-]+(?: ?n ?['’] ?t| ?['’] ?(?:t|m|d|re|ve|ll))\b")
 
 
 class PiecePassage(Passage):
@@ -28,7 +29,7 @@ class PiecePassage(Passage):
         *,
         punctuation: bool = False,
     ) -> None:
-        """`pieces` are the token ids of `original`, each with its span. `punctuation` frees contractions too."""
+        """`pieces` are `original`'s token ids and spans. `punctuation` makes marks and contractions editable."""
         super().__init__(original, vocabulary, language)
         self.source = tuple(unit for unit, _ in pieces)
         self.slots = [span for _, span in pieces]

@@ -17,9 +17,9 @@ from retone.text.sentences import LONGEST, line_spans, sentence_spans
 from retone.text.stand_ins import Span, merged, stand_ins
 from retone.text.words import KINDS, Word, code_spans, find_words, plain_form
 
-EVERYTHING = frozenset({*KINDS, "names", "quoted"})  # that can be protected
+EVERYTHING = frozenset({*KINDS, "names", "quoted"})  # every kind of text that can be protected
 
-_CONTEXT = 400  # characters. After so many the context starts afresh, so that a long text costs no more for each line
+_CONTEXT = 400  # the context restarts after this many characters, so that a sentence costs no more in a long text
 _OPENING_HANDLES = regex.compile(r"^\W?(?:@\w+\s*)+")  # the sentence itself begins after them
 _INITIALS = regex.compile(r"(?r)(?<=[.!?] +)[-–—~]+ ?\p{L}+(?=\s*\Z)")  # a name signed on the last line of prose
 
@@ -29,7 +29,7 @@ class Sentence(NamedTuple):
     text: str
     words: Sequence[Word] = ()  # offsets into `text`
     stand_ins: Sequence[Edit] = ()  # the edits that hide its code, quotations and kept text
-    before: tuple[str, ...] = ()  # the sentences that it is read after, as they are shown
+    before: tuple[str, ...] = ()  # the preceding sentences, as a model is shown them
 
     @property
     def end(self) -> int:
@@ -44,12 +44,12 @@ class Sentence(NamedTuple):
         return apply_edits(self.text, self.stand_ins)
 
     def part(self, start: int, end: int) -> Sentence:
-        """A stretch of it, to be read alone."""
+        """The part from `start` to `end`, as a sentence with no context."""
         inside = tuple(one.shifted(-start) for one in self.stand_ins if start <= one.start and one.end <= end)
         return Sentence(self.start + start, self.text[start:end], (), inside)
 
     def frozen(self, spans: Sequence[Span]) -> Sentence:
-        """With the words in these spans no longer editable, unless that would leave none that is."""
+        """A copy in which the words in these spans are not editable, unless that would leave no editable word."""
         words = list(self.words)
         for start, end in spans:
             inside = [at for at, word in enumerate(words) if start <= word.start and word.end <= end]
@@ -58,7 +58,7 @@ class Sentence(NamedTuple):
         return self._replace(words=words) if any(word.editable for word in words) else self
 
     def edited(self, edits: Sequence[Edit]) -> Sentence:
-        """A rewrite of it, to be read in the same context. Its words are not found again."""
+        """The sentence after these edits, with the same context. Its `words` are left empty."""
         moved = [
             one.shifted(sum(len(edit.new) - len(edit.old) for edit in edits if edit.end <= one.start))
             for one in self.stand_ins
@@ -76,7 +76,7 @@ class Message(NamedTuple):
         return any(start <= position < end for start, end in self.hidden)
 
     def edited(self, edits: Sequence[Edit], rewrites: Mapping[int, Sentence]) -> Message:
-        """After these edits, which turn some sentences into the `rewrites` that are given by their numbers."""
+        """The message after these edits. `rewrites` holds each changed sentence, keyed by its index."""
 
         def moved(position: int) -> int:
             return position + sum(len(edit.new) - len(edit.old) for edit in edits if edit.end <= position)
@@ -92,7 +92,7 @@ def read_message(
     kept: Sequence[Span] = (),
     longest: int = LONGEST,
 ) -> Message:
-    """The writer's own prose. The kinds in `protect` and the `kept` spans are frozen."""
+    """Split the writer's own prose into sentences. The kinds of text in `protect` and the `kept` spans are frozen."""
     skipped = merged(_skipped_lines(text, language, protect))
     prose = _blanked(text, skipped)
     quoted = [*quotation_spans(prose), *_signed(prose)] if "quoted" in protect else []
@@ -114,7 +114,8 @@ def read_message(
             sentences.append(sentence)
             before = (*before, sentence.shown) if sum(map(len, before)) < _CONTEXT else (sentence.shown,)
     if sentences[1:] and (last := sentences[-1]).text.isalpha() and "\n" in text[sentences[-2].end : last.start]:
-        sentences[-1] = last._replace(stand_ins=(Edit(0, len(last.text), last.text, last.text.title()),))  # as a name
+        # A lone word on the last line may be a signature, so the model is shown it capitalised.
+        sentences[-1] = last._replace(stand_ins=(Edit(0, len(last.text), last.text, last.text.title()),))
     return Message(text, sentences, merged([*skipped, *unread]))
 
 
@@ -138,13 +139,17 @@ def _blanked(text: str, spans: Sequence[Span]) -> str:
 
 
 def _unbroken(text: str, quotations: Sequence[Span]) -> str:
-    """The text with no place for a sentence to end inside a quotation, but at its close."""
+    """Replace sentence-ending marks inside quotations with commas, so that no quotation is split."""
     insides = [(start + 1, end - 2) for start, end in merged(quotations) if end - start > 3]
     return apply_edits(text, [Edit(a, b, "", regex.sub(r"[.!?]", ",", text[a:b])) for a, b in insides])
 
 
 def _with_names_frozen(sentence: Sentence, language: Language) -> Sentence:
-    """A name is a run of capitalised words, or one that neither opens the sentence nor is said of something."""
+    """Freeze the words that look like names.
+
+    A name is a run of capitalised words, or a single one in mid-sentence. After a copula, a negation or an intensifier
+    ("is Great", "very Bad"), a single capitalised word is taken for emphasis instead.
+    """
     typed = [sentence.text[word.start : word.end] for word in sentence.words]
     plain = [plain_form(word) for word in typed]
     capital = [

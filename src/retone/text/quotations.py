@@ -13,7 +13,8 @@ _QUOTATION = regex.compile(
         (
             r'(?<![\w"])"' + _INSIDE.format('"') + r'"(?!\w)',
             "“" + _INSIDE.format("“”") + "”",
-            # A single mark is more often an apostrophe, so it must hug the quoted words and begin no contraction.
+            # A single quotation mark is usually an apostrophe, so it counts only if it touches the quoted words and
+            # does not begin a contraction.
             r"(?<![\w'’])['‘](?!(?i:s|m|d|t|re|ve|ll|em|til|tis|twas|cause|cos|bout|n)\b)(?=\p{L})"
             r"(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}?(?<=\S)['’](?!\w)",
         )
@@ -22,7 +23,7 @@ _QUOTATION = regex.compile(
 
 
 def quotation_spans(text: str) -> list[tuple[int, int]]:
-    """Each with its quotation marks. Marks around the whole text are only how it was pasted, so they do not count."""
+    """Each quotation's span, with its marks. Marks around the whole text come from pasting, and do not count."""
     spans = [match.span() for match in _QUOTATION.finditer(without_code(text))]
     return [(start, end) for start, end in spans if text[start:end] != text.strip()]
 

@@ -47,7 +47,7 @@ def _unwrapped_lines(text: str) -> list[tuple[int, int]]:
     for start, end in line_spans(text):
         line, marker = text[start:end].strip(), _MARKER.match(text, start, end)
         greets = may_greet and _GREETING.fullmatch(previous)
-        is_chat = previous.islower() and len(previous) < _SHORTEST_WRAPPED_CHAT  # where each line is a remark
+        is_chat = previous.islower() and len(previous) < _SHORTEST_WRAPPED_CHAT  # in chat, each line stands alone
         runs_on = ((line[:1].islower() and not is_chat) or len(previous) in _WRAPPED_WIDTHS) and previous[:1] not in "#"
         ends = previous[-1:] in ".!?" and (line[:1].isupper() or len(previous) < _WRAPPED_WIDTHS.start)
         may_greet = not found

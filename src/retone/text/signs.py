@@ -1,4 +1,4 @@
-"""What carries a verdict without being a word: ratings, emoji, emoticons and hashtags."""
+"""Signs that express sentiment without words: ratings, emoji, emoticons and hashtags."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ _NEARBY = 40  # characters
 class Sign(NamedTuple):
     start: int
     text: str
-    share: float | None  # of a rating's scale; any other sign must be read by a guide
-    turned: tuple[str, str]  # what it becomes toward negative, and toward positive
+    share: float | None  # a rating's place on its scale, from 0 to 1; None for a sign that a model must judge
+    turned: tuple[str, str]  # its replacement when the target is negative, and when it is positive
 
     @property
     def is_a_face(self) -> bool:
@@ -44,7 +44,7 @@ class Sign(NamedTuple):
 
     @property
     def glossed(self) -> str:
-        """With an emoji's name after it: a small model sees the emoji itself only as bytes."""
+        """The sign, followed by its name if it is an emoji, because a small model sees an emoji only as bytes."""
         bare = regex.sub(r"\p{Emoji_Modifier}", "", self.text)
         name = emoji.demojize(bare, delimiters=("(", ")"))
         return self.text if name == bare else f"{bare} {name.replace('_', ' ')}"
@@ -54,20 +54,20 @@ class Sign(NamedTuple):
 
 
 def find_signs(text: str, language: Language) -> list[Sign]:
-    """In order, outside code and addresses."""
+    """The text's signs in order, ignoring any inside code and addresses."""
     found = (_sign(match, language) for match in _FIND.finditer(without_code(text)))
     return [sign for sign in found if sign and text.startswith(sign.text, sign.start)]
 
 
 def face_spans(text: str, language: Language) -> list[tuple[int, int]]:
-    """Every emoji and emoticon, whether or not it carries a verdict."""
+    """The span of every emoji and emoticon, whether or not it expresses sentiment."""
     signs = [(sign.start, sign.start + len(sign.text)) for sign in find_signs(text, language) if sign.is_a_face]
     return signs + [match.span() for match in regex.finditer(KINDS["emoji"], without_code(text))]
 
 
 @lru_cache(RECENT)
 def words_alone(text: str, language: Language) -> str:
-    """The text without its signs, which are turned by rule and would sway a reading of its words."""
+    """The text without its signs. Rules rewrite those, and they would bias a model's score for the words."""
     blanks = [Edit(sign.start, sign.start + len(sign.text), sign.text, "") for sign in find_signs(text, language)]
     return apply_edits(text, blanks)
 
@@ -115,7 +115,7 @@ def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
     announced = not language.rating_words.isdisjoint(said)
     if not match["spelt"]:
         return following != "of" and (alone or announced)
-    if "out" not in match["spelt"].lower():  # as pages and parts are counted
+    if "out" not in match["spelt"].lower():  # "3 of 10" usually counts pages or parts
         return not following and (announced or bool(regex.search(r"(?:^|[.!?\n>])\s*$", before)))
     if not following or following in language.rating_words or following in language.rating_links:
         return alone or announced

@@ -6,7 +6,7 @@ from retone.text.language import Language
 
 
 def in_spelling_of(source: str, draft: str, language: Language) -> str:
-    """The draft in British spelling, if the source has some. A word that the source itself has is left."""
+    """Convert the draft to British spelling if the source uses any. Words that appear in the source are kept."""
     if not any(british.search(source) for british, _, _ in language.spellings):
         return draft
     for _, american, letters in language.spellings:

@@ -15,7 +15,7 @@ from retone.results import Edit
 Span = tuple[int, int]
 
 _LETTER = regex.compile(r"\b[XYZ]\d*\b")
-_DELIMITERS = "`\"'“”‘’"  # they stay in view, and tell the model what kind of thing is hidden
+_DELIMITERS = "`\"'“”‘’"  # left visible, to tell the model what kind of thing is hidden
 
 
 def stand_ins(text: str, spans: Iterable[Span]) -> tuple[Edit, ...]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from retone.text.passage import capitalised
 
-RECENT = 4096  # sentences whose readings are kept, since every check asks for the same ones
+RECENT = 4096  # the size of the caches of sentences, which exist because every check asks for the same ones
 
 _SPREAD = re.compile(r"(?<=\w) ' (?=(?:t|s|m|d|re|ve|ll)\b)", re.IGNORECASE)
 _DETACHED = re.compile(r" (?=(?:n?'(?:t|s|m|d|re|ve|ll)\b|[.,!?;:]+(?: |$)))", re.IGNORECASE)

@@ -22,7 +22,8 @@ class WordPassage(Passage):
         allowed = [flag for word in words for flag in (word.open_before, word.editable)]
         self._opens_with_capital = bool(words) and self.typed(1)[0].isupper()
         if self._opens_with_capital and not self.shouts and not language.is_grammatical(plain_form(self.typed(1))):
-            allowed[0] = False  # it may be a name, so with a word before it neither of its cases is safe
+            # The first word may be a name, so after an insertion we could not tell whether to keep its capital.
+            allowed[0] = False
         self.editable = tuple(slot for slot, flag in enumerate(allowed) if flag and any(w.editable for w in words))
         self._free = frozenset(self.editable)
 
@@ -34,7 +35,7 @@ class WordPassage(Passage):
         return slot in self._free
 
     def joined(self, word_slot: int) -> bool:
-        """Whether nothing but spaces parts this word from the next."""
+        """Whether only spaces separate this word from the next."""
         if not 0 < word_slot < len(self.slots) - 1:
             return False
         between = self.original[self.slots[word_slot][1] : self.slots[word_slot + 1][0]]

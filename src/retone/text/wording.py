@@ -1,4 +1,4 @@
-"""Words that a text must hold, and words that it must not."""
+"""Words that a text must contain, and words that it must not."""
 
 from __future__ import annotations
 

@@ -60,7 +60,7 @@ class Word(NamedTuple):
 
 @lru_cache(_SCANS_KEPT)
 def _protected(text: str) -> tuple[regex.Match[str], ...]:
-    """Remembered, since this is the slowest step in reading a text, and several checks take it."""
+    """Cached, because this is the slowest step in parsing a text and several checks repeat it."""
     return tuple(_PROTECTED.finditer(text))
 
 

@@ -68,7 +68,7 @@ def _label_config(names: Sequence[str], tokenizer: Any) -> dict[str, Any]:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Without transformers' own bars, and its warning that the output layer is untrained: that is the point here."""
+    """Hide transformers' progress bars, and its warning about an untrained output layer, which is expected here."""
     logging = transformers.utils.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

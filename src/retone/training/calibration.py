@@ -1,4 +1,4 @@
-"""Temperature scaling (Guo et al. 2017), so that a classifier's margin means what it says."""
+"""Temperature scaling (Guo et al. 2017), so that a classifier's probabilities match how often it is right."""
 
 from __future__ import annotations
 

@@ -63,7 +63,8 @@ class Learner:
         with quietly():
             self.model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
-        for weights in folder.glob("*.safetensors"):  # written for the owner alone, which a server's user cannot read
+        # Safetensors makes files that only their owner can read, but a server may run as another user.
+        for weights in folder.glob("*.safetensors"):
             shutil.copymode(folder / "config.json", weights)
 
     def fit(
@@ -94,7 +95,7 @@ class Learner:
     def fit_within(
         self, budget: int, training: Examples, held: Examples, description: str, *, learning_rate: float, seed: int
     ) -> FitReport:
-        """Train on as many of the first rows as the budget pays for, or several times on all; then calibrate."""
+        """Train on the first rows that fit the token budget, or for several epochs if all fit; then calibrate."""
         training, tokens = self._affordable(training, budget)
         batch_rows = max(4, min(BATCH_ROWS, TOKENS_PER_BATCH * len(training) // tokens, len(training) // 8))
         wanted = min(max(USUAL_EPOCHS, math.ceil(FEWEST_STEPS * batch_rows / len(training))), MOST_EPOCHS)
@@ -109,7 +110,7 @@ class Learner:
         return FitReport(_counts(training), _counts(held), accuracy, epochs, epochs * tokens, temperature)
 
     def fit_as_published(self, training: Examples, held: Examples, seed: int) -> FitReport:
-        """Stop while the rate is still rising, and do not calibrate: the paper's weights suit these logits."""
+        """Stop during the learning rate's warm-up and do not calibrate: the paper's weights assume such logits."""
         training = training.take(range(min(len(training), PAPER_STEPS * PAPER_BATCH_ROWS)))
         epochs = PAPER_STEPS // math.ceil(len(training) / PAPER_BATCH_ROWS)
         learner = replace(self, most_tokens=PAPER_TOKENS)
@@ -126,7 +127,7 @@ class Learner:
         return FitReport(_counts(training), _counts(held), accuracy, epochs, tokens, temperature=1.0)
 
     def _affordable(self, examples: Examples, budget: int) -> tuple[Examples, int]:
-        """The first rows that fit the budget, though at least two a label, and the tokens in them."""
+        """The first rows that fit the budget, but at least two for each label; and their number of tokens."""
         rows = tokens = 0
         for length in self._lengths(examples.texts):
             if tokens + length > budget and rows >= 2 * len(examples.names):
@@ -135,7 +136,7 @@ class Learner:
         return examples.take(range(rows)), tokens
 
     def _lengths(self, texts: Sequence[str]) -> Iterator[int]:
-        """Lazily, since the budget may pay for only a sliver of a large file."""
+        """Yield token counts lazily, since the budget may cover only a small part of a large file."""
         for start in range(0, len(texts), 1000):
             yield from map(len, self.encode(texts[start : start + 1000]))
 

@@ -23,9 +23,10 @@ MOST_TEXTS = 100_000
 def choose_cues(
     examples: Examples, classify: Callable[[Sequence[str]], torch.Tensor], stock: Mapping[str, str]
 ) -> dict[str, str]:
-    """For each label, of its most typical short sentences, the one that `classify` (texts to logits) is surest of.
+    """For each label, choose among its most typical short sentences the one that the classifier is surest of.
 
-    A `stock` cue for a label of that name has no topic to leak, so it comes first if the classifier agrees with it.
+    `classify` maps texts to logits. A label's `stock` cue is preferred if the classifier agrees with it, because it has
+    no topic that could leak into the rewrites.
     """
     groups = [[examples.texts[row] for row in rows[:MOST_TEXTS]] for rows in examples.rows_by_label()]
     counts = [Counter(word for text in texts for word in set(_words(text))) for texts in groups]

@@ -37,7 +37,7 @@ class Examples:
 
 
 def collect(pairs: Iterable[tuple[str, str]]) -> Examples:
-    """The (text, label) pairs less blanks and repeats, which would leak into the held-out part.
+    """Drop blank texts, and repeated ones, which would leak from the training part into the held-out part.
 
     Labels that differ only in letter case are one label, since `--to` cannot tell them apart.
     """
@@ -67,7 +67,7 @@ def _check_counts(counts: Counter[str]) -> None:
 
 
 def hold_out(examples: Examples, seed: int) -> tuple[Examples, Examples]:
-    """(training, held out). Both are shuffled with the labels taking turns, so any first part is as even as can be."""
+    """Split into (training, held out). Each is shuffled with the labels alternating, so any prefix is balanced."""
     rng = random.Random(seed)
     training, held = [], []
     for rows in examples.rows_by_label():

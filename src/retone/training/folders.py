@@ -19,14 +19,15 @@ def whole_or_nothing(output: Path, *, overwrite: bool = False) -> Iterator[Path]
     try:
         _check_free(output, overwrite)
         output.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=f".{output.name}.", dir=output.parent))  # the same disk, for the rename
+        # A rename is atomic only within one file system.
+        scratch = Path(tempfile.mkdtemp(prefix=f".{output.name}.", dir=output.parent))
     except OSError as error:
         raise FileError(f"Cannot write to {output}: {error.strerror}.") from error
     new, old = scratch / "new", scratch / "old"
     try:
         new.mkdir()
         yield new
-        _check_free(output, overwrite)  # minutes have passed
+        _check_free(output, overwrite)  # again, since the folder may have appeared during training
         if output.exists():
             output.rename(old)
         new.rename(output)

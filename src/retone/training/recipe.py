@@ -1,4 +1,4 @@
-"""The settings of `retone train`. This module is light, so that the command line can show the defaults."""
+"""The settings of `retone train`. This module imports little, so that `--help` can show the defaults quickly."""
 
 from __future__ import annotations
 

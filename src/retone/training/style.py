@@ -24,7 +24,7 @@ from retone.training.examples import Examples, collect, hold_out
 from retone.training.folders import whole_or_nothing
 from retone.training.recipe import Recipe
 
-# MuCoLa's classifier starts from nothing but is tiny, so it gets many more tokens for a small part of the time.
+# MuCoLa's classifier is trained from scratch, so it needs more tokens. It is tiny, so they take little time.
 MUCOLA_BUDGET_FACTOR = 10
 MUCOLA_LEARNING_RATE = 5e-4
 _STORED_PAIRS = 8
@@ -82,7 +82,7 @@ def train_style(
 
 
 def _typical(rewrites: Sequence[tuple[str, str]]) -> Pairs:
-    """As many as a drafter reads, from the first quartile of length upward."""
+    """As many pairs as fit in a drafter's prompt, shortest first, after skipping the shortest quarter."""
     changed = sorted({pair for pair in rewrites if pair[0] != pair[1]}, key=lambda pair: (len("".join(pair)), pair))
     return first_that_fit(changed[len(changed) // 4 :][:_STORED_PAIRS])
 

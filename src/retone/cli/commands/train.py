@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from retone.training.classifier import FitReport
 
 WEAK_ACCURACY = 0.75
-REWRITE, ORIGINAL = "rewrite", "original"  # a column; the label of a text that has only a rewrite
+# The name of the column of rewrites, and the label given to the texts of a table that has no labels.
+REWRITE, ORIGINAL = "rewrite", "original"
 
 _Pairs = list[tuple[str, str]]
 
@@ -75,7 +76,7 @@ def train(
 
 
 def _read(table: Table, column: str | None, label_column: str, to: str | None) -> tuple[_Pairs, dict[str, _Pairs]]:
-    """Texts with their labels, and texts with their rewrites. Beside labels, rewrites are read only with `to`."""
+    """(text, label) pairs, and (text, rewrite) pairs by style. A labelled table's rewrites are used only with `to`."""
     has = {name.strip().casefold() for name in table.columns}
     labelled = label_column.strip().casefold() in has
     if to is None and (labelled or REWRITE not in has):

@@ -28,12 +28,13 @@ _PAIRS = (
 
 
 class Rival:
-    """It runs in bfloat16 where the hardware has it, and else in float32."""
+    """The prompted model. It runs in bfloat16 where the hardware supports that, and otherwise in float32."""
 
     def __init__(self, name: str, device: str = "cpu") -> None:
         self.precision = "bfloat16" if native_bfloat16(device) else "float32"
         model, self._tokenizer = load_pretrained("causal", name, dtype=getattr(torch, self.precision))
-        # As transformers loads it. Frozen, its output layer is applied row by row, which can double its time.
+        # Gradients are enabled, as when transformers loads a model. With frozen weights, torch applies the output layer
+        # row by row, which can double the time and would make the comparison unfair.
         self._model, self._tokenizer.padding_side = model.to(device).requires_grad_(), "left"
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         spellings = self._tokenizer.batch_decode([[token] for token in range(len(self._tokenizer))])

@@ -1,9 +1,9 @@
 """A benchmark run on disk: JSON Lines that only grow, so a stopped run loses nothing that it finished.
 
-The first line says what was run. Each later one is a row's outputs with the work since the row before, or a
-measurement of the unit of cost. Lines written by one process share a `sitting`.
+The first line says what was run. Each later line is a row's outputs with the time and model calls since the previous
+row, or the measured time of a BERT pass. Lines written by one process share a `sitting`.
 
-A run is known by its settings, style, data, samples, seed, device and precision, but not by retone's code.
+A run is identified by its settings, style, data, samples, seed, device and precision, but not by retone's version.
 """
 
 from __future__ import annotations
@@ -57,7 +57,8 @@ class SavedRun:
 
     def add(self, record: dict[str, Any]) -> None:
         with self.path.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps(record))  # the break comes first, to close a line that a kill cut short
+            # The newline comes first, to end any line that a killed process left incomplete.
+            file.write("\n" + json.dumps(record))
         self._note(record)
 
     def _note(self, record: dict[str, Any]) -> None:
@@ -67,7 +68,7 @@ class SavedRun:
             self.units[record["sitting"]].append(record["seconds_per_pass"])
 
     def cost(self) -> Cost:
-        """Over every saved row: rows are worked on in batches, so the work cannot be split among them."""
+        """The mean over every saved row. Rows run in batches, so the cost of a subset of them is not known."""
         rows = list(self.rows.values())
         timed = [(row, fmean(units)) for row in rows if (units := self.units.get(row["sitting"]))]
         return Cost(

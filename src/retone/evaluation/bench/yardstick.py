@@ -34,4 +34,4 @@ def _time(model: Any) -> float:
         start = time.perf_counter()
         model(input_ids=ids)
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:]) / BATCH  # the first warms the allocator
+    return statistics.median(times[1:]) / BATCH  # the first pass is a warm-up

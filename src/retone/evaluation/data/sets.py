@@ -1,4 +1,4 @@
-"""Each set's tables, made from its upstream files. Where those have no split, it is a seeded one."""
+"""Builds each set's tables from its upstream files. Where those have no split, a seeded one is made."""
 
 from __future__ import annotations
 
@@ -129,7 +129,7 @@ def _formality() -> Files:
 
 def _imdb() -> Files:
     def reviews(split: str) -> list[tuple[str, str]]:
-        """Each original, and then its revision."""
+        """Upstream, each original review is followed by its revision."""
         rows = _rows(upstream.KAUSHIK.text(f"sentiment/combined/paired/{split}_paired.tsv"))
         return [(" ".join(text.replace("<br />", " ").split()), label.lower()) for label, text, _ in rows]
 
@@ -176,7 +176,7 @@ def _prompts() -> Files:
 
 
 def _rows(text: str, delimiter: str = "\t") -> list[list[str]]:
-    """Those under the header."""
+    """The rows below the header."""
     return [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text), delimiter=delimiter)][1:]
 
 
@@ -187,7 +187,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _shuffled(items: Iterable[T]) -> list[T]:
-    """By `random()` alone, which is all that Python keeps the same from one version to the next."""
+    """Shuffle using only `random()`, the one method whose results Python keeps the same across versions."""
     rng = random.Random(0)
     return sorted(items, key=lambda _: rng.random())
 
