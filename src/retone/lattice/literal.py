@@ -15,10 +15,11 @@ _SHORTHAND = frozenset("&/+")  # each may stand for a word
 
 
 class LiteralAlignment(Alignment):
-    """Unless it `restyles`, a text in lower case stays so.
+    """An alignment in which changes of letter case and punctuation count as edits.
 
-    A draft may drop a face or a hashtag, and move a name or a number. Where the facts are `checked` afterwards, it may
-    also spell one differently, as "Friday" for "Fri". Nothing that is hidden from the editor moves.
+    A lower-case source stays in lower case unless `restyles` is set. A draft may drop an emoji, an emoticon or a
+    hashtag, and move a name or a number. If the facts are `checked` afterwards, it may also respell a name or a number,
+    as "Friday" for "Fri". Text that is hidden from the editor never moves.
     """
 
     def __init__(self, sentence: Sentence, language: Language, *, restyles: bool, checked: bool = False) -> None:
@@ -41,19 +42,25 @@ class LiteralAlignment(Alignment):
     def hunks(self, draft: str) -> list[Hunk]:
         draft = in_spelling_of(" ".join([*self._sentence.before, self.text]), draft, self._language)
         draft = draft.lower() if self.text.islower() and not self._restyles else draft
-        self._movable = self._frozen & {token.key for token in tokens_of(draft)}
-        if draft.count("(") - draft.count(")") == self.text.count("(") - self.text.count(")"):
-            self._movable.update("()")
-        self.tokens = [self._freed(token) if token.key in self._movable else token for token in self._fixed]
+        movable = self._movable(draft, tokens_of(draft))
+        self.tokens = [self._freed(token) if token.key in movable else token for token in self._fixed]
         return super().hunks(draft)
+
+    def _movable(self, draft: str, tokens: Sequence[Token]) -> set[str]:
+        """The keys that may move because the draft keeps them: frozen words, and parentheses that stay balanced."""
+        movable = self._frozen & {token.key for token in tokens}
+        if draft.count("(") - draft.count(")") == self.text.count("(") - self.text.count(")"):
+            movable.update("()")
+        return movable
 
     def _freed(self, token: Token) -> Token:
         is_hidden = any(one.start < token.end and token.start < one.end for one in self._sentence.stand_ins)
         return token if is_hidden else token._replace(free=True)
 
     def _drafts_tokens(self, draft: str) -> list[Token]:
-        tokens = [self._as_typed(draft, token) for token in tokens_of(draft)]
-        movable = self._movable - {token.key for token in self.tokens if not token.free}
+        plain = tokens_of(draft)
+        tokens = [self._as_typed(draft, token) for token in plain]
+        movable = self._movable(draft, plain) - {token.key for token in self.tokens if not token.free}
         if [token.key for token in tokens].count("'") == 1:  # as in "the users' files"
             movable.add("'")
         return [token._replace(free=True) if self._may_come(token, movable) else token for token in tokens]
@@ -67,12 +74,12 @@ class LiteralAlignment(Alignment):
         return token._replace(free=True) if token.key in _SHORTHAND else token
 
     def _matters(self, changed: Sequence[Token], last: int) -> bool:
-        """Punctuation does too, but for that inside a kept phrase."""
+        """A change of punctuation matters too, except inside a phrase that the user asked to keep."""
         in_a_phrase = last < len(self.tokens) and self.tokens[last].closed
         return super()._matters(changed, last) or (bool(changed) and not in_a_phrase)
 
     def _capital_moves(self, first: int, last: int, added: int, following: str) -> bool:
-        """A word that only looked like a name, as the first of "Send Priya", is in lower case in the draft."""
+        """True where the draft lowers a word that was mistaken for a name, such as "Send" in "Send Priya"."""
         opened = last == self._opening or self.tokens[last - 1].key in ".!?"
         return opened and bool(added) and self.tokens[last].start in self._guessed and following.islower()
 

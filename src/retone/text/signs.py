@@ -1,4 +1,4 @@
-"""What carries a verdict without being a word: ratings, emoji, emoticons and hashtags."""
+"""Signs that express sentiment without words: ratings, emoji, emoticons and hashtags."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ _NEARBY = 40  # characters
 class Sign(NamedTuple):
     start: int
     text: str
-    share: float | None  # of a rating's scale; any other sign must be read by a guide
-    turned: tuple[str, str]  # what it becomes toward negative, and toward positive
+    share: float | None  # a rating's place on its scale, from 0 to 1; None for a sign that a model must judge
+    turned: tuple[str, str]  # its replacement when the target is negative, and when it is positive
 
     @property
     def is_a_face(self) -> bool:
@@ -44,7 +44,7 @@ class Sign(NamedTuple):
 
     @property
     def glossed(self) -> str:
-        """With an emoji's name after it: a small model sees the emoji itself only as bytes."""
+        """The sign, followed by its name if it is an emoji, because a small model sees an emoji only as bytes."""
         bare = regex.sub(r"\p{Emoji_Modifier}", "", self.text)
         name = emoji.demojize(bare, delimiters=("(", ")"))
         return self.text if name == bare else f"{bare} {name.replace('_', ' ')}"
@@ -54,20 +54,20 @@ class Sign(NamedTuple):
 
 
 def find_signs(text: str, language: Language) -> list[Sign]:
-    """In order, outside code and addresses."""
+    """The text's signs in order, ignoring any inside code and addresses."""
     found = (_sign(match, language) for match in _FIND.finditer(without_code(text)))
     return [sign for sign in found if sign and text.startswith(sign.text, sign.start)]
 
 
 def face_spans(text: str, language: Language) -> list[tuple[int, int]]:
-    """Every emoji and emoticon, whether or not it carries a verdict."""
+    """The span of every emoji and emoticon, whether or not it expresses sentiment."""
     signs = [(sign.start, sign.start + len(sign.text)) for sign in find_signs(text, language) if sign.is_a_face]
     return signs + [match.span() for match in regex.finditer(KINDS["emoji"], without_code(text))]
 
 
 @lru_cache(RECENT)
 def words_alone(text: str, language: Language) -> str:
-    """The text without its signs, which are turned by rule and would sway a reading of its words."""
+    """The text without its signs. Rules rewrite those, and they would bias a model's score for the words."""
     blanks = [Edit(sign.start, sign.start + len(sign.text), sign.text, "") for sign in find_signs(text, language)]
     return apply_edits(text, blanks)
 
@@ -76,6 +76,8 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
     start, text = match.start(), match[0]
     if match["stars"]:
         full, empty = len(text) - text.count("☆") - text.count("\ufe0f"), text.count("☆")
+        if full + empty == 1 and _is_decoration(match, language):
+            return None
         scale = max(full + empty, 5)
         turned = max(scale + 1 - full, 1)
         star = text[: 1 + (text[1:2] == "\ufe0f")]
@@ -95,6 +97,12 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
     return Sign(start, text, None, _FACES.get(kind, ("", "")))
 
 
+def _is_decoration(star: regex.Match[str], language: Language) -> bool:
+    """A single star is a rating only if it is the whole text, or follows a label such as "Rating:"."""
+    label = regex.search(r"(\p{L}+) ?:\s*$", star.string[max(star.start() - _NEARBY, 0) : star.start()])
+    return star.string.strip() != star[0] and not (label and label[1].lower() in language.rating_words)
+
+
 def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
     """Not a date ("on 3/10"), a part ("1/10 of it", "2 out of 5 were late") or a class ("a 5 star hotel")."""
     before = match.string[max(match.start() - _NEARBY, 0) : match.start()].lower()
@@ -107,7 +115,7 @@ def _is_a_rating(match: regex.Match[str], language: Language) -> bool:
     announced = not language.rating_words.isdisjoint(said)
     if not match["spelt"]:
         return following != "of" and (alone or announced)
-    if "out" not in match["spelt"].lower():  # as pages and parts are counted
+    if "out" not in match["spelt"].lower():  # "3 of 10" usually counts pages or parts
         return not following and (announced or bool(regex.search(r"(?:^|[.!?\n>])\s*$", before)))
     if not following or following in language.rating_words or following in language.rating_links:
         return alone or announced

@@ -15,7 +15,7 @@ from retone.results import Edit
 Span = tuple[int, int]
 
 _LETTER = regex.compile(r"\b[XYZ]\d*\b")
-_DELIMITERS = "`\"'“”‘’"  # they stay in view, and tell the model what kind of thing is hidden
+_DELIMITERS = "`\"'“”‘’"  # left visible, to tell the model what kind of thing is hidden
 
 
 def stand_ins(text: str, spans: Iterable[Span]) -> tuple[Edit, ...]:
@@ -38,13 +38,13 @@ def restored(draft: str, hiding: Sequence[Edit]) -> str:
     return _LETTER.sub(lambda letter: originals.get(letter[0], letter[0]), draft)
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that touch or overlap made one."""
+def merged(spans: Iterable[Span], *, keep_empty: bool = False) -> list[Span]:
+    """Sort the spans, and join those that touch or overlap."""
     found: list[Span] = []
     for start, end in sorted(spans):
         if found and start <= found[-1][1]:
             start, end = found[-1][0], max(end, found.pop()[1])
-        if start < end:
+        if start < end or keep_empty:
             found.append((start, end))
     return found
 
