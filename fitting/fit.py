@@ -4,6 +4,7 @@ import argparse
 import math
 import random
 import time
+from itertools import repeat
 from pathlib import Path
 
 import peft
@@ -139,7 +140,7 @@ def main():
     parser.add_argument("--revision", help="its commit. By default, the one that its editor is pinned to")
     parser.add_argument("--data", type=Path, default=Path("data"), help="the folder from `retone data`")
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
-    parser.add_argument("--tokens", type=float, default=math.inf, help="the most to fit on from each file of examples")
+    parser.add_argument("--tokens", type=float, nargs="+", help="for each stage, the most to take from one file")
     parser.add_argument("--learning-rate", type=float, default=6e-4)
     parser.add_argument("--processes", type=int, default=1, help="on a CPU under Linux, one for each core is fastest")
     parser.add_argument("--output", type=Path, help="by default, the editor's folder in the package")
@@ -155,10 +156,10 @@ def main():
     def encode(text):
         return tuple(tokenizer.encode(text, add_special_tokens=False))
 
-    def lessons(path):
-        return sample_of(Course(encode).lessons(messages(path, given.data)), given.tokens)
-
-    steps = [batch for files in stages() for batch in batches([lesson for path in files for lesson in lessons(path)])]
+    steps = []
+    for files, most in zip(stages(), given.tokens or repeat(math.inf), strict=False):
+        samples = (sample_of(Course(encode).lessons(messages(path, given.data)), most) for path in files)
+        steps += batches([lesson for sample in samples for lesson in sample])
     checkpoint = cache_folder() / "fitting" / f"{output.name}.pt"
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     fit(

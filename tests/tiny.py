@@ -122,6 +122,7 @@ def causal(family):
     if family not in ("gpt2", "bloom"):
         shape |= {"intermediate_size": 128, "num_key_value_heads": 2, "head_dim": 16}
     quirks = {"gemma2": {"final_logit_softcapping": 2.0, "sliding_window": 4}, "granite": {"logits_scaling": 3.0}}
+    quirks["smollm3"] = {"no_rope_layers": [1, 0], "use_cache": False}
     quirks["gptj"] = {"rotary_dim": 8}
     ids = {"vocab_size": len(tokenizer), "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 0}
     torch.manual_seed(0)

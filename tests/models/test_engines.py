@@ -46,7 +46,7 @@ def error_of(folder, runtime, model=None, adapter=None):
     model = model or transformers.AutoModelForCausalLM.from_pretrained(folder)
     rows, errors = [*map(ours.encode, TEXTS)], []
     ours.following(rows[::-1])
-    ours.clear()
+    ours.forget()
     for text, row, (surprisals, _) in zip(TEXTS, rows, ours.score(rows), strict=True):
         expected = plain(model, ours.tokens.tokenizer, text)
         found = ours.following([row[:size] for size in range(len(row) + 1)]).cpu()
@@ -56,7 +56,7 @@ def error_of(folder, runtime, model=None, adapter=None):
 
 
 @pytest.mark.parametrize("runtime", [PLAIN, ON_GPU], ids=["cpu", "cuda"])
-@pytest.mark.parametrize("family", ["llama", "gpt2", "bloom", "gemma2", "granite"])
+@pytest.mark.parametrize("family", ["llama", "gpt2", "bloom", "gemma2", "granite", "smollm3"])
 def test_any_family_is_read_as_its_own_forward_reads_it(tmp_path, family, runtime):
     assert error_of(tiny.save(tmp_path, *tiny.causal(family)), runtime) < 1e-3
 
@@ -80,6 +80,59 @@ def test_a_stored_adapter_does_what_merging_it_does(tiny_llama, tmp_path, runtim
     merged = adapted.merge_and_unload()
     assert error_of(tiny_llama, runtime, merged, Adapter.read(tmp_path / "adapter")) < 0.05
     assert error_of(tiny_llama, runtime, merged) > 0.2
+
+
+@pytest.mark.parametrize("family", ["llama", "smollm3"])
+def test_int8_reads_a_model_as_it_is_stored_though_its_config_says_that_the_head_is_tied(tmp_path, family):
+    model, tokenizer = tiny.causal(family)
+    model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) * 0.15)
+    model.config.tie_word_embeddings = False
+    folder = tiny.save(tmp_path / "model", model, tokenizer)
+    model.config.tie_word_embeddings = True
+    model.config.save_pretrained(folder)
+    assert isinstance(load_engine(folder, QUANTISED), OnnxEngine)
+    assert error_of(folder, QUANTISED, model) < 0.05
+
+
+@pytest.mark.parametrize("name", ["weights.bin", "embeddings.npy", "model.onnx"])
+def test_a_damaged_conversion_is_made_again(tiny_llama, cache, name):
+    load_engine(tiny_llama, QUANTISED)
+    (damaged,) = cache.glob(f"*/{name}")
+    os.truncate(damaged, 100)
+    assert error_of(tiny_llama, QUANTISED) < 0.05
+
+
+def test_the_conversion_of_older_weights_is_deleted(tmp_path, cache):
+    for _ in range(2):
+        load_engine(tiny.save(tmp_path / "model", *tiny.causal("llama")), QUANTISED)
+    assert len([path for path in cache.iterdir() if path.is_dir()]) == 1
+
+
+def test_a_row_that_was_read_long_ago_is_continued_without_reading_it_again(tiny_llama, monkeypatch):
+    model, fresh = (LanguageModel(load_engine(tiny_llama, QUANTISED), preamble=PREAMBLE) for _ in range(2))
+    old, read, tokens = tuple(range(10, 50)), model._pass, []
+    model.score([old, *(tuple(range(first, first + 40)) for first in range(20, 90))])
+    monkeypatch.setattr(model, "_pass", lambda new, *rest: tokens.append(len(new)) or read(new, *rest))
+    ((found, _),), ((expected, _),) = (one.score([(*old, 7, 8)]) for one in (model, fresh))
+    assert tokens == [3]
+    assert found == pytest.approx(expected, abs=0.25)
+
+
+def test_a_lack_of_memory_is_not_taken_for_a_model_that_cannot_share_work(tiny_llama, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("retone.models.engines.transformers_model._TreePass.forward", exhausted)
+    with pytest.raises(MemoryError):
+        load_engine(tiny_llama, PLAIN)
+
+
+def test_a_token_of_punctuation_and_a_line_break_ends_a_line(tiny_drafter):
+    model = LanguageModel(load_engine(tiny_drafter, PLAIN))
+    prompt, (stop,) = model.encode("Style: positive\nText: The soup was cold.\nRewrite:"), model.encode(".")
+    ((plain_line,),) = write_lines(model, [Order(prompt, 12)])
+    model.tokens.closings = {stop: model.encode("!")}  # as if "." were spelt "!\n"
+    assert write_lines(model, [Order(prompt, 12)]) == [[plain_line.replace(".", "!")]]
 
 
 def test_more_rows_than_one_tree_holds_are_all_read_right(tiny_llama):

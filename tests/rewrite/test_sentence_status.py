@@ -1,12 +1,15 @@
 """Flagging and each sentence's status, with a scripted editor in place of the model."""
 
 import json
+import math
 
 import pytest
 import torch
 
 from retone import Retoner
 from retone.drafters.local import LocalDrafter
+from retone.experts import Check
+from retone.models.calibration import Calibration
 from retone.models.editor import Editor
 from retone.models.editor_lines import MARKS
 from retone.models.editors import folder_for, pinned_revision
@@ -21,7 +24,10 @@ DRAFTS = {
     "How stupid.": "The build is red.",
     "Fix this stupid bug, muy estúpido, today or on any other day.": "Fix this bug, today or on any other day.",
     "It is odd.": "It is early.",
+    "Stop this stupid fool talk.": "Stop this fool talk.",
+    "Stop this fool talk.": "Stop this talk.",
 }
+CALIBRATION = Calibration(weights={"critic": 2, "likelihood": 1}, bias=4, given_bias=3, passes_at=0.38)
 
 
 class Script:
@@ -42,7 +48,7 @@ class Script:
 
     def draft(self, briefs):
         self.drafted += [brief.sentence.text for brief in briefs]
-        return [[DRAFTS[brief.sentence.text]] for brief in briefs]
+        return [[DRAFTS.get(brief.sentence.text, "")] for brief in briefs]
 
     def redraft(self, briefs, blamed, attempt):
         self.redrafted += [brief.sentence.text for brief in briefs]
@@ -54,6 +60,8 @@ def script(monkeypatch):
     script = Script()
     for owner, name in [(Editor, "verdicts"), (Editor, "marks"), (LocalDrafter, "draft"), (LocalDrafter, "redraft")]:
         monkeypatch.setattr(owner, name, getattr(script, name))
+    lines = {"politeness": {"flags_at": 0.38}}
+    monkeypatch.setattr(Editor, "calibration", lambda _, style: CALIBRATION.model_copy(update=lines.get(style, {})))
     return script
 
 
@@ -75,7 +83,7 @@ def test_a_changed_sentence_is_listed_with_its_place_and_the_words_at_fault(scri
     (sentence,) = result.sentences
     assert (result.status, result.text[sentence.start : sentence.end]) == ("changed", "Fix this stupid bug.")
     assert (sentence.status, sentence.suggestion, '"stupid"' in sentence.reason) == ("changed", None, True)
-    assert sentence.confidence == pytest.approx(0.96 * 0.99)
+    assert sentence.confidence == pytest.approx(1 / (1 + math.exp(-(4 - 1 + 2 * math.log(0.96)))))
     assert json.loads(json.dumps(result.to_dict()))["sentences"] == [vars(sentence)]
 
 
@@ -94,11 +102,27 @@ def test_a_sentence_that_fails_stays_as_written_unless_asked(script, on_fail, ex
     assert (result.status, result.output, result.reason) == ("not_reached", expected, bad.reason)
     assert (good.status, bad.status, bad.suggestion) == ("changed", "not_reached", "Your patch is early.")
     assert bad.confidence < 0.1
-    assert ("changes the meaning" in bad.reason, "--on-fail best" in bad.reason) == (True, on_fail != "best")
+    assert ("may change the meaning" in bad.reason, "--on-fail best" in bad.reason) == (True, on_fail != "best")
 
 
 def test_the_reason_quotes_the_clause_that_is_still_rude(script):
     assert '"you are a fool" is still not polite' in polite("The log is long, and you are a stupid fool.").reason
+
+
+def test_a_draft_that_is_half_mended_goes_back_to_the_editor(script):
+    assert (polite("Stop this stupid fool talk.").output, script.redrafted) == ("Stop this talk.", [])
+
+
+def test_a_rewrite_under_the_least_confidence_is_only_suggested(script):
+    strict = Retoner(config={"checks": {"min_confidence": 0.96}}).transfer("Fix this stupid bug.", "polite")
+    assert (strict.status, strict.edits, strict.sentences[0].suggestion) == ("not_reached", (), "Fix this bug.")
+    assert "not sure" in strict.reason
+
+
+def test_a_check_of_the_users_has_its_own_limit_and_reason(script):
+    no_bugs = Check("jargon", lambda texts: [text.count("bug") for text in texts], limit=1, reason="it says bug")
+    result = Retoner(experts=[no_bugs]).transfer("Fix this stupid bug.", "polite")
+    assert (result.status, "but it says bug." in result.reason) == ("not_reached", True)
 
 
 def test_a_rewrite_may_not_repeat_an_earlier_sentence(script):

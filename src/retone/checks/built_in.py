@@ -28,7 +28,8 @@ from retone.styles.protocol import StyleModel
 
 ENOUGH_MARGIN = 3.0  # the logits past which more style is worth little
 _ENERGY_A_LOGIT = 4.0  # brings the editor's fitted weights to the scale of the others
-_LEAST_EDIT_COST = 0.1  # of two drafts that are equally good, the one with fewer edits wins
+# Whatever was fitted, a draft must be in the style, and of two good ones the smaller wins.
+_LEAST_WEIGHTS = {"classifier": 0.1, "edit_distance": 0.1}
 
 # Where no editor marks the drafts, there are no fitted weights.
 _PLAIN_WEIGHTS = {"classifier": 4.5, "clauses": 3.5, "fluency": 1.0, "similarity": 10.0}
@@ -48,7 +49,7 @@ class BuiltInChecks:
             unjudged += [] if plan.sentiment or plan.keeps_meaning else ["meaning", "opposite"]
             self.critic = Critic(guide, plan.request, [mark for mark in FAULTS if mark not in unjudged], pair_of)
             fitted = {name: _ENERGY_A_LOGIT * weight for name, weight in guide.calibration.weights.items()}
-            fitted["edit_distance"] = max(fitted.get("edit_distance", 0), _LEAST_EDIT_COST)
+            fitted |= {name: max(fitted.get(name, 0), least) for name, least in _LEAST_WEIGHTS.items()}
             self._weights = fitted | (self._weights if plan.classifier_styles else {})
 
     def __iter__(self) -> Iterator[Check]:

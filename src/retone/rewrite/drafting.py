@@ -35,7 +35,7 @@ class Drafting:
     def run(self, drafters: Sequence[Drafter], briefs: Sequence[Brief]) -> list[Trials]:
         """Each drafter gets the sentences for which those before it left too few rewrites that pass."""
         options = self._options
-        pending = sentences = [Trials(one, self._alignment(one), self.checker, trace=options.trace) for one in briefs]
+        pending = sentences = [*map(self.trials, briefs)]
         for drafter in drafters:
             if not (pending := [trials for trials in pending if len(trials.passing()) < options.samples]):
                 break
@@ -59,12 +59,16 @@ class Drafting:
             read.append(trial._replace(score=trial.score._replace(energy=trial.score.energy + extra, fault=fault)))
         return sorted((trial for trial in read if trial.score.energy < math.inf), key=lambda trial: trial.rank)
 
-    def _alignment(self, brief: Brief) -> Alignment:
+    def trials(self, brief: Brief) -> Trials:
         sentence, plan = brief.sentence, self._plan
-        if not (plan.is_tone or plan.keeps_meaning):
-            return Alignment(sentence.text, sentence.words)
-        restyles = any(style.mends_capitals for style in plan.edited_styles)
-        return LiteralAlignment(sentence, plan.setup.language, restyles=restyles, checked=plan.keeps_meaning)
+        if plan.is_tone or plan.keeps_meaning:  # then capitals and punctuation are part of a rewrite
+            restyles = any(style.mends_capitals for style in plan.edited_styles)
+            alignment: Alignment = LiteralAlignment(
+                sentence, plan.setup.language, restyles=restyles, checked=plan.keeps_meaning
+            )
+        else:
+            alignment = Alignment(sentence.text, sentence.words)
+        return Trials(brief, alignment, self.checker, trace=plan.options.trace)
 
     def _is_doubtful(self, trials: Trials) -> bool:
         """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""

@@ -1,0 +1,77 @@
+"""Write an editor's drafts for the rows of some tables, each with the energy of every check, for a reader to mark."""
+
+import argparse
+import csv
+import json
+from itertools import groupby
+from pathlib import Path
+
+from retone import Options, Request, Retoner
+from retone.checks.checker import SOURCE_WORDS
+from retone.checks.closeness import words_in
+from retone.drafters.local import LocalDrafter
+from retone.rewrite.drafting import Drafting
+from retone.rewrite.trials import Trial
+from retone.rewrite.work import Work
+from retone.styles.plan import Plan
+from retone.styles.requests import resolve_aims
+
+CHECKS = ("classifier", "critic", "likelihood", "edit_distance", "length", "idiom")
+DRAFTED_UNDER = 0.85  # the editor's probability that a sentence is in the style already
+ROWS_AT_ONCE = 16
+
+
+def drafted(retoner, target, rows):
+    """One record for each sentence of the rows, which are given by their numbers."""
+    setup = retoner.setup_for(target)
+    plan = Plan(setup, resolve_aims(setup, target, None)[0], Options())
+    (style,), briefs, records = plan.edited_styles, {}, []
+    works = {row: Work(setup, Request(text, target, row)) for row, text in rows.items()}
+    style.read([sentence for work in works.values() for sentence in work.sentences])  # in one batch
+    for row, work in works.items():
+        for number, reading in enumerate(style.read(work.sentences)):
+            span = work.sentences[number].start, work.sentences[number].end
+            records.append({"style": style.guide.name, "row": row, "span": span, "probability": reading.probability})
+            if reading.flagged or (reading.probability < DRAFTED_UNDER and not reading.neutral):
+                work.replace_sentences({number: style.with_asides_frozen([work.sentences[number]])[0]})
+                briefs[work.brief(number, None, quick=False)] = records[-1]
+    drafting, drafter = Drafting(plan), LocalDrafter(plan.settings.models.guide, plan)
+    first, again = drafter.draft([*briefs]), drafter.redraft([*briefs], [()] * len(briefs), 0)
+    states = [drafting.trials(brief).aligned([*a, *b])[:3] for brief, a, b in zip(briefs, first, again, strict=True)]
+    scores = iter(drafting.checker.scores([state for own in states for state in own]))
+    for (brief, record), own in zip(briefs.items(), states, strict=True):
+        record["drafts"] = [described(Trial(state, "", next(scores)), brief.sentence, style) for state in own]
+    return records
+
+
+def described(trial, sentence, style):
+    energies = {name: round(trial.score.parts[name], 3) for name in CHECKS if name in trial.score.parts}
+    is_scored = "critic" in energies  # or an exact check has ruled it out
+    return {
+        "edits": [(edit.start, edit.end, edit.new) for edit in trial.edits],
+        "energies": energies | {SOURCE_WORDS: len(words_in(sentence.text))},
+        "probability": style.read([sentence.edited(trial.edits)])[0].probability if is_scored else None,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="+", type=Path, help="dev tables, with the columns `text` and `target`")
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--limit", type=int, help="rows of each table")
+    parser.add_argument("--idiom", action="store_true", help="score that check too, which doubles the reading")
+    given = parser.parse_args()
+    weights = {name: {"weight": float(name != "idiom" or given.idiom)} for name in CHECKS}
+    retoner = Retoner(preset=given.preset, config={"checks": weights, "drafts": {"loyal_width": 0}})
+    for table in given.tables:
+        with table.open(encoding="utf-8", newline="") as file:
+            rows = [*enumerate(csv.DictReader(file, delimiter="\t"))][: given.limit]
+        for target, group in groupby(sorted(rows, key=lambda row: row[1]["target"]), lambda row: row[1]["target"]):
+            texts = [(number, row["text"]) for number, row in group]
+            for start in range(0, len(texts), ROWS_AT_ONCE):
+                for record in drafted(retoner, target, dict(texts[start : start + ROWS_AT_ONCE])):
+                    print(json.dumps({"table": f"{table.parent.name}/{table.name}", **record}), flush=True)
+
+
+if __name__ == "__main__":
+    main()
