@@ -16,7 +16,7 @@ from cli import stub
 from retone.errors import ModelError
 from retone.files import open_table
 from retone.files.journal import open_journal
-from retone.files.writers import write_results
+from retone.files.writing import write_results
 
 CALL = "--input in.csv --to others --output out.csv --trace steps.jsonl"
 JOURNAL = Path("out.csv.partial/journal.jsonl")
@@ -255,8 +255,8 @@ def test_a_trace_that_exists_is_refused_and_leaves_no_run_behind(transfer):
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.json", "a.jsonl.gz", "a.xlsx", "a.parquet"])
 def test_an_output_that_lacks_a_row_is_never_published(transfer, monkeypatch, name):
-    def losing(file, format, layout, pairs, **options):
-        write_results(file, format, layout, [*pairs][1:], **options)
+    def losing(file, writer, layout, pairs, **options):
+        write_results(file, writer, layout, [*pairs][1:], **options)
 
     write_input(3)
     with monkeypatch.context() as patch:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retone.files.documents.html import Html
-from retone.files.documents.markdown import Markdown
+from retone.files.formats.html import Html
+from retone.files.formats.markdown import Markdown
 from retone.results import Edit
 
 

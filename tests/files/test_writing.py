@@ -19,8 +19,9 @@ from hypothesis import strategies as st
 from retone.errors import FileError
 from retone.files import Row, Table, formulas, open_table
 from retone.files.formats import format_of, is_gzip_name
+from retone.files.formats.json import JSON_LINES
 from retone.files.layout import Layout
-from retone.files.writers import write_results
+from retone.files.writing import write_results
 from retone.results import Edit, Result
 
 seeded = settings(
@@ -36,12 +37,14 @@ def write(table, path, column="text", **options):
 
     with path.open("wb") as file:
         pairs = ((row.values, result(row)) for row in table)
-        write_results(file, format_of(path), Layout(table, column), pairs, compress=is_gzip_name(path), **options)
+        write_results(
+            file, format_of(path).writer, Layout(table, column, **options), pairs, compress=is_gzip_name(path)
+        )
     return path
 
 
 def table_of(*rows):
-    return Table("rows", "jsonl", tuple(rows[0]), lambda: (Row(line, row) for line, row in enumerate(rows, 1)))
+    return Table("rows", JSON_LINES, tuple(rows[0]), lambda: (Row(line, row) for line, row in enumerate(rows, 1)))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json", "a.jsonl.gz", "a.xlsx", "a.parquet"])

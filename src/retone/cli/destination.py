@@ -11,35 +11,40 @@ from retone.cli.summary import STATUSES
 from retone.errors import FileError, UsageError
 from retone.extras import require
 from retone.files import Table
-from retone.files.formats import DOCUMENTS, format_of, is_gzip_name
+from retone.files.format import Format
+from retone.files.formats import FORMATS, format_of, is_gzip_name, one_of
+from retone.files.formats.json import JSON_LINES
+from retone.files.formats.text import TEXT
 
 
 def edits_in_place(files: FileFlags, diff: bool) -> bool:
     """Whether the result is the input with its edits, which has no place for a status."""
-    return diff or (files.output is not None and not files.json and format_of(files.output) in DOCUMENTS)
+    format = format_of(files.output) if files.output else None
+    return diff or (format is not None and format.is_document and not files.json)
 
 
-def output_format(files: FileFlags, diff: bool = False) -> str:
-    """The format to write, whether to a file or to standard output."""
+def output_format(files: FileFlags, diff: bool) -> Format | None:
+    """The format to write, whether to a file or to standard output. None means a unified diff."""
     is_patch = files.output is None or files.output.suffix.lower() in (".diff", ".patch")
     if diff and is_patch:
         if files.json:
             raise UsageError("--diff and --json both print the results. Choose one.")
-        return "diff"
+        return None
     if files.output is None:
-        return "jsonl" if files.json else "text"
+        return JSON_LINES if files.json else TEXT
     format = format_of(files.output)
-    if files.json and format not in ("json", "jsonl"):
-        if format not in (None, "text", *DOCUMENTS):
+    if files.json and not (format and format.is_json):
+        if format and format.writer and not format.writer.outputs_only:
             raise UsageError(f"--json does not fit --output {files.output}. Drop it, or name a .jsonl file.")
-        return "jsonl"
-    if format is None or (format in DOCUMENTS and is_gzip_name(files.output)):
+        return JSON_LINES
+    if format is None or (format.is_document and is_gzip_name(files.output)):
+        tables = one_of(known.suffixes[0] for known in FORMATS if not known.is_document)
+        documents = one_of(known.suffixes[0] for known in FORMATS if known.is_document)
         raise UsageError(
-            f"--output {files.output} must end in .txt, .csv, .tsv, .json, .jsonl, .xlsx or .parquet (then any .gz), "
-            "or for a document in .md, .html or .docx."
+            f"--output {files.output} must end in {tables} (then any .gz), or for a document in {documents}."
         )
-    if format in ("xlsx", "parquet"):
-        require("openpyxl" if format == "xlsx" else "pyarrow")
+    if format.library:
+        require(format.library)
     return format
 
 
@@ -62,15 +67,14 @@ def check_paths(files: FileFlags, sources: Iterable[Path]) -> None:
                 raise FileError(f"{flag} {path} would change the input, {source}. Choose another name.")
 
 
-def check_fits_in_place(job: Job, table: Table, format: str) -> None:
+def check_fits_in_place(job: Job, table: Table, format: Format | None) -> None:
     if job.task != "transfer":
         raise UsageError(f"Only `transfer` writes a document such as {job.files.output}.")
-    if format in DOCUMENTS and table.format != format:
-        raise UsageError(
-            f"A document keeps its format: {job.files.output} needs a {DOCUMENTS[format]} file as --input."
-        )
-    if job.diff and table.format == "docx":
-        raise UsageError("--diff needs a text file. For a Word document, --output NAME.docx tracks the changes.")
+    if format and format.is_document and table.format is not format:
+        raise UsageError(f"A document keeps its format: {job.files.output} needs a {format.title} file as --input.")
+    if job.diff and table.document and not table.document.is_text:
+        title, suffix = table.format.title, table.format.suffixes[0]
+        raise UsageError(f"--diff needs a text file. For a {title} document, --output NAME{suffix} tracks the changes.")
     if job.options.samples > 1 or job.options.on_fail == "empty":
         raise UsageError("A document or a diff holds one version of each text. Drop --samples and --on-fail empty.")
 

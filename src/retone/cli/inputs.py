@@ -20,11 +20,11 @@ from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.failures import failed
 from retone.files import ReadOptions, Row, Table, open_table
-from retone.files.formats import DOCUMENTS, format_of
+from retone.files.format import Format
+from retone.files.formats import format_of
+from retone.files.formats.text import TEXT, stream_lines
 from retone.files.opening import open_bytes
-from retone.files.readers.lines import stream_lines
-from retone.files.spelling import as_cell
-from retone.files.writers.textual import utf8
+from retone.files.spelling import as_cell, utf8
 from retone.results import Result
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _TYPED = "the command line"
 
 
-def open_input(job: Job, format: str) -> Table:
+def open_input(job: Job, format: Format | None) -> Table:
     """The texts of the command line, else `--input`, else standard input, for an output in this format."""
     texts, files, reading = job.texts, job.files, job.reading
     columns, in_place = [*filter(None, [job.to_column, job.context_column])], edits_in_place(files, job.diff)
@@ -45,13 +45,13 @@ def open_input(job: Job, format: str) -> Table:
         if len(texts) == 1 and format_of(Path(texts[0])) and os.path.isfile(texts[0]):
             warn(f"{texts[0]!r} is taken as a text. To read that file, pass it with --input.")
         if job.diff:
-            return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions("text", "utf-8"))
+            return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions(TEXT.name, "utf-8"))
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
-        return Table(_TYPED, "text", ("text",), lambda: iter(rows), unit="text")
+        return Table(_TYPED, TEXT, ("text",), lambda: iter(rows), unit="text")
     if sys.stdin is None and files.input in (None, "-"):
         raise UsageError("Standard input is closed. Give texts, or a file with --input.")
-    if format in DOCUMENTS and files.input in (None, "-"):
-        reading = replace(reading, format=reading.format or format)
+    if format and format.is_document and files.input in (None, "-"):
+        reading = replace(reading, format=reading.format or format.name)
     if files.input is not None or files.column or columns or reading != type(reading)(encoding=reading.encoding):
         return open_table(files.input or "-", reading, expect=[files.column, *columns], paragraphs=in_place)
     if sys.stdin.isatty():
@@ -59,7 +59,7 @@ def open_input(job: Job, format: str) -> Table:
     # Resuming and sampling must read the input twice. A plain filter need not, and so can answer as lines arrive.
     if not (files.output or files.limit or job.diff) and isinstance(sys.stdin.buffer, io.BufferedReader):
         return stream_lines(sys.stdin.buffer, "standard input", reading.encoding)
-    return open_table("-", ReadOptions(format="text", encoding=reading.encoding))
+    return open_table("-", ReadOptions(format=TEXT.name, encoding=reading.encoding))
 
 
 @dataclass

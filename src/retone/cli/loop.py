@@ -27,9 +27,9 @@ from retone.errors import FileError, GuideError
 from retone.files import Row
 from retone.files.fingerprint import Watch
 from retone.files.journal import Journal, open_journal
+from retone.files.limits import TooLargeError
 from retone.files.spelling import as_json
 from retone.files.trace import TraceFile
-from retone.files.writers.xlsx import TooLargeError
 from retone.progress import progress
 from retone.results import Result
 
@@ -68,7 +68,7 @@ def run_job(job: Job) -> None:
             run.to_file(journal)
         else:
             run.to_stream(out)
-        if job.diff and not (journal and format == "diff"):
+        if job.diff and not (journal and format is None):
             out.buffer.write(run.output.diff())
             out.flush()
     say(run.summary.line())
@@ -78,7 +78,7 @@ def run_job(job: Job) -> None:
         say(line)
     if run.summary.statuses["error"]:
         raise typer.Exit(1)
-    if run.summary.missed and (format == "text" or run.output.in_place):
+    if run.summary.missed and (run.output.is_plain or run.output.in_place):
         raise typer.Exit(_NOT_REACHED)
 
 
@@ -221,14 +221,14 @@ class _Run:
 
     def _print(self, row: Row, results: list[Result], out: TextIO) -> None:
         for result in filter(lambda result: result.status in self.output.wanted, results):
-            if self.output.format == "text":
+            if self.output.is_plain:
                 print(display.plain_line(result, terminal=out.isatty()), file=out)
-            elif self.output.format == "jsonl":
+            elif self.job.files.json:
                 print(as_json(self.output.layout.as_object(row.values, result.to_dict())), file=out)
         self._remark(row, results)
 
     def _remark(self, row: Row, results: list[Result]) -> None:
-        plain = self.output.format == "text"
+        plain = self.output.is_plain
         for result in results:
             if result.error:
                 self._remarks += 1

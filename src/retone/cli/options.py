@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 import typer
 
 from retone.files import ReadOptions
+from retone.files.formats import FORMATS, one_of
 
 
 def flag(panel: str, name: str, metavar: str | None, help: str, **settings: Any) -> Any:
@@ -76,10 +77,7 @@ RayWorkers = Annotated[
     int | None, _run("--ray-workers", "N", "Copies of the models; by default one for each GPU, or else CPU.", min=1)
 ]
 
-Input = Annotated[
-    str | None,
-    _files("--input", "FILE|-", "Text, CSV, TSV, JSON, JSON Lines, xlsx, Parquet, Markdown, HTML or Word."),
-]
+Input = Annotated[str | None, _files("--input", "FILE|-", f"A {one_of(f.title for f in FORMATS)} file.")]
 Column = Annotated[str | None, _files("--column", "NAME", "The column of texts; by default `text`, or the only one.")]
 Output = Annotated[
     Path | None, _files("--output", "FILE", "Write here, in the format of its extension. A stopped run resumes.")
@@ -95,9 +93,7 @@ NoEscape = Annotated[
     bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a result that would open as a formula.")
 ]
 
-Format = Annotated[
-    str | None, _reading("--format", "NAME", "text, csv, tsv, json, jsonl, xlsx, parquet, markdown, html or docx.")
-]
+Format = Annotated[str | None, _reading("--format", "NAME", f"{one_of(f.name for f in FORMATS)}.")]
 Encoding = Annotated[str | None, _reading("--encoding", "NAME", "Such as utf-8, windows-1250 or shift-jis.")]
 Delimiter = Annotated[str | None, _reading("--delimiter", "CHAR", "One character, or `tab`.")]
 Quotes = Annotated[bool | None, _reading("--quotes/--no-quotes", None, 'Whether " wraps cells or is part of them.')]

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import difflib
+import io
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from retone.cli.destination import edits_in_place
 from retone.cli.inputs import Inputs
 from retone.cli.job import Job
 from retone.errors import FileError
-from retone.files import Row, limits
+from retone.files import Row
 from retone.files.documents.cells import Cells
-from retone.files.documents.diff import unified_diff
-from retone.files.formats import DOCUMENTS, is_gzip_name
+from retone.files.format import Format, Writer
+from retone.files.formats import is_gzip_name
 from retone.files.layout import Fields, Layout
-from retone.files.writers import write_results
-from retone.files.writers.counting import count_rows
+from retone.files.writing import count_rows, write_results
 from retone.results import Edit, Result
 
 Rows = Iterable[tuple[Row, list[Fields]]]  # each input row, and its results
@@ -26,11 +28,13 @@ _QUOTED = 40  # characters
 
 
 class Output:
-    def __init__(self, job: Job, inputs: Inputs, format: str, wanted: frozenset[str]) -> None:
-        self.format, self.wanted, self._files, self._table = format, wanted, job.files, inputs.table
-        self.layout = Layout(inputs.table, inputs.column, inputs.to_column)
-        if (inputs.count or 0) >= limits.XLSX_ROWS and format == "xlsx":
-            raise FileError(f"{inputs.count:,} rows do not fit in an xlsx file. Write CSV or Parquet.")
+    def __init__(self, job: Job, inputs: Inputs, format: Format | None, wanted: frozenset[str]) -> None:
+        self.format, self.wanted, self._table = format, wanted, inputs.table
+        self.layout = Layout(inputs.table, inputs.column, inputs.to_column, escape=not job.files.no_escape)
+        self._compress = is_gzip_name(job.files.output or Path())
+        if format and format.writer and (inputs.count or 0) > format.writer.max_rows:
+            raise FileError(f"{inputs.count:,} rows do not fit in one {format.title} file. Write CSV or Parquet.")
+        self.is_plain = bool(format and format.writer and format.writer.outputs_only)
         self.in_place, self._edited = edits_in_place(job.files, job.diff), None
         if self.in_place:
             self._edited = self._table.document or Cells(self._table, inputs.column, job.reading)
@@ -57,24 +61,22 @@ class Output:
 
     def diff(self) -> bytes:
         assert self._edited is not None
-        return unified_diff(self._edited.name, self._edited.data, self._edited.rewritten(self._edits))
+        return _unified_diff(self._edited.name, self._edited.data, self._edited.rewritten(self._edits))
 
     def stage(self, path: Path, rows: Rows) -> None:
-        """Write the whole output there, and read it back."""
-        with path.open("wb") as file:
-            written = self._write(file, rows)
-        compressed = is_gzip_name(self._files.output or path)
-        found = (
-            path.read_bytes() if isinstance(written, bytes) else count_rows(path, self.format, compressed=compressed)
-        )
-        if found != written:
+        """Write the whole output to `path`, and check it by reading it back."""
+        if self.format and self.format.writer:
+            written = self._write_table(path, self.format.writer, rows)
+            is_whole = count_rows(path, self.format.writer, compressed=self._compress) == written
+        else:
+            assert self._edited is not None
+            path.write_bytes(data := self._edited.rewritten(self._edits) if self.format else self.diff())
+            is_whole = path.read_bytes() == data
+        if not is_whole:
             raise OSError(None, "it did not read back whole, as when a disk is full")
 
-    def _write(self, file: IO[bytes], rows: Rows) -> int | bytes:
-        """How many rows it has, or a document's bytes."""
-        if self._edited and self.format in (*DOCUMENTS, "diff"):
-            file.write(data := self.diff() if self.format == "diff" else self._edited.rewritten(self._edits))
-            return data
+    def _write_table(self, path: Path, writer: Writer, rows: Rows) -> int:
+        """Return the number of rows given to the writer."""
         count = 0
 
         def pairs() -> Iterator[tuple[dict[str, Any], Fields]]:
@@ -84,6 +86,12 @@ class Output:
                     count += 1
                     yield row.values, result
 
-        options = {"compress": is_gzip_name(self._files.output or Path()), "escape": not self._files.no_escape}
-        write_results(file, self.format, self.layout, pairs(), **options)
+        with path.open("wb") as file:
+            write_results(file, writer, self.layout, pairs(), compress=self._compress)
         return count
+
+
+def _unified_diff(name: str, old: bytes, new: bytes) -> bytes:
+    label = os.fsencode(name) + b"\t" * (" " in name)  # `patch` needs a tab after a name that has spaces
+    lines = difflib.diff_bytes(difflib.unified_diff, [*io.BytesIO(old)], [*io.BytesIO(new)], label, label)
+    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

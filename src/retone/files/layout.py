@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from retone.files.table import Table, fold
 
 Fields = dict[str, Any]  # a result, as `Result.to_dict` gives it
+Pairs = Iterable[tuple[dict[str, Any], Fields]]  # an input row's values, and one of its results
 
 RESULT_FIELDS = (
     "row",
@@ -32,8 +34,8 @@ RESULT_FIELDS = (
 class Layout:
     """The output's names for one table's columns. `column` holds the texts, and `to_column` any aims."""
 
-    def __init__(self, table: Table, column: str, to_column: str | None = None) -> None:
-        self.table, self.column = table, column
+    def __init__(self, table: Table, column: str, to_column: str | None = None, *, escape: bool = True) -> None:
+        self.table, self.column, self.escapes_formulas = table, column, escape
         chosen = {to_column: "target", column: "text"}
         taken = {*table.columns, *RESULT_FIELDS}
         self.names: dict[str, str] = {}  # input name -> name in an output table

@@ -1,5 +1,7 @@
 """Sizes far above real use. Past them a file is refused before it can exhaust memory."""
 
+from retone.errors import FileError
+
 RECORD_CHARACTERS = 16_000_000  # holds the longest text even with every character written as a JSON escape
 JSON_DEPTH = 100
 COLUMNS = 16_384  # a spreadsheet's own limit
@@ -14,6 +16,10 @@ MARKUP_BYTES = 16 * 2**20  # Markdown or HTML, which is parsed whole
 DOCUMENT_BYTES = 512 * 2**20  # any other file that is edited in place
 WORD_XML_BYTES = 64 * 2**20
 WORD_RATIO = 20  # for pictures and the like, which are packed already
+
+
+class TooLargeError(FileError):
+    """The results do not fit in the output's format."""
 
 
 def unpacked_allowance(packed_bytes: int, free: int = UNPACKED_BYTES_FREE) -> int:

@@ -12,6 +12,10 @@ from typing import Any
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
+def utf8(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")  # a broken row may hold lone surrogates; this is JSON's spelling
+
+
 def as_json(value: Any) -> str:
     """Valid JSON on one line, for anything that a reader can give."""
     try:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 from retone.errors import FileError
 from retone.files import formulas
 from retone.files.documents.paragraphs import Document
+from retone.files.format import Format
 from retone.files.source import Source
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -60,7 +61,7 @@ class Table:
     """A file's rows. Each iteration streams them afresh from the start, so memory stays flat."""
 
     name: str
-    format: str
+    format: Format
     columns: tuple[str, ...]
     read: Callable[[], Iterator[Row]] = field(repr=False)
     files: tuple[Path, ...] = ()  # where the bytes are
@@ -72,6 +73,11 @@ class Table:
     source: Source | None = None
     document: Document | None = field(default=None, repr=False)  # if the rows are its paragraphs
     not_prose: frozenset[int] = field(default=frozenset(), repr=False)  # lines, where those of a document are the rows
+
+    @classmethod
+    def of_paragraphs(cls, document: Document, format: Format) -> Self:
+        rows = [Row(paragraph.line, {"text": paragraph.text}) for paragraph in document.paragraphs]
+        return cls(document.name, format, ("text",), lambda: iter(rows), unit=document.unit, document=document)
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()
@@ -88,7 +94,7 @@ class Table:
             return name
         matches = [column for column in self.columns if fold(column) == fold(name)]
         # JSON rows each spell their own keys, so two spellings there are one column.
-        if len(matches) > 1 and self.format not in ("json", "jsonl"):
+        if len(matches) > 1 and not self.format.is_json:
             raise FileError(f"{self.name}: {name!r} could mean {_listed(matches)}. Spell the column's name exactly.")
         return matches[0] if matches else None
 
@@ -101,11 +107,7 @@ class Table:
             return self.columns[0]
         if not self.columns:
             raise FileError(f"{self.name} is empty.")
-        remedy = f"Choose one with {flag}"
-        if self.format in ("csv", "tsv", "xlsx"):
-            remedy += ", or say where the header is with --header-line (0 for none)"
-        elif self.format == "text":
-            remedy = "It was read as one text a line; if it is a table, say which kind with --format"
+        remedy = self.format.column_advice.format(flag=flag)
         raise FileError(
             f"{self.name} has no column {name or 'text'!r}; its columns are {_listed(self.columns)}. {remedy}."
         )

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError, UsageError
-from retone.files.spelling import as_json
-from retone.files.writers.textual import utf8
+from retone.files.spelling import as_json, utf8
 from retone.results import Result
 
 

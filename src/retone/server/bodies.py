@@ -147,7 +147,7 @@ class TraceBody(Aimed):
 
 class Upload(Body):
     name: Entry
-    """Its extension gives the format: .md, .docx, .html, .csv, .tsv or .txt."""
+    """Its extension gives the format, such as .md, .docx or .csv."""
     data: Base64Bytes = Field(strict=False)
     column: Entry | None = None
     """In a table; by default `text`, or else the fullest."""

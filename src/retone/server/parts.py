@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from retone.errors import FileError, UsageError
 from retone.files import ReadOptions, Table
 from retone.files.documents.cells import Cells
 from retone.files.documents.paragraphs import Paragraph
-from retone.files.formats import format_of
+from retone.files.formats import FORMATS, format_of, one_of
 from retone.files.opening import open_bytes
 from retone.results import Edit
 from retone.server.bodies import ExportBody, PartsBody, Upload
@@ -22,9 +20,6 @@ from retone.server.limits import MAX_ROWS, Limits
 from retone.server.replies import Part, Parts, Passage
 
 Cutter = Callable[[str, bool], Sequence[tuple[int, int]]]  # the parts of a text that may be a title
-
-_FORMATS = ("markdown", "html", "docx", "csv", "tsv", "text")
-_MARKUP_A_CHARACTER = {"docx": 100, "markdown": 5}  # the bytes that may be parsed for each character allowed
 
 
 def parts_of(body: PartsBody, cutter: Cutter, limits: Limits) -> Parts:
@@ -73,14 +68,13 @@ def _check_length(length: int, what: str, limits: Limits) -> None:
 def _opened(file: Upload, limits: Limits) -> Iterator[tuple[Table, str]]:
     """With no column named, that is `text`, or else the one that holds the most."""
     name, data, format = file.name, file.data, format_of(Path(file.name))
-    if format not in _FORMATS or data.startswith(b"\x1f\x8b"):
-        raise UsageError(f"{name} is not a Markdown, Word (.docx), HTML, CSV, TSV or text file.")
-    if len(data) > limits.file_bytes or _parsed_bytes(data, format) > limits.characters * _MARKUP_A_CHARACTER.get(
-        format, 20
-    ):
+    if format is None or format.upload_ratio is None or data.startswith(b"\x1f\x8b"):
+        accepted = [known.title for known in sorted(FORMATS, key=lambda f: not f.is_document) if known.upload_ratio]
+        raise UsageError(f"{name} is not a {one_of(accepted)} file.")
+    if len(data) > limits.file_bytes or format.parsed_bytes(data) > limits.characters * format.upload_ratio:
         raise UsageError(f"{name} is too large for this server. Split it.")
     try:
-        with open_bytes(data, name, ReadOptions(format), expect=[file.column], paragraphs=True) as table:
+        with open_bytes(data, name, ReadOptions(format.name), expect=[file.column], paragraphs=True) as table:
             rows, sizes = [*islice(table, MAX_ROWS + 1)], Counter[str]()
             if len(rows) > MAX_ROWS:
                 raise UsageError(f"{name} is over the limit of {MAX_ROWS:,} rows or paragraphs. Split it.")
@@ -90,11 +84,3 @@ def _opened(file: Upload, limits: Limits) -> Iterator[tuple[Table, str]]:
             yield table, table.column(file.column or fullest)
     except FileError as error:  # the client's fault, not the server's
         raise UsageError(str(error)) from error
-
-
-def _parsed_bytes(data: bytes, format: str) -> int:
-    if format != "docx":
-        return len(data)
-    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return sum(entry.file_size for entry in archive.infolist() if "/media/" not in entry.filename)
-    return 0  # the reader says what is wrong with it

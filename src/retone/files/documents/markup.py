@@ -7,10 +7,16 @@ import re
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Self
 
 from retone.errors import FileError
+from retone.files import limits
 from retone.files.documents.paragraphs import Document, Paragraph, Splice
+from retone.files.format import Reading
+from retone.files.formats.text import open_lines
+from retone.files.source import Source
+from retone.files.table import Table
 from retone.results import Edit, apply_edits
 
 CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "var"})
@@ -48,10 +54,14 @@ class Markup(Document):
         self._source = ExactText(data, encoding, name)
         super().__init__(data, name, [paragraph for paragraph in self._parse() if paragraph.text.strip()])
 
-    @property
-    def lines_without_prose(self) -> frozenset[int]:
-        prose = {line for paragraph in self.paragraphs for line in self._lines(paragraph)}
-        return frozenset(range(1, len(self._source.starts) + 1)) - prose
+    @classmethod
+    def read(cls, source: Source, reading: Reading) -> Table:
+        document = cls(source.whole(limits.MARKUP_BYTES), source.name, source.encoding)
+        if reading.paragraphs:
+            return Table.of_paragraphs(document, reading.format)
+        prose = {line for paragraph in document.paragraphs for line in document._lines(paragraph)}
+        not_prose = frozenset(range(1, len(document._source.starts) + 1)) - prose
+        return replace(open_lines(source, reading), not_prose=not_prose)
 
     def _lines(self, paragraph: Paragraph) -> Iterable[int]:
         return (self._source.line(piece.start) for piece in paragraph.pieces if piece.text.strip())

@@ -112,6 +112,7 @@ class Document(ABC):
     """`paragraphs` are those with prose in them, which are the rows of a run."""
 
     unit = "line"  # what `Paragraph.line` counts
+    is_text = True  # False if the file is binary, and so cannot be shown as a diff
 
     def __init__(self, data: bytes, name: str, paragraphs: list[Paragraph]) -> None:
         self.data, self.name, self._every = data, name, paragraphs

@@ -6,13 +6,17 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
 from retone.errors import FileError
 from retone.files import limits
+from retone.files.format import CellSyntax, Format, Reading, Writer
+from retone.files.layout import Layout, Pairs
 from retone.files.source import Source
-from retone.files.table import Row, Table, fold
+from retone.files.spelling import as_json, utf8
+from retone.files.table import ReadOptions, Row, Table, fold
 
 _TOO_DEEP = f"JSON is nested past the limit of {limits.JSON_DEPTH} levels"
 _NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
@@ -28,9 +32,9 @@ def _number(spelling: str) -> float | Decimal:
 _DECODER = json.JSONDecoder(parse_float=_number, strict=False)
 
 
-def open_json(source: Source, format: str, expected: Sequence[str]) -> Table:
+def _read(source: Source, reading: Reading) -> Table:
     """Go by the content, since each of the two formats is often saved under the other's name."""
-    read = _choose_reader(source, format, expected)
+    read = _choose_reader(source, reading.format, reading.expected)
     columns: dict[str, Any] = {}
     problem = None
     for row in read():  # any row may bring a new key
@@ -40,17 +44,17 @@ def open_json(source: Source, format: str, expected: Sequence[str]) -> Table:
             raise FileError(f"{source.name} is over the limit of {limits.COLUMNS:,} different keys.")
     if problem and not columns:
         raise FileError(problem)
-    return Table(source.name, format, tuple(columns), read)
+    return Table(source.name, reading.format, tuple(columns), read)
 
 
-def _choose_reader(source: Source, format: str, expected: Sequence[str]) -> Callable[[], Iterator[Row]]:
+def _choose_reader(source: Source, format: Format, expected: Sequence[str]) -> Callable[[], Iterator[Row]]:
     with source.text() as file:
         start = file.read(_CHUNK_CHARACTERS).lstrip()
     if not start.startswith("["):
         first = list(islice(_line_rows(source), 3))
         sound = [row for row in first if not row.problem]
         indented = re.match(r"\{\s*[\r\n]", start)
-        if not indented and (len(first) > 1 if format == "json" else True) and (sound or format == "jsonl"):
+        if not indented and (format is JSON_LINES or (sound and len(first) > 1)):
             return lambda: _line_rows(source)
     return lambda: _document_rows(source, expected)
 
@@ -192,3 +196,37 @@ class _Scanner:
         if more:
             self._buffer, self._position = self._buffer[self._position :] + more, 0
         return bool(more)
+
+
+def _write_lines(file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
+    for values, result in pairs:
+        file.write(utf8(f"{as_json(layout.as_object(values, result))}\n"))
+
+
+def _write_list(file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
+    file.write(b"[")
+    for index, (values, result) in enumerate(pairs):
+        file.write(utf8(f"{',' if index else ''}\n{as_json(layout.as_object(values, result))}"))
+    file.write(b"\n]\n")
+
+
+def _count_rows(file: IO[bytes]) -> int:
+    """Both writers put each row on a line of its own."""
+    return sum("status" in json.loads(line.rstrip(b",\n"), parse_int=str) for line in file if line[:1] not in b"[]")
+
+
+def _resembles(start: str, columns: set[str]) -> bool:
+    keys = re.findall(r'"([^"]*)"\s*:', start) if re.match(r'(\[\s*)?\{\s*"', start) else []
+    return not columns.isdisjoint(map(fold, keys))
+
+
+def _spellings(old: str, new: str, options: ReadOptions) -> Iterator[tuple[str, str]]:
+    for only_ascii in (True, False):
+        pair = json.dumps(old, ensure_ascii=only_ascii), json.dumps(new, ensure_ascii=only_ascii)
+        yield from ((pair[0].replace("/", "\\/"), pair[1].replace("/", "\\/")), pair)
+
+
+_VALUE = CellSyntax(_spellings, r"(?:{cell})(?!\s*:)")  # a string before a colon is a key
+_format = partial(Format, is_json=True, has_types=True, cell_syntax=_VALUE)
+JSON = _format("json", "JSON", (".json",), _read, Writer(_write_list, _count_rows), resembles=_resembles)
+JSON_LINES = _format("jsonl", "JSON Lines", (".jsonl", ".ndjson"), _read, Writer(_write_lines, _count_rows))

@@ -13,7 +13,9 @@ from retone.errors import FileError
 from retone.files import limits
 from retone.files.table import Row, fold
 
+DELIMITERS = ",;\t|"
 HEAD_RECORDS = 200  # the header is looked for among these
+HEADER_ADVICE = "Choose one with {flag}, or say where the header is with --header-line (0 for none)"
 
 
 class Record(NamedTuple):

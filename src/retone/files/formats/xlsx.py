@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
+import datetime
+import errno
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
-from typing import Any
+from typing import IO, Any
+
+from lxml.etree import SerialisationError
 
 from retone.errors import FileError, RetoneError
 from retone.extras import require
 from retone.files import limits
-from retone.files.readers.grid import HEAD_RECORDS, Record, column_names, find_header, rows_under
+from retone.files.format import Format, Reading, Writer
+from retone.files.grid import HEAD_RECORDS, HEADER_ADVICE, Record, column_names, find_header, rows_under
+from retone.files.layout import Layout, Pairs
+from retone.files.limits import TooLargeError
 from retone.files.source import Source
-from retone.files.table import NoText, ReadOptions, Row, Table, fold
+from retone.files.spelling import as_cell, utf8
+from retone.files.table import NoText, Row, Table, fold
 
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")  # how xlsx spells what XML cannot hold
+# What XML cannot hold or would turn into LF, and an underscore that would otherwise be read as such an escape.
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def open_xlsx(source: Source, expected: Sequence[str], options: ReadOptions) -> Table:
+def _read(source: Source, reading: Reading) -> Table:
+    options, expected = reading.options, reading.expected
     with _workbook(source) as book:
         titles = [sheet.title for sheet in book.worksheets if options.sheet or sheet.sheet_state == "visible"]
         count = HEAD_RECORDS + (options.header_line or 0)
@@ -28,7 +39,7 @@ def open_xlsx(source: Source, expected: Sequence[str], options: ReadOptions) -> 
     title = _choose_sheet(heads, expected, options.sheet, source.name)
     header = find_header(heads[title], expected, options.header_line) if title else None
     if header is None:
-        return Table(source.name, "xlsx", (), lambda: iter(()))
+        return Table(source.name, XLSX, (), lambda: iter(()))
     width = max(len(record.cells) for record in heads[title] if record.line >= header.line)
     padded = header._replace(cells=header.cells + [None] * (width - len(header.cells)))
     columns = column_names(padded, expected, source.name, guessed=options.header_line is None)
@@ -39,7 +50,7 @@ def open_xlsx(source: Source, expected: Sequence[str], options: ReadOptions) -> 
             for row in rows_under(header, columns, _records(source, book[title])):
                 yield row._replace(values=empty | row.values)
 
-    return Table(source.name, "xlsx", columns, read, unit="row")
+    return Table(source.name, XLSX, columns, read, unit="row")
 
 
 def _choose_sheet(heads: dict[str, list[Record]], expected: Sequence[str], wanted: str | None, name: str) -> str:
@@ -109,3 +120,60 @@ def _value(cell: Any) -> Any:
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))  # what the user sees as 007 is stored as 7
     return value
+
+
+def _write(file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
+    new_cell = require("openpyxl.cell").WriteOnlyCell
+    book = require("openpyxl").Workbook(write_only=True)
+
+    def cell(value: Any, line: int) -> Any:
+        if _is_native(value):
+            return value
+        text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", utf8(as_cell(value)).decode())
+        if len(text) > limits.XLSX_CELL_CHARACTERS:  # openpyxl would cut it short without a word
+            raise TooLargeError(
+                f"Row {line} has a cell over xlsx's limit of {limits.XLSX_CELL_CHARACTERS:,} characters."
+            )
+        written = new_cell(sheet, text)
+        written.data_type = "s"  # or `=1+1` would be a formula, and `#N/A` an error
+        return written
+
+    try:
+        with closing(book.create_sheet("results")) as sheet:
+            sheet.append([cell(name, 1) for name in layout.columns])
+            for line, (values, result) in enumerate(pairs, 2):
+                if line > limits.XLSX_ROWS:
+                    raise TooLargeError(f"The results are over xlsx's limit of {limits.XLSX_ROWS:,} rows.")
+                sheet.append([cell(value, line) for value in layout.as_cells(values, result)])
+    except SerialisationError as error:
+        raise OSError(errno.EIO, f"a temporary file could not be written ({error})") from error
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:  # `book.save` leaves its own open on failure
+        require("openpyxl.writer.excel").ExcelWriter(book, archive).write_data()
+
+
+def _is_native(value: Any) -> bool:
+    """Whether a spreadsheet holds this value exactly. It keeps 15 digits, and knows no time zones."""
+    if isinstance(value, int | float):
+        return abs(value) < 1e15
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900
+    return value is None
+
+
+def _count_rows(file: IO[bytes]) -> int:
+    with closing(require("openpyxl").load_workbook(file, read_only=True)) as book:
+        return sum(1 for _ in book.active.iter_rows(values_only=True)) - 1
+
+
+XLSX = Format(
+    "xlsx",
+    "xlsx",
+    (".xlsx", ".xlsm"),
+    _read,
+    Writer(_write, _count_rows, max_rows=limits.XLSX_ROWS - 1),  # the header takes one row
+    library="openpyxl",
+    has_signature=lambda head: head.startswith(b"PK\x03\x04"),
+    needs_seeking=True,
+    has_types=True,
+    column_advice=HEADER_ADVICE,
+)

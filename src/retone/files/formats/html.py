@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from retone.files.documents.markup import CODE_TAGS, Markup
 from retone.files.documents.paragraphs import Paragraph, Piece, Splice
+from retone.files.format import Format
 from retone.results import Edit
 
 _INLINE = CODE_TAGS | {
@@ -99,3 +100,6 @@ class _Events(HTMLParser):
         self._add("other")
 
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+
+
+HTML = Format("html", "HTML", (".html", ".htm", ".xhtml"), Html.read, upload_ratio=20)

@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import csv
+import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
-from typing import NamedTuple, Self
+from types import SimpleNamespace
+from typing import IO, Any, NamedTuple, Self
 
 import regex
 
 from retone.errors import FileError, UsageError
-from retone.files import limits
-from retone.files.readers.grid import HEAD_RECORDS, Record, column_names, find_header, rows_under
+from retone.files import formulas, limits
+from retone.files.format import CellSyntax, Format, Reading, Writer
+from retone.files.grid import (
+    DELIMITERS,
+    HEAD_RECORDS,
+    HEADER_ADVICE,
+    Record,
+    column_names,
+    find_header,
+    is_prose,
+    rows_under,
+)
+from retone.files.layout import Layout, Pairs
 from retone.files.source import Source
-from retone.files.table import ReadOptions, Table, has_undecodable
+from retone.files.spelling import as_cell, utf8
+from retone.files.table import ReadOptions, Table, fold, has_undecodable
 
-_DELIMITERS = ",;\t|"
+_OWN_COLUMNS = {"row", "sample", "text", "target", "output", "status", "edits"}  # mark a table that retone wrote
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _HEAD_LINES = 2000
 _HEAD_CHARACTERS = 2**20
@@ -29,7 +44,8 @@ class Dialect(NamedTuple):
     padded: bool = False  # a space follows each delimiter
 
 
-def open_delimited(source: Source, format: str, expected: Sequence[str], options: ReadOptions) -> Table:
+def _read(usual_delimiter: str, source: Source, reading: Reading) -> Table:
+    format, options, expected, _ = reading
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
     head = _head(source, options.header_line or 0)
     declared = _SEP_LINE.fullmatch(head[0]) if head else None
@@ -38,9 +54,9 @@ def open_delimited(source: Source, format: str, expected: Sequence[str], options
     if options.delimiter:
         delimiters = _checked_delimiter(options.delimiter)
     else:
-        delimiters = declared[1] if declared else ("\t" if format == "tsv" else "") + _DELIMITERS
-    readings = [_read_head(head, delimiter, expected, options) for delimiter in dict.fromkeys(delimiters)]
-    _, dialect, header = max(readings, key=lambda reading: reading[0])  # a tie goes to the format's own delimiter
+        delimiters = declared[1] if declared else usual_delimiter + DELIMITERS
+    trials = [_read_head(head, delimiter, expected, options) for delimiter in dict.fromkeys(delimiters)]
+    _, dialect, header = max(trials, key=lambda trial: trial[0])  # a tie goes to the format's own delimiter
     if header is None:
         return Table(source.name, format, (), lambda: iter(()))
     columns = column_names(header, expected, source.name, guessed=options.header_line is None)
@@ -49,7 +65,8 @@ def open_delimited(source: Source, format: str, expected: Sequence[str], options
         every = _records(source.lines(), dialect, len(columns), header.line, None if options.quotes else source.name)
         return islice(every, 1 if declared else 0, None)
 
-    return Table(source.name, format, columns, lambda: rows_under(header, columns, records()))
+    escaped = frozenset(columns if _OWN_COLUMNS.issubset(columns) else ())
+    return Table(source.name, format, columns, lambda: rows_under(header, columns, records()), escaped=escaped)
 
 
 def _head(source: Source, header_line: int) -> list[str]:
@@ -183,3 +200,60 @@ def _mended(line: str, dialect: Dialect, width: int) -> tuple[list[str], str | N
 def _unwrapped(cell: str) -> str:
     wrapped = re.fullmatch(r'\s*"((?:[^"]|"")*+)"\s*', cell)
     return wrapped[1].replace('""', '"') if wrapped else cell
+
+
+def _write(delimiter: str, file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
+    # `csv` quotes only the line breaks that its own terminator holds, so it keeps CRLF and LF is put in afterwards.
+    writer = csv.writer(SimpleNamespace(write=lambda line: file.write(utf8(f"{line[:-2]}\n"))), delimiter=delimiter)
+    # A cell that was in a CSV file stays as it was, but for the texts. In any other format, it was no formula.
+    risky = {layout.names[layout.column]} if layout.table.format in (CSV, TSV) else {*layout.carried.values()}
+    risky |= formulas.RESULT_COLUMNS
+    unsafe = [layout.escapes_formulas and name in risky for name in layout.columns]
+
+    def write(cells: Iterable[Any]) -> None:
+        risks = zip(cells, unsafe, strict=True)
+        writer.writerow([formulas.escape(c) if risk and isinstance(c, str) else as_cell(c) for c, risk in risks])
+
+    write(layout.columns)
+    for values, result in pairs:
+        write(layout.as_cells(values | {layout.column: result["text"]} if layout.table.escaped else values, result))
+
+
+def _count_rows(delimiter: str, file: IO[bytes]) -> int:
+    csv.field_size_limit(2**31 - 1)
+    rows = csv.reader(io.TextIOWrapper(file, "utf-8", newline=""), delimiter=delimiter)
+    width = len(next(rows))
+    return sum(len(row) == width for row in rows)
+
+
+def _resembles(delimiter: str, start: str, columns: set[str]) -> bool:
+    """Whether the text starts with a header that names one of the columns. Excel saves TSV in .txt files."""
+    first, *rest = re.split(r"[\r\n]+", start, maxsplit=2)
+    names = [fold(cell.strip('"')) for cell in re.split("\t|[,;|](?! )", first)]
+    parted = len(names) > 1 and not any(map(is_prose, names)) and all(re.search("[\t,;|]|^$", row) for row in rest[:1])
+    is_header = not columns.isdisjoint(names) and (parted or "text" not in columns)
+    return (is_header or first.lower().startswith("sep=")) and ("\t" in first) == (delimiter == "\t")
+
+
+def _spellings(delimiter: str, old: str, new: str, options: ReadOptions) -> Iterator[tuple[str, str]]:
+    quoted = ['"' + text.replace('"', '""') + '"' for text in (old, new)]
+    needs_quotes = "\t" if delimiter == "\t" or options.quotes is False else f'{DELIMITERS}"\r\n'
+    yield quoted[0], quoted[1]
+    yield old, quoted[1] if any(mark in new and mark not in old for mark in needs_quotes) else new
+
+
+def _format(name: str, suffixes: tuple[str, ...], delimiter: str) -> Format:
+    return Format(
+        name,
+        name.upper(),
+        suffixes,
+        partial(_read, delimiter),
+        Writer(partial(_write, delimiter), partial(_count_rows, delimiter)),
+        resembles=partial(_resembles, delimiter),
+        column_advice=HEADER_ADVICE,
+        cell_syntax=CellSyntax(partial(_spellings, delimiter), runs_formulas=True),
+        upload_ratio=20,
+    )
+
+
+CSV, TSV = _format("csv", (".csv",), ","), _format("tsv", (".tsv", ".tab"), "\t")

@@ -1,1 +1,0 @@
-"""One module for each family of formats. Each turns a file into a `Table`."""
