@@ -76,6 +76,31 @@ def test_all_that_is_not_prose_is_unchanged(front, blocks, end, encoding):
     assert edited(Markdown, source.replace("PROSE", "cold"), encoding=encoding) == source.replace("PROSE", "warm")
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "PROSE $cold + 1$, $2 cold$ and $$ cold $$ PROSE",
+        "PROSE\n\n$$\ncold\n- cold\n$$\n\nPROSE",
+        "PROSE\n$$\ncold\n$$\nPROSE",
+        "$$ cold $$ (1)\n\nPROSE",
+        "---\ntitle: cold\n\nnote: cold\n---\nPROSE",
+        "---\ntitle: cold\n...\nPROSE",
+        '\n\n+++\ntitle = "cold"\n+++\nPROSE',
+        "PROSE\n\n---\nPROSE\n\n---\n",
+        "It was $5 PROSE and $10 PROSE, or $5-PROSE-$10.",
+        "It was $5 PROSE, see `$cold` and `cold`.",
+        r"It was \$PROSE\$.",
+    ],
+)
+def test_mathematics_and_front_matter_are_not_edited_but_prices_are_prose(source):
+    assert edited(Markdown, source.replace("PROSE", "cold")) == source.replace("PROSE", "warm")
+
+
+def test_two_prices_freeze_nothing_and_keep_their_line_number():
+    (paragraph,) = Markdown(b"\n---\na: b\n---\n$5 and $10\n", "a", "utf-8").paragraphs
+    assert (paragraph.line, paragraph.text, paragraph.frozen) == (5, "$5 and $10", ())
+
+
 def test_a_wrapped_sentence_is_one_sentence():
     document = Markdown(b"- The *soup*\r\n  Luigi made, [here](x), was\r\n  `cold`.\r\n", "a", "utf-8")
     assert [paragraph.text for paragraph in document.paragraphs] == ["The soup Luigi made, here, was `cold`."]

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
 
 from retone.errors import FileError
 from retone.files.documents.markup import CODE_TAGS, Markup, spliced
@@ -19,10 +21,11 @@ from retone.files.format import Format
 from retone.results import Edit, apply_edits
 
 _BLOCKS = MarkdownIt().enable("table").disable(["inline", "text_join"])
-_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *[\r\n].*?(?<=[\r\n])(?:\1|\.\.\.) *(?![^\r\n])", re.DOTALL)
+_BLOCKS.use(front_matter_plugin).use(dollarmath_plugin, allow_blank_lines=False)
+_TOML_FENCE = re.compile(r"(?<![^\r\n])\+\+\+(?= *(?![^\r\n]))")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&~#]|(?<=\d)[.)]|^[-+=]")
-# What common extensions read as syntax: notes, task boxes, alerts, mathematics, templates, attributes and containers.
-_EXTENSION = r"\[[^\[\]\n]*\]:?|\$\$[^$]*\$\$|\$[^$\s](?:[^$\n]*[^$\s])?\$(?!\d)|\{+[^{}]*\}+|(?m:^(?::::|!!!).*)"
+# Syntax of common extensions: footnotes, task boxes, alerts, templates, attributes and containers.
+_EXTENSION = r"\[[^\[\]\n]*\]:?|\{+[^{}]*\}+|(?m:^(?::::|!!!).*)"
 _LINE_END = re.compile(r"(?<! ) *+\n")
 _TAG = re.compile(r"<(/?)(\w+)")
 
@@ -37,10 +40,14 @@ class _Block(Paragraph):
 
 class Markdown(Markup):
     def _parse(self) -> Iterator[Paragraph]:
-        text = _FRONT_MATTER.sub(lambda matter: re.sub(r"[^\r\n]", " ", matter[0]), self._source.text, count=1)
-        text, starts = text.replace("\0", "\ufffd"), [*self._source.starts, len(text)]
+        text = self._source.text.replace("\0", "\ufffd")
+        starts = [*self._source.starts, len(text)]
+        # The plugin finds front matter only on the first line and between `---`, so skip blank lines and convert `+++`.
+        skipped = self._source.line(len(text) - len(text.lstrip())) - 1
+        body = text[starts[skipped] :]
+        body = _TOML_FENCE.sub("---", body, count=2) if _TOML_FENCE.match(body) else body
         self._links: dict[str, Any] = {}
-        tokens, done = _BLOCKS.parse(text, self._links), 0
+        tokens, done = _BLOCKS.parse(body, self._links), 0
         quotes = 0  # how many block quotes are open
         for opening, token in pairwise(tokens):
             quotes += opening.nesting * (opening.tag == "blockquote")
@@ -49,7 +56,7 @@ class Markdown(Markup):
             in_table = opening.tag in ("th", "td")
             lines = [line.lstrip(" \t") for line in token.content.replace("|", "\\|" if in_table else "|").split("\n")]
             offsets: list[int] = []
-            for number, line in enumerate(lines, token.map[0]):
+            for number, line in enumerate(lines, skipped + token.map[0]):
                 place = line, max(done, starts[number]), starts[number + 1]
                 start = text.find(*place) if in_table else text.rfind(*place)
                 if start < 0:
@@ -57,7 +64,7 @@ class Markdown(Markup):
                 done = start + len(line)
                 offsets += range(start, done + 1)
             inline = Inline("\n".join(lines), self._links)
-            yield _Block(token.map[0] + 1, inline.pieces, opening.tag not in ("p", "td"), inline, offsets)
+            yield _Block(skipped + token.map[0] + 1, inline.pieces, opening.tag not in ("p", "td"), inline, offsets)
 
     def _lines(self, paragraph: Paragraph) -> Iterable[int]:
         assert isinstance(paragraph, _Block)
@@ -90,7 +97,9 @@ class _Match(NamedTuple):
     tokens: list[Token]
 
 
-def _parser() -> MarkdownIt:
+def _with_offsets(parser: MarkdownIt) -> MarkdownIt:
+    """markdown-it keeps no inline offsets, so wrap each of its rules to record what it matched."""
+
     def noting(name: str, rule: Any) -> Any:
         def noted(state: StateInline, silent: bool) -> bool:
             start, before, matches = state.pos, len(state.tokens) + bool(state.pending), state.env["matches"]
@@ -102,7 +111,6 @@ def _parser() -> MarkdownIt:
 
         return noted
 
-    parser = MarkdownIt().enable("strikethrough")
     parser.inline.ruler2.disable("fragments_join")
     ruler = parser.inline.ruler
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
@@ -111,7 +119,17 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-_PARSER = _parser()
+def _matches(parser: MarkdownIt, content: str, links: dict[str, Any]) -> list[_Match]:
+    matches: list[_Match] = []
+    parser.inline.parse(content, parser, links | {"matches": matches}, [])
+    return matches
+
+
+_INLINE = _with_offsets(MarkdownIt().enable("strikethrough"))
+# These options keep prices, as in "$5 and $10", from being read as mathematics.
+_MATH = _with_offsets(
+    MarkdownIt("zero").use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+)
 
 
 class Inline:
@@ -121,8 +139,7 @@ class Inline:
         self.content, self.pieces = content, list[Piece]()
         self._emphasis: list[tuple[int, int, int]] = []  # each mark's span, and 1 if it opens or -1 if it closes
         self._in_code = self._done = 0
-        matches: list[_Match] = []
-        _PARSER.inline.parse(content, _PARSER, links | {"matches": matches}, [])
+        matches = _matches(_INLINE, content, links)
         for match in sorted([*self._extensions(matches), *matches], key=lambda match: match.start):
             if match.start >= self._done:
                 self._add(match)
@@ -144,12 +161,15 @@ class Inline:
                     yield from (Splice(*pair, ""), Splice(start, end, ""))
 
     def _extensions(self, matches: Sequence[_Match]) -> Iterator[_Match]:
+        """Code, links and tags are masked first, so that a `$` or a bracket inside them pairs with none outside."""
         plain = list(self.content)
         for match in matches:
             if match.rule not in ("emphasis", "strikethrough"):
                 plain[match.start : match.end] = "x" * (match.end - match.start)
-        for found in re.finditer(_EXTENSION, "".join(plain)):
-            yield _Match("extension", *found.span(), [Token("text", "", 0, content=self.content[slice(*found.span())])])
+        masked = "".join(plain)
+        spans = [(math.start, math.end) for math in _matches(_MATH, masked, {})]
+        for start, end in spans + [found.span() for found in re.finditer(_EXTENSION, masked)]:
+            yield _Match("extension", start, end, [Token("text", "", 0, content=self.content[start:end])])
 
     def _add(self, match: _Match) -> None:
         rule, start, end, tokens = match
