@@ -15,8 +15,8 @@ from cli import stub
 
 from retone.errors import ModelError
 from retone.files import open_table
+from retone.files.format import write_results
 from retone.files.journal import open_journal
-from retone.files.writing import write_results
 
 CALL = "--input in.csv --to others --output out.csv --trace steps.jsonl"
 JOURNAL = Path("out.csv.partial/journal.jsonl")

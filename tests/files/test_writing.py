@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 
 from retone.errors import FileError
 from retone.files import Row, Table, formulas, open_table
+from retone.files.format import write_results
 from retone.files.formats import format_of, is_gzip_name
 from retone.files.formats.json import JSON_LINES
 from retone.files.layout import Layout
-from retone.files.writing import write_results
 from retone.results import Edit, Result
 
 seeded = settings(

@@ -8,7 +8,7 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
+from importlib import import_module, metadata
 from typing import Annotated, NoReturn
 
 import typer
@@ -72,15 +72,12 @@ def build_app() -> typer.Typer:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"retone {version('retone')}")
+        print(f"retone {metadata.version('retone')}")
         raise typer.Exit
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version and exit.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version and exit.")
+
+
+def _root(version: Annotated[bool, _VERSION] = False) -> None:
     """Rewrite text toward any style a classifier knows, with the fewest edits."""

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 import typer
 
 from retone.cli.console import harmless, say, warn
 from retone.files.spelling import as_line
 from retone.results import Result, interleave
+
+_PAINTS = {"new": partial(typer.style, fg="green", bold=True), "gap": partial(typer.style, fg="red", underline=True)}
 
 
 def plain_line(result: Result, *, terminal: bool) -> str:
@@ -33,15 +38,9 @@ def coloured_line(result: Result) -> str:
         else:
             gaps.add(min(position, len(result.output) - 1))
     kinds = ["new" if is_new else "gap" if index in gaps else "" for index, is_new in enumerate(new)]
-    starts = [index for index, kind in enumerate(kinds) if index == 0 or kind != kinds[index - 1]]
-    stretches = zip(starts, [*starts[1:], len(kinds)], strict=False)
-    return "".join(_painted(_printable(result.output[start:end]), kinds[start]) for start, end in stretches)
-
-
-def _painted(text: str, kind: str) -> str:
-    if kind == "new":
-        return typer.style(text, fg="green", bold=True)
-    return typer.style(text, fg="red", underline=True) if kind == "gap" else text
+    runs = groupby(zip(kinds, result.output, strict=True), itemgetter(0))
+    texts = ((kind, _printable("".join(map(itemgetter(1), run)))) for kind, run in runs)
+    return "".join(_PAINTS[kind](text) if kind else text for kind, text in texts)
 
 
 def _printable(text: str) -> str:

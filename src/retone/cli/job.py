@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from retone.cli.options import FileFlags, RunFlags, StyleFlags
 from retone.files import ReadOptions
-from retone.results import Result
 
 if TYPE_CHECKING:
-    from retone import Options, Request, Retoner
+    from retone import Options
+    from retone.cluster.worker import Work
 
 
 @dataclass(frozen=True)
 class Job:
     """One command's call."""
 
-    work: Callable[[Retoner, list[Request]], Iterable[Result]]  # one result a request; Ray must be able to pickle it
+    work: Work  # one result a request; Ray must be able to pickle it
     texts: Sequence[str]
     to: list[str] | None
     to_column: str | None

@@ -45,13 +45,8 @@ def run_job(job: Job) -> None:
     files = job.files
     to = aim_of(job.to, job.to_column, job.style)
     format, wanted = destination.output_format(files, job.diff), destination.wanted_statuses(files.only)
-    read = (
-        files.input,
-        job.run.preset if job.run.preset.endswith(".toml") else None,
-        job.run.config,
-        job.run.avoid_file,
-        *job.also_reads,
-    )
+    preset_file = job.run.preset if job.run.preset.endswith(".toml") else None
+    read = (files.input, preset_file, job.run.config, job.run.avoid_file, *job.also_reads)
     destination.check_paths(files, [Path(path).expanduser() for path in read if path])
     with (
         open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
@@ -228,16 +223,14 @@ class _Run:
         self._remark(row, results)
 
     def _remark(self, row: Row, results: list[Result]) -> None:
-        plain = self.output.is_plain
+        plain, in_place = self.output.is_plain, self.output.in_place
         for result in results:
             if result.error:
                 self._remarks += 1
                 self._retryable += result.retryable
                 if plain or self._remarks <= _REMARKS_SHOWN:
                     complain(result.error)
-            elif (
-                plain or (self.output.in_place and result.status != "not_reached")
-            ) and result.status in self.output.wanted:
+            elif result.status in self.output.wanted and (plain or (in_place and result.status != "not_reached")):
                 display.remark(result, self.inputs.table.where(row), explain=self.job.options.explain)
 
     def _stage(self, path: Path, journal: Journal, watch: Watch) -> None:

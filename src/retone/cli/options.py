@@ -30,22 +30,12 @@ To = Annotated[
     ),
 ]
 ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]
-Styles = Annotated[
-    list[str] | None,
-    _style(
-        "--style", "MODEL", "A classifier's hub name, folder or module:object, or a built-in style. Repeats with --to."
-    ),
-]
 Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
 Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
 Threshold = Annotated[float | None, _style("--threshold", "P", "The probability at which a label counts as held.")]
 Activation = Annotated[
     Literal["auto", "softmax", "sigmoid"],
     _style("--activation", "KIND", "auto, softmax (one label a text) or sigmoid (any number of them)."),
-]
-Describe = Annotated[str | None, _style("--describe", "TEXT", "A style in your own words, in place of --to.")]
-Examples = Annotated[
-    Path | None, _style("--examples", "FILE", "Pairs in that style: the columns `text` and `rewrite`.")
 ]
 Language = Annotated[str, _style("--language", "CODE", "The language of the texts.")]
 TrustRemoteCode = Annotated[bool, _style("--trust-remote-code", None, "Let a model run the code that it ships.")]
@@ -65,47 +55,25 @@ DrafterModel = Annotated[
 ]
 Samples = Annotated[int, _run("--samples", "N", "Up to N different results for each text, best first.")]
 Seed = Annotated[int, _run("--seed", "N", "The same seed and input give the same output.")]
-Strength = Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")]
-Avoid = Annotated[list[str] | None, _run("--avoid", "WORD", "A word never to bring in. Repeats.")]
-AvoidFile = Annotated[Path | None, _run("--avoid-file", "FILE", "Words never to bring in, one a line.")]
 Device = Annotated[str, _run("--device", "NAME", "auto, cpu, cuda or mps.")]
 Precision = Annotated[
     Literal["auto", "fp32", "bf16", "int8"] | None, _run("--precision", "NAME", "auto, fp32, bf16 or int8.")
 ]
-Ray = Annotated[str | None, _run("--ray", "ADDRESS", "Spread the rows over a Ray cluster; `local` starts one here.")]
-RayWorkers = Annotated[
-    int | None, _run("--ray-workers", "N", "Copies of the models; by default one for each GPU, or else CPU.", min=1)
-]
 
-Input = Annotated[str | None, _files("--input", "FILE|-", f"A {one_of(f.title for f in FORMATS)} file.")]
 Column = Annotated[str | None, _files("--column", "NAME", "The column of texts; by default `text`, or the only one.")]
-Output = Annotated[
-    Path | None, _files("--output", "FILE", "Write here, in the format of its extension. A stopped run resumes.")
-]
 Overwrite = Annotated[bool, _files("--overwrite", None, "Replace the output file if it exists.")]
-Limit = Annotated[
-    int | None, _files("--limit", "N", "Pilot a seeded sample of N rows, and estimate the whole run.", min=1)
-]
-Only = Annotated[list[str] | None, _files("--only", "STATUS", "Write only results with this status. Repeats.")]
-Json = Annotated[bool, _files("--json", None, "Print one JSON object for each result.")]
-Trace = Annotated[Path | None, _files("--trace", "FILE", "Save every step of every chain as JSON Lines.")]
-NoEscape = Annotated[
-    bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a result that would open as a formula.")
-]
-
-Format = Annotated[str | None, _reading("--format", "NAME", f"{one_of(f.name for f in FORMATS)}.")]
-Encoding = Annotated[str | None, _reading("--encoding", "NAME", "Such as utf-8, windows-1250 or shift-jis.")]
-Delimiter = Annotated[str | None, _reading("--delimiter", "CHAR", "One character, or `tab`.")]
-Quotes = Annotated[bool | None, _reading("--quotes/--no-quotes", None, 'Whether " wraps cells or is part of them.')]
-HeaderLine = Annotated[
-    int | None, _reading("--header-line", "N", "The header's line; 0 for none, naming the columns 1, 2, ...", min=0)
-]
-Sheet = Annotated[str | None, _reading("--sheet", "NAME", "The workbook's sheet.")]
 
 
 @dataclass(frozen=True)
 class StyleFlags:
-    styles: Styles = None
+    styles: Annotated[
+        list[str] | None,
+        _style(
+            "--style",
+            "MODEL",
+            "A classifier's hub name, folder or module:object, or a built-in style. Repeats with --to.",
+        ),
+    ] = None
     labels: Labels = None
     revision: Revision = None
     threshold: Threshold = None
@@ -116,8 +84,10 @@ class StyleFlags:
 
 @dataclass(frozen=True)
 class DescribingFlags(StyleFlags):
-    describe: Describe = None
-    examples: Examples = None
+    describe: Annotated[str | None, _style("--describe", "TEXT", "A style in your own words, in place of --to.")] = None
+    examples: Annotated[
+        Path | None, _style("--examples", "FILE", "Pairs in that style: the columns `text` and `rewrite`.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -126,38 +96,52 @@ class RunFlags:
     config: Config = None
     samples: Samples = 1
     seed: Seed = 0
-    strength: Strength = None
-    avoid: Avoid = None
-    avoid_file: AvoidFile = None
+    strength: Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")] = None
+    avoid: Annotated[list[str] | None, _run("--avoid", "WORD", "A word never to bring in. Repeats.")] = None
+    avoid_file: Annotated[Path | None, _run("--avoid-file", "FILE", "Words never to bring in, one a line.")] = None
     device: Device = "auto"
     precision: Precision = None
-    ray: Ray = None
-    ray_workers: RayWorkers = None
+    ray: Annotated[
+        str | None, _run("--ray", "ADDRESS", "Spread the rows over a Ray cluster; `local` starts one here.")
+    ] = None
+    ray_workers: Annotated[
+        int | None, _run("--ray-workers", "N", "Copies of the models; by default one for each GPU, or else CPU.", min=1)
+    ] = None
 
 
 @dataclass(frozen=True)
 class FileFlags:
-    input: Input = None
+    input: Annotated[str | None, _files("--input", "FILE|-", f"A {one_of(f.title for f in FORMATS)} file.")] = None
     column: Column = None
-    output: Output = None
+    output: Annotated[
+        Path | None, _files("--output", "FILE", "Write here, in the format of its extension. A stopped run resumes.")
+    ] = None
     overwrite: Overwrite = False
-    limit: Limit = None
-    only: Only = None
-    json: Json = False
-    trace: Trace = None
-    no_escape: NoEscape = False
+    limit: Annotated[
+        int | None, _files("--limit", "N", "Pilot a seeded sample of N rows, and estimate the whole run.", min=1)
+    ] = None
+    only: Annotated[list[str] | None, _files("--only", "STATUS", "Write only rows with this status. Repeats.")] = None
+    json: Annotated[bool, _files("--json", None, "Print one JSON object for each result.")] = False
+    trace: Annotated[Path | None, _files("--trace", "FILE", "Save every step of every chain as JSON Lines.")] = None
+    no_escape: Annotated[
+        bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a result that would open as a formula.")
+    ] = False
 
 
 @dataclass(frozen=True)
 class ReadFlags(ReadOptions):
     """Pass it to `open_table` as it is. The reader's messages name these flags, so a command that reads takes them."""
 
-    format: Format = None
-    encoding: Encoding = None
-    delimiter: Delimiter = None
-    quotes: Quotes = None
-    header_line: HeaderLine = None
-    sheet: Sheet = None
+    format: Annotated[str | None, _reading("--format", "NAME", f"{one_of(f.name for f in FORMATS)}.")] = None
+    encoding: Annotated[str | None, _reading("--encoding", "NAME", "Such as utf-8, windows-1250 or shift-jis.")] = None
+    delimiter: Annotated[str | None, _reading("--delimiter", "CHAR", "One character, or `tab`.")] = None
+    quotes: Annotated[
+        bool | None, _reading("--quotes/--no-quotes", None, 'Whether " wraps cells or is part of them.')
+    ] = None
+    header_line: Annotated[
+        int | None, _reading("--header-line", "N", "The header's line; 0 for none, naming the columns 1, 2, ...", min=0)
+    ] = None
+    sheet: Annotated[str | None, _reading("--sheet", "NAME", "The workbook's sheet.")] = None
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import difflib
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,9 @@ from retone.cli.job import Job
 from retone.errors import FileError
 from retone.files import Row
 from retone.files.documents.cells import Cells
-from retone.files.format import Format, Writer
+from retone.files.format import Format, count_rows, write_results
 from retone.files.formats import is_gzip_name
 from retone.files.layout import Fields, Layout
-from retone.files.writing import count_rows, write_results
 from retone.results import Edit, Result
 
 Rows = Iterable[tuple[Row, list[Fields]]]  # each input row, and its results
@@ -66,29 +66,18 @@ class Output:
     def stage(self, path: Path, rows: Rows) -> None:
         """Write the whole output to `path`, and check it by reading it back."""
         if self.format and self.format.writer:
-            written = self._write_table(path, self.format.writer, rows)
-            is_whole = count_rows(path, self.format.writer, compressed=self._compress) == written
+            wanted = ((row.values, one) for row, results in rows for one in results if one["status"] in self.wanted)
+            counter = count()  # advances once for each pair that the writer takes
+            with path.open("wb") as file:
+                pairs = (pair for pair, _ in zip(wanted, counter, strict=False))
+                write_results(file, self.format.writer, self.layout, pairs, compress=self._compress)
+            is_whole = count_rows(path, self.format.writer, compressed=self._compress) == next(counter)
         else:
             assert self._edited is not None
             path.write_bytes(data := self._edited.rewritten(self._edits) if self.format else self.diff())
             is_whole = path.read_bytes() == data
         if not is_whole:
             raise OSError(None, "it did not read back whole, as when a disk is full")
-
-    def _write_table(self, path: Path, writer: Writer, rows: Rows) -> int:
-        """Return the number of rows given to the writer."""
-        count = 0
-
-        def pairs() -> Iterator[tuple[dict[str, Any], Fields]]:
-            nonlocal count
-            for row, results in rows:
-                for result in filter(lambda result: result["status"] in self.wanted, results):
-                    count += 1
-                    yield row.values, result
-
-        with path.open("wb") as file:
-            write_results(file, writer, self.layout, pairs(), compress=self._compress)
-        return count
 
 
 def _unified_diff(name: str, old: bytes, new: bytes) -> bytes:

@@ -59,10 +59,8 @@ class Worker:
         self._retoner: Retoner | None = None
 
     def __call__(self, block: Any) -> Any:
-        items = [
-            item | {"batch": pickle.dumps(self._answer(pickle.loads(item["batch"])))} for item in block.to_pylist()
-        ]
-        return block.from_pylist(items)
+        answers = ((item, self._answer(pickle.loads(item["batch"]))) for item in block.to_pylist())
+        return block.from_pylist([item | {"batch": pickle.dumps(answered)} for item, answered in answers])
 
     def _answer(self, batch: Batch) -> list[Result] | RetoneError:
         """A user's error is returned, since Ray would wrap a raised one in pages of traceback."""

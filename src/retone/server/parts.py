@@ -39,9 +39,8 @@ def exported(body: ExportBody, limits: Limits) -> bytes:
         texts, edits = [text for (text,) in table.texts(column)], dict[int, list[Edit]]()
         for edit in sorted(body.edits, key=lambda edit: (edit.row, edit.start, edit.end)):
             own = edits.setdefault(edit.row, [])
-            if edit.row >= len(texts) or not (own[-1].end if own else 0) <= edit.start <= edit.end <= len(
-                texts[edit.row]
-            ):
+            previous_end = own[-1].end if own else 0
+            if edit.row >= len(texts) or not previous_end <= edit.start <= edit.end <= len(texts[edit.row]):
                 raise UsageError(f"An edit to row {edit.row} lies outside its text, or across another.")
             own.append(Edit(edit.start, edit.end, texts[edit.row][edit.start : edit.end], edit.new))
         for row, own in edits.items():

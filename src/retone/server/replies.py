@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
-from retone.results import AimResult, Edit, Result, SentenceResult, Status, TraceStep
+from retone.results import AimResult, Edit, Result, SentenceResult, Status
 
 
 class Reply(BaseModel):
@@ -63,10 +63,6 @@ class Step(Reply):
     """Among drafts: `source`, `draft`, or a `path` through their edits."""
     fault: str | None
     """The check that it fails."""
-
-    @classmethod
-    def of(cls, step: TraceStep) -> Self:
-        return cls(**step._asdict())
 
 
 class Traced(Reply):

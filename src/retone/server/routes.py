@@ -71,7 +71,7 @@ class Api:
     async def trace(self, body: TraceBody, request: Request) -> Traced:
         """Run one chain of a sampler on a short text, and give every step."""
         (result,) = await self._run(self._style(body).tracing(body.sampler, body.steps), body, request)
-        return Traced(result=Sample(**result.to_dict()), trace=[Step.of(step) for step in result.trace])
+        return Traced(result=Sample(**result.to_dict()), trace=[Step(**step._asdict()) for step in result.trace])
 
     async def parts(self, body: PartsBody, request: Request) -> Parts:
         """Cut a text or a file into parts. Send them to `/v1/transfer` a few at a time, to have each as it finishes."""

@@ -27,9 +27,7 @@ class ExactText:
 
     def __init__(self, data: bytes, encoding: str, name: str) -> None:
         order = "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
-        self.codec = {"utf-8-sig": "utf-8", "utf-16": f"utf-16{order}", "utf-32": f"utf-32{order}"}.get(
-            encoding, encoding
-        )
+        self.codec = encoding + order if encoding in ("utf-16", "utf-32") else encoding.removesuffix("-sig")
         try:
             whole = data.decode(self.codec)
         except UnicodeError as error:
