@@ -17,7 +17,7 @@ PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "method", "r
 
 
 def blocks(page, language):
-    """Less the commands behind the measured figures, which need the real data, and the tones, the real model."""
+    """A page's code blocks, except the benchmarks and tone commands, which need real data and models."""
     text = (ROOT / f"{page}.md").read_text("utf-8").split("## Scoring and benchmarks")[-1].split("## Augmenting")[0]
     text = re.sub(r"\n## Tone\n.*?(?=\n## )|retone transfer [^\n]*(examples/|http:)[^\n]*", "", text, flags=re.DOTALL)
     return "".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))

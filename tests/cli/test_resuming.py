@@ -1,4 +1,4 @@
-"""However a run is stopped, the same command finishes it, and the output is an unbroken run's."""
+"""However a run is stopped, the same command finishes it, and the output equals an uninterrupted run's."""
 
 import errno
 import itertools

@@ -1,4 +1,4 @@
-"""Past a limit comes a clear refusal, before much memory is spent."""
+"""A file over a limit is refused with a clear message, before much memory is used."""
 
 import gzip
 import tracemalloc

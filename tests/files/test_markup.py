@@ -12,7 +12,7 @@ from retone.results import Edit
 
 
 def edited(kind, source, old="cold", new="warm", encoding="utf-8"):
-    """With `new` for each `old` that is not frozen, in the paragraphs that can hold that."""
+    """Replace each `old` that is not frozen by `new`, except where that would break the formatting."""
     document = kind(source.encode(encoding), "a", encoding)
     edits = {
         number: [

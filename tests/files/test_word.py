@@ -33,7 +33,7 @@ def body(data):
 
 
 def seen(root):
-    """Every letter and other thing, with its formatting and the others' changes round it, once ours are rejected."""
+    """Each character or element, with its formatting and others' tracked changes, after rejecting retone's."""
     found = []
     for node in root.iter():
         around = [(etree.QName(a).localname, a.get(f"{{{SPACE}}}author")) for a in node.iterancestors()]

@@ -20,7 +20,7 @@ def harmless(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(harmless(message), file=sys.stderr)  # looked up now: a progress bar redirects it while it runs
+    print(harmless(message), file=sys.stderr)  # not cached, because a progress bar replaces sys.stderr
 
 
 def warn(message: str) -> None:
@@ -33,7 +33,7 @@ def complain(message: str) -> None:
 
 @contextmanager
 def reserved_standard_output() -> Iterator[TextIO]:
-    """Standard output, for the caller alone. What else is printed, from Python or from C++, goes to standard error."""
+    """Give the caller standard output, and redirect anything else that Python or C++ prints to standard error."""
     sys.stdout.flush()
     with open(os.dup(_STDOUT), "w", encoding="utf-8", errors="backslashreplace") as reserved:
         os.dup2(_STDERR, _STDOUT)

@@ -18,7 +18,7 @@ from retone.files.formats.text import TEXT
 
 
 def edits_in_place(files: FileFlags, diff: bool) -> bool:
-    """Whether the result is the input with its edits, which has no place for a status."""
+    """Whether the output is an edited copy of the input, or a diff, rather than a table of results."""
     format = format_of(files.output) if files.output else None
     return diff or (format is not None and format.is_document and not files.json)
 
@@ -56,7 +56,7 @@ def wanted_statuses(only: list[str] | None) -> frozenset[str]:
 
 
 def check_paths(files: FileFlags, sources: Iterable[Path]) -> None:
-    """Nothing that the run reads may be written over, under whatever name."""
+    """Refuse an output that would overwrite any file that the run reads, even through a link."""
     if files.output and files.output.exists() and not files.output.is_file():
         raise FileError(f"--output {files.output} is not a plain file.")
     if files.output and files.trace and _same(files.output, files.trace):

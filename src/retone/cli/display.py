@@ -26,7 +26,7 @@ def plain_line(result: Result, *, terminal: bool) -> str:
 
 
 def coloured_line(result: Result) -> str:
-    """The output itself, so that it can be copied. New text is green, and a red underline marks a deletion's place."""
+    """The output with new text in green and a red underline at each deletion. No text is added, so it can be copied."""
     new = [False] * len(result.output)
     gaps, position = set(), 0
     for part in interleave(result.text, result.edits):
@@ -44,12 +44,12 @@ def coloured_line(result: Result) -> str:
 
 
 def _printable(text: str) -> str:
-    """A person at a terminal reads a message with its line breaks."""
+    """Escape control characters, but keep line breaks, which a terminal should show."""
     return "\n".join(harmless(as_line(line)) for line in re.split(r"\r?\n", text))
 
 
 def remark(result: Result, where: str, *, explain: bool) -> None:
-    """What a plain line cannot say of itself."""
+    """Report on standard error what plain output has no field for: failures, warnings and explanations."""
     if result.status == "not_reached":
         reasons = [sentence.reason for sentence in result.sentences if sentence.status == "not_reached"]
         for reason in reasons or [result.reason or f"the output is not {result.target}"]:

@@ -34,7 +34,7 @@ _TYPED = "the command line"
 
 
 def open_input(job: Job, format: Format | None) -> Table:
-    """The texts of the command line, else `--input`, else standard input, for an output in this format."""
+    """Open the command line's texts, else `--input`, else standard input. `format` is the output's."""
     texts, files, reading = job.texts, job.files, job.reading
     columns, in_place = [*filter(None, [job.to_column, job.context_column])], edits_in_place(files, job.diff)
     if texts:
@@ -74,7 +74,7 @@ class Inputs:
     draft_columns: Sequence[str] = ()
 
     def take_drafts(self, drafters: Sequence[str]) -> None:
-        """Give each request the cells of the columns that these drafters name."""
+        """Find the columns named by `column:NAME` drafters. Each request then carries those cells as drafts."""
         from retone.settings.schema import COLUMN
 
         names = [drafter.removeprefix(COLUMN) for drafter in drafters if drafter.startswith(COLUMN)]
@@ -84,16 +84,16 @@ class Inputs:
 
     @cached_property
     def total(self) -> int | None:
-        """All the file's rows. Counting them also finds a damaged file before any model time is spent on it."""
+        """The file's row count. Counting also finds a damaged file before any model time is spent on it."""
         return None if self.table.once else sum(1 for _ in self.table)
 
     @property
     def count(self) -> int | None:
-        """The rows that this run works on."""
+        """How many rows this run works on, or None for a pipe."""
         return min(self.total, self.limit) if self.total is not None and self.limit else self.total
 
     def rows(self) -> Iterator[tuple[int, Row]]:
-        """Those rows, numbered as in the whole file, so that a pilot's random streams are the whole run's."""
+        """The rows to work on, numbered as in the whole file, so that `--limit` gives each its usual random seed."""
         numbered = enumerate(self.table)
         if self.count == self.total:
             return numbered

@@ -1,4 +1,4 @@
-"""What `transfer` and `generate` hand to the run that they share."""
+"""What `transfer` and `generate` pass to `run_job`."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Job:
-    """One command's call."""
+    """The arguments of one command line."""
 
-    work: Work  # one result a request; Ray must be able to pickle it
+    work: Work  # gives one result for each request; Ray must be able to pickle it
     texts: Sequence[str]
     to: list[str] | None
     to_column: str | None

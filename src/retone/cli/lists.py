@@ -12,37 +12,39 @@ _LIST_FLAGS = ("--keep", "--keep-regex", "--avoid", "--include", "--only")
 
 
 class ListsCommand(TyperCommand):
-    """Pass as `cls` to `app.command`. Further words go to a list flag if the texts are given somewhere else."""
+    """Pass as `cls` to `app.command`. A list flag takes the words after it if the texts are given elsewhere."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = [parameter for parameter in self.params if isinstance(parameter, TyperOption)]
         valued = {name for option in options if not option.is_flag for name in option.opts}
-        followers, texts_elsewhere = _followers(args, valued)
+        extra_values, texts_elsewhere = _extra_values(args, valued)
         if texts_elsewhere:
-            args = [f"{followers[index]}={word}" if index in followers else word for index, word in enumerate(args)]
+            args = [
+                f"{extra_values[index]}={word}" if index in extra_values else word for index, word in enumerate(args)
+            ]
         else:
-            for index, flag in followers.items():
+            for index, flag in extra_values.items():
                 if len(args[index].split()) == 1:
                     warn(f"{args[index]!r} is taken as a text. If it is meant for {flag}, repeat that flag before it.")
         return super().parse_args(ctx, args)
 
 
-def _followers(args: list[str], valued: set[str]) -> tuple[dict[int, str], bool]:
-    """The bare words that trail a list flag's value, by index, and whether there are texts apart from them."""
-    followers: dict[int, str] = {}
+def _extra_values(args: list[str], valued: set[str]) -> tuple[dict[int, str], bool]:
+    """Map the index of each word after a list flag's first value to that flag. Also say if other texts are given."""
+    extra_values: dict[int, str] = {}
     texts_elsewhere = False
     flag = ""
     words = enumerate(args)
     for index, word in words:
         if word == "--":
-            return followers, True
+            return extra_values, True
         if word.startswith("-"):
             flag = word.partition("=")[0]
             texts_elsewhere |= flag == "--input"
             if word in valued:
                 next(words, None)
         elif flag in _LIST_FLAGS:
-            followers[index] = flag
+            extra_values[index] = flag
         else:
             texts_elsewhere = True
-    return followers, texts_elsewhere
+    return extra_values, texts_elsewhere

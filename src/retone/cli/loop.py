@@ -39,7 +39,7 @@ _NOT_REACHED, _BROKEN_PIPE = 3, 141
 
 
 def run_job(job: Job) -> None:
-    """Do the job and print the summary. Exit with 1 after an error, or 3 if only the code can tell of a miss."""
+    """Run and print a summary. Exit with 1 if a row failed, or 3 if one is `not_reached` and the output cannot say."""
     if str(job.files.output) == "-":
         job = replace(job, files=replace(job.files, output=None))
     files = job.files
@@ -51,7 +51,7 @@ def run_job(job: Job) -> None:
     with (
         open_journal(files.output, overwrite=files.overwrite) if files.output else nullcontext() as journal,
         open_input(job, format) as table,
-        reserved_standard_output() if job.run.ray else nullcontext(sys.stdout) as out,  # Ray prints its news there
+        reserved_standard_output() if job.run.ray else nullcontext(sys.stdout) as out,  # Ray logs to stdout
     ):
         if destination.edits_in_place(files, job.diff):
             destination.check_fits_in_place(job, table, format)
@@ -104,7 +104,7 @@ class _Run:
                 for row, results in batch:
                     self._print(row, results, out)
                 out.flush()
-        except BrokenPipeError:  # as under `head`; the reader has all that it wants
+        except BrokenPipeError:  # the next program, such as `head`, has stopped reading
             os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())  # or Python's last flush fails again
             raise typer.Exit(_BROKEN_PIPE) from None
 
@@ -123,9 +123,9 @@ class _Run:
             for (_, row), earlier in zip(self.inputs.rows(), journal.results(), strict=False):
                 self.summary.count(earlier)
                 if self.output.in_place:
-                    self.output.note(row, earlier[0])
+                    self.output.record_edits(row, earlier[0])
             for batch in self._batches(skip=journal.rows):
-                watch.check()  # first, so that the journal holds only results of the input that it names
+                watch.check()  # before saving, so that results from a changed input never enter the journal
                 journal.add([[result.to_dict() for result in results] for _, results in batch], self._trace(batch))
                 for row, results in batch:
                     self._remark(row, results)
@@ -143,7 +143,7 @@ class _Run:
             raise
 
     def _try_again(self, journal: Journal, watch: Watch) -> None:
-        """The rows that an earlier run left as errors, whose cause may have passed."""
+        """Retry the rows that failed in an earlier run, since the cause may have been temporary."""
         failed = {at for at, results in enumerate(journal.results()) if results[0]["status"] == "error"}
         if not failed:
             return
@@ -156,9 +156,9 @@ class _Run:
         with closing(self._answers(requests)) as answers:
             for group, results in zip(groups, answers, strict=True):
                 watch.check()
-                batch = [(row, self._placed(result, row)) for (*_, row), result in zip(group, results, strict=True)]
-                mended = {at: [one.to_dict() for one in own] for (at, *_), (_, own) in zip(group, batch, strict=True)}
-                journal.replace(mended, self._trace(batch))
+                batch = [(row, self._samples(result, row)) for (*_, row), result in zip(group, results, strict=True)]
+                retried = {at: [one.to_dict() for one in own] for (at, *_), (_, own) in zip(group, batch, strict=True)}
+                journal.replace(retried, self._trace(batch))
                 for row, own in batch:
                     self._remark(row, own)
 
@@ -174,16 +174,16 @@ class _Run:
         self.summary.start_clock()
         with bar as advance, closing(self._answers(iter(lambda: list(islice(requests, size)), []))) as answers:
             for results in answers:
-                batch = [(row, self._placed(result, row)) for result, (_, row) in zip(results, again, strict=False)]
+                batch = [(row, self._samples(result, row)) for result, (_, row) in zip(results, again, strict=False)]
                 for row, samples in batch:
                     self.summary.count([vars(sample) for sample in samples])
                     if self.output.in_place:
-                        self.output.note(row, samples[0].to_dict())
+                        self.output.record_edits(row, samples[0].to_dict())
                 yield batch
                 advance(len(batch))
 
     def _warm_up(self) -> None:
-        """Models load when a row first needs them, and a pilot's estimate must not count that as the row's time."""
+        """Run rows until one needs the models, so that loading them does not count toward a pilot's time estimate."""
         for number, row in islice(self.inputs.rows(), _WARM_UP_ROWS):
             (result,) = cluster.answer(self.job.work, self.retoner, [self.inputs.request(number, row)])
             if result.status in ("changed", "not_reached"):
@@ -198,11 +198,11 @@ class _Run:
     def _recipe(self) -> cluster.Recipe:
         return cluster.Recipe.of(self.retoner, self.arguments, self.job.options, self.job.work)
 
-    def _placed(self, result: Result, row: Row) -> list[Result]:
+    def _samples(self, result: Result, row: Row) -> list[Result]:
         """The result and its alternatives, with any error naming the row's line."""
         if result.status == "error" and not (result.error or "").startswith(where := self.inputs.table.where(row)):
             result = replace(result, error=f"{where}: {result.error}")
-        return self.output.held(result).with_alternatives()
+        return self.output.checked(result).with_alternatives()
 
     def _start_trace(self, earlier: dict[str, Any]) -> None:
         if self.job.files.trace:

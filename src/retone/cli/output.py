@@ -24,7 +24,7 @@ from retone.results import Edit, Result
 
 Rows = Iterable[tuple[Row, list[Fields]]]  # each input row, and its results
 
-_QUOTED = 40  # characters
+_QUOTED_CHARACTERS = 40
 
 
 class Output:
@@ -39,10 +39,10 @@ class Output:
         if self.in_place:
             self._edited = self._table.document or Cells(self._table, inputs.column, job.reading)
         self._edits: dict[int, list[Edit]] = {}
-        self.missed: list[str] = []  # where an input that is edited in place was `not_reached`, and why
+        self.missed: list[str] = []  # for in-place edits: the place of each `not_reached` row, and the reason
 
-    def held(self, result: Result) -> Result:
-        """The result, unless its document cannot hold its edits."""
+    def checked(self, result: Result) -> Result:
+        """Return the result, or mark it `not_reached` if its edits would break the document's formatting."""
         document = self._table.document
         if not (document and self._edited and result.edits) or document.holds(result.row, result.edits):
             return result
@@ -51,12 +51,14 @@ class Output:
         sentences = tuple(replace(one, status="not_reached", reason=reason) for one in result.sentences)
         return replace(result, **lost, status="not_reached", reason=reason, sentences=sentences)
 
-    def note(self, row: Row, best: Fields) -> None:
-        """Keep a row's result, for an input that is edited in place."""
+    def record_edits(self, row: Row, best: Fields) -> None:
+        """Remember a row's edits, to apply them in place once the run ends."""
         if best["status"] in self.wanted and best["status"] != "error":
             self._edits[best["row"]] = [Edit(**edit) for edit in best["edits"]]
         if best["status"] == "not_reached":
-            opening = best["text"] if len(best["text"]) <= _QUOTED else f"{best['text'][:_QUOTED]}…"
+            opening = (
+                best["text"] if len(best["text"]) <= _QUOTED_CHARACTERS else f"{best['text'][:_QUOTED_CHARACTERS]}…"
+            )
             self.missed.append(f"{self._table.where(row)} ({' '.join(opening.split())}): {best.get('reason')}")
 
     def diff(self) -> bytes:

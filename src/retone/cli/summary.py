@@ -1,4 +1,4 @@
-"""The closing summary, and what a pilot says of the whole run."""
+"""The closing summary, and the estimate for the whole file after a `--limit` pilot."""
 
 from __future__ import annotations
 

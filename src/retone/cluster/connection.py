@@ -30,7 +30,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
-        # What it logs it also raises, and a handler that keeps the record keeps that round's workers alive.
+        # Ray Data also raises the errors that it logs, and a stored log record would keep the failed workers alive.
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         yield ray
     except ray.exceptions.RayError as error:
@@ -41,9 +41,9 @@ def connected(address: str) -> Iterator[Any]:
 
 
 def import_ray(*, local: bool) -> Any:
-    """Import Ray with the settings that it reads then. A `local` one stays on loopback and reports no usage."""
+    """Import Ray after setting the variables it reads. A `local` cluster stays on loopback, with no telemetry."""
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # under `uv run`, Ray would upload the current folder
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # its C++ core warns of what cannot happen here
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # the warnings of Ray's C++ core do not apply here
     if local:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # despite its name, Ray's switch for loopback only

@@ -34,7 +34,7 @@ class Parcel:
         return cls(checksum(files, folder), chunks)
 
     def unpack(self) -> Path:
-        """Into this node's cache, once for all its workers."""
+        """Copy the folder into this node's cache, unless another worker already has, and return its path."""
         import ray
 
         folder = cache_folder() / "shipped" / self.checksum[:32]

@@ -20,7 +20,7 @@ class Pool:
 
     @classmethod
     def fitting(cls, resources: Mapping[str, float], device: str, size: int | None) -> Pool:
-        """By default a worker for each GPU; with none, for each CPU, as far as memory allows."""
+        """By default, one worker for each GPU. With no GPU, one for each CPU, as far as memory allows."""
         cpus = resources.get("CPU", 0)
         gpus = resources.get("GPU", 0) if device in ("auto", "cuda") else 0
         if not cpus or (device == "cuda" and not gpus):
@@ -30,5 +30,5 @@ class Pool:
 
 
 def _share(total: float, workers: int) -> float:
-    """One unit each, or a fraction that packs evenly into a unit when there are more workers than units."""
+    """Each worker's share of the CPUs or GPUs: a whole one, or an equal fraction if workers outnumber them."""
     return 1000 // math.ceil(workers / total) / 1000 if total else 0

@@ -20,10 +20,10 @@ from retone.failures import failed
 from retone.results import Result
 
 # Ray Data takes a finite list, so a huge file goes in rounds, and each round starts its workers afresh.
-_ROUND_BATCHES_A_WORKER = 2000
+_ROUND_BATCHES_PER_WORKER = 2000
 _ROUND_BYTES = 2**30
 _RETRIES = 2  # Ray's own default is no limit, under which a batch that always kills its worker never ends
-_HELD_A_WORKER = 4
+_IN_FLIGHT_PER_WORKER = 4  # how many batches a worker may have been given when it died
 _KILLED = "Its batch killed each Ray worker that took it. If they lack memory, lower --ray-workers."
 
 log = logging.getLogger("retone")
@@ -47,7 +47,7 @@ def answer_on_ray(
 
 
 def _users_modules() -> list[Any]:
-    """Those imported from files in the working folder, as `--style module:object` is. A worker may not have them."""
+    """Modules imported from the working folder, as for `--style module:object`. A worker may not have them."""
     files = {module: vars(module).get("__file__") for name, module in [*sys.modules.items()] if name != "__main__"}
     return [module for module, file in files.items() if isinstance(file, str) and Path(file).parent == Path.cwd()]
 
@@ -57,7 +57,7 @@ def _next_round(numbered: Iterator[tuple[int, Batch]], workers: int) -> dict[int
     for index, batch in numbered:
         waiting[index] = pickle.dumps(batch)
         size += len(waiting[index])
-        if len(waiting) >= _ROUND_BATCHES_A_WORKER * workers or size >= _ROUND_BYTES:
+        if len(waiting) >= _ROUND_BATCHES_PER_WORKER * workers or size >= _ROUND_BYTES:
             break
     return waiting
 
@@ -75,12 +75,12 @@ def _answered(
                 for index, answered in answers:
                     if waiting.pop(index, None):
                         yield index, answered
-                    # A lost node's batches would wait for room that only the round's end frees, and hold up the rest.
+                    # Restart the round: a lost node's batches would otherwise wait for it to end, blocking the output.
                     if fit().capacity < pool.capacity:
                         log.warning("The Ray cluster has lost a node. Going on with the others.")
                         break
         except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
-            suspects = [*waiting][: _HELD_A_WORKER * pool.size] if alone is None else []
+            suspects = [*waiting][: _IN_FLIGHT_PER_WORKER * pool.size] if alone is None else []
             if alone is not None:
                 batch = pickle.loads(waiting.pop(alone))
                 errors = [r if isinstance(r, Result) else failed(r, _KILLED, retryable=True) for r in batch]

@@ -34,7 +34,7 @@ class Recipe:
     build: Callable[..., Retoner]
     arguments: Mapping[str, Any]
     work: Work
-    folders: Mapping[str, Path]  # the models that are folders here, by the name that the settings use
+    folders: Mapping[str, Path]  # the driver's local model folders, keyed by their names in the settings
 
     @classmethod
     def of(cls, retoner: Retoner, arguments: Mapping[str, Any], options: Options, work: Work) -> Recipe:
@@ -44,7 +44,7 @@ class Recipe:
         names = model_folders(
             [[style.model for style in retoner.styles if style.guide is None], settings, options.verify]
         )
-        # The config sets every key, the language model's and the drafters included.
+        # The dumped settings already include the language model and the drafters, so those arguments are dropped.
         arguments = {name: value for name, value in arguments.items() if name != "drafters"}
         resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings, "lm": None}
         return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names})
@@ -63,38 +63,40 @@ class Worker:
         return block.from_pylist([item | {"batch": pickle.dumps(answered)} for item, answered in answers])
 
     def _answer(self, batch: Batch) -> list[Result] | RetoneError:
-        """A user's error is returned, since Ray would wrap a raised one in pages of traceback."""
+        """Return a `RetoneError` rather than raise it, because Ray would wrap it in pages of traceback."""
         try:
             if self._retoner is None:
                 self._retoner = self._build()
-            results = answer(self._recipe.work, self._retoner, [self._moved_request(item) for item in batch])
+            results = answer(self._recipe.work, self._retoner, [self._local_request(item) for item in batch])
         except RetoneError as error:
             return error
-        return [_renamed(result, {place: name for name, place in self._places.items()}) for result in results]
+        return [_with_given_names(result, {place: name for name, place in self._places.items()}) for result in results]
 
     def _build(self) -> Retoner:
         arguments = dict(self._recipe.arguments)
-        arguments["style"] = [replace(style, model=_moved(style.model, self._places)) for style in arguments["style"]]
-        arguments["config"] = _moved(arguments["config"], self._places)
+        arguments["style"] = [
+            replace(style, model=_with_local_paths(style.model, self._places)) for style in arguments["style"]
+        ]
+        arguments["config"] = _with_local_paths(arguments["config"], self._places)
         return self._recipe.build(**arguments)
 
-    def _moved_request(self, item: Request | Result) -> Request | Result:
+    def _local_request(self, item: Request | Result) -> Request | Result:
         if isinstance(item, Result) or item.options.verify not in self._places:
             return item
         return replace(item, options=item.options.model_copy(update={"verify": self._places[item.options.verify]}))
 
 
-def _moved(value: Any, places: Mapping[str, str]) -> Any:
-    """The settings, with the worker's place for each of the driver's folders."""
+def _with_local_paths(value: Any, places: Mapping[str, str]) -> Any:
+    """The settings, with each of the driver's folders replaced by the worker's copy of it."""
     if isinstance(value, dict):
-        return {key: _moved(child, places) for key, child in value.items()}
+        return {key: _with_local_paths(child, places) for key, child in value.items()}
     if isinstance(value, list):
-        return [_moved(child, places) for child in value]
+        return [_with_local_paths(child, places) for child in value]
     return places.get(value, value) if isinstance(value, str) else value
 
 
-def _renamed(result: Result, names: Mapping[str, str]) -> Result:
-    """The result, naming each model as the user did."""
+def _with_given_names(result: Result, names: Mapping[str, str]) -> Result:
+    """The result, with the worker's model paths changed back to the names that the user gave."""
     reason, drafter = result.reason, result.drafter
     for place, name in names.items():
         reason, drafter = (text and text.replace(place, name) for text in (reason, drafter))
@@ -103,5 +105,5 @@ def _renamed(result: Result, names: Mapping[str, str]) -> Result:
         reason=reason,
         drafter=drafter,
         aims=tuple(replace(aim, style=names.get(aim.style, aim.style)) for aim in result.aims),
-        alternatives=tuple(_renamed(other, names) for other in result.alternatives),
+        alternatives=tuple(_with_given_names(other, names) for other in result.alternatives),
     )

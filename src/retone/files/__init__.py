@@ -1,4 +1,4 @@
-"""Reading tables as people save them, writing results, and resuming long runs."""
+"""Reading tables and documents, writing results, and resuming long runs."""
 
 from retone.files.opening import open_table
 from retone.files.table import ReadOptions, Row, Table

@@ -14,7 +14,7 @@ _NOT_THE_MODEL = re.compile(r"(^|/)(\.|checkpoint-)|\.partial/|\.(jsonl|csv|tsv|
 
 
 def checksum(files: Iterable[Path], root: Path | None = None) -> str:
-    """Of the files' contents, and of their names under `root` if one is given."""
+    """A SHA-256 of the files' contents, and of their paths relative to `root` if it is given."""
     whole = hashlib.sha256()
     for path in files:
         with path.open("rb") as file:
@@ -43,7 +43,7 @@ class Watch:
 
 
 def folder_files(folder: Path) -> list[Path]:
-    """A model folder's files, less hidden ones such as `.git`, a trainer's checkpoints, and any results kept there."""
+    """A model folder's files, except hidden ones such as `.git`, training checkpoints and saved results."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return sorted(path for path in files if not _NOT_THE_MODEL.search(path.relative_to(folder).as_posix()))
 

@@ -4,19 +4,19 @@ import re
 
 RESULT_COLUMNS = frozenset({"text", "target", "output", "error", "reason"})  # the result fields that are free text
 
-# Apostrophes that are already there count too, or reading back could not tell `'=1` from an escaped `=1`.
+# A cell that is already `'=1` is escaped too. Otherwise it could not be told from an escaped `=1` when read back.
 _NEEDS_ESCAPE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 
 
-def is_live(cell: str) -> bool:
+def is_formula(cell: str) -> bool:
     return _NEEDS_ESCAPE.match(cell) is not None
 
 
 def escape(cell: str) -> str:
     """Put an apostrophe before a cell that a spreadsheet would run."""
-    return f"'{cell}" if is_live(cell) else cell
+    return f"'{cell}" if is_formula(cell) else cell
 
 
 def unescape(cell: str) -> str:
     """The inverse of `escape`."""
-    return cell[1:] if cell.startswith("'") and is_live(cell) else cell
+    return cell[1:] if cell.startswith("'") and is_formula(cell) else cell

@@ -14,7 +14,7 @@ from retone.files import limits
 from retone.files.table import Row, fold
 
 DELIMITERS = ",;\t|"
-HEAD_RECORDS = 200  # the header is looked for among these
+HEAD_RECORDS = 200  # how many records are searched for the header
 HEADER_ADVICE = "Choose one with {flag}, or say where the header is with --header-line (0 for none)"
 
 
@@ -22,7 +22,7 @@ class Record(NamedTuple):
     line: int
     cells: list[Any]
     problem: str | None = None
-    doubtful: bool = False  # as a header, it may as well be a row
+    doubtful: bool = False  # chosen as the header, but just as likely to be a data row
 
     @property
     def filled(self) -> int:
@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
     @property
     def span(self) -> int:
-        """The columns that it would name, an unnamed index column included."""
+        """How many columns this record would name as a header, counting an unnamed index column."""
         return self.filled + (self.filled == len(self.cells) - 1 and is_blank(self.cells[0]))
 
     @property
@@ -48,7 +48,7 @@ def is_blank(cell: Any) -> bool:
 
 
 def find_header(head: Sequence[Record], expected: Sequence[str], header_line: int | None) -> Record | None:
-    """The header among the first records. For a file without one, made-up names on line 0."""
+    """Find the header among the first records. With `header_line` 0, make one that names the columns 1, 2, ..."""
     records = [record for record in head if record.filled]
     if not records:
         return None
@@ -64,7 +64,7 @@ def find_header(head: Sequence[Record], expected: Sequence[str], header_line: in
         header = records[0] if full.has_values and records[0].span == 1 and is_prose(str(full.cells[-1])) else full
         lone = str(header.cells[0]) if len(header.cells) == 1 else ""
         return header._replace(doubtful=len(lone.split()) > 1 or is_prose(lone))
-    # A cell that says "text" may be a value, if a record above it could be the header.
+    # A cell that matches a column's name may be mere data, if an earlier record is wide enough to be the header.
     rivals = [record for record in records if record.line < named.line and record.span >= named.filled]
     set_apart = not head[head.index(named) - 1].filled
     if not rivals or (len(rivals) == 1 and set_apart and not named.has_values):
@@ -116,7 +116,7 @@ def rows_under(header: Record, columns: tuple[str, ...], records: Iterable[Recor
     for line, cells, problem, _ in records:
         if line <= header.line or all(map(is_blank, cells)):
             continue
-        if width > 1 and cells == header.cells:  # exports joined end to end repeat it
+        if width > 1 and cells == header.cells:  # concatenated exports repeat the header
             continue
         if not problem and len(cells) > width and not all(map(is_blank, cells[width:])):
             extra = str(cells[width:])[:200]

@@ -32,7 +32,7 @@ RESULT_FIELDS = (
 
 
 class Layout:
-    """The output's names for one table's columns. `column` holds the texts, and `to_column` any aims."""
+    """Maps an input's columns to the output's. `column` holds the texts, and `to_column` each row's target."""
 
     def __init__(self, table: Table, column: str, to_column: str | None = None, *, escape: bool = True) -> None:
         self.table, self.column, self.escapes_formulas = table, column, escape
@@ -41,7 +41,7 @@ class Layout:
         self.names: dict[str, str] = {}  # input name -> name in an output table
         for name in table.columns:
             if chosen.get(name) == fold(name):
-                self.names[name] = chosen[name]  # it is the result's own field, so one column serves both
+                self.names[name] = chosen[name]  # the result has this same field, so it is written only once
             else:
                 self.names[name] = _free_name(name, taken) if name in RESULT_FIELDS else name
         self.carried = {name: new for name, new in self.names.items() if new not in RESULT_FIELDS}

@@ -1,4 +1,4 @@
-"""`open_table`: the one way in for every command that reads a file."""
+"""`open_table`: how every command reads a file."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ def open_table(
     """Open a file of any supported format, a Parquet folder, or "-" for standard input.
 
     `expect` names the columns that the caller will look up (None stands for `text`). They help to find a header under
-    a title, and the right sheet; none of them has to be there. The rows of a Word document are its paragraphs. Those of
-    Markdown or HTML are its lines, or with `paragraphs`, those.
+    a title, and the right sheet; none of them has to be there. A Word document has a row for each paragraph. Markdown
+    and HTML have a row for each line, or for each paragraph if `paragraphs` is set.
 
         with open_table("reviews.csv", expect=["text", "label"]) as table:
             pairs = list(table.texts(table.column(), table.column("label", flag="--label-column")))
@@ -42,7 +42,7 @@ def open_table(
 def open_bytes(
     data: bytes, name: str, options: ReadOptions, *, expect: Iterable[str | None] = (), paragraphs: bool = False
 ) -> Table:
-    """`open_table`, for a file that is in memory. Its `name` is never opened."""
+    """`open_table` for a file in memory. `name` only supplies the suffix and appears in messages."""
     with ExitStack() as cleanup:
         source = Source(_copied(io.BytesIO(data), cleanup), name, options.encoding)
         return _table(source, options, expect, paragraphs, cleanup)

@@ -60,8 +60,8 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         with self.binary() as file:
-            telling = (part for part in iter(lambda: file.read(_SAMPLE_BYTES), b"") if not part.isascii())
-            return encoding_of(next(telling, self.head()), self.name, self.given_encoding)
+            non_ascii = (part for part in iter(lambda: file.read(_SAMPLE_BYTES), b"") if not part.isascii())
+            return encoding_of(next(non_ascii, self.head()), self.name, self.given_encoding)
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -75,7 +75,7 @@ class Source:
 
 
 class _Unpacked(io.RawIOBase):
-    """A gzip stream that refuses to grow without bound."""
+    """A gzip stream that raises once it has unpacked past the size limit."""
 
     def __init__(self, packed: IO[bytes], packed_bytes: int, name: str) -> None:
         self._file = gzip.GzipFile(fileobj=packed)
@@ -96,7 +96,7 @@ class _Unpacked(io.RawIOBase):
 
 @contextmanager
 def decoded(file: IO[bytes], encoding: str, name: str) -> Iterator[IO[str]]:
-    """The bytes as text, with line ends as they are. A stray byte becomes a lone surrogate, and spoils one row."""
+    """Decode, keeping line ends. An invalid byte becomes a lone surrogate, so that only its own row fails."""
     try:
         yield io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, "surrogateescape", newline="")
     except UnicodeError as error:
@@ -110,7 +110,7 @@ def bounded_lines(file: IO[str], name: str) -> Iterator[str]:
         number += 1
         if len(line) > limits.RECORD_CHARACTERS:
             raise FileError(f"{name}, line {number} is over the limit of {limits.RECORD_CHARACTERS:,} characters.")
-        # Files joined with `cat` have marks in the middle, and DOS tools end a file with Ctrl-Z.
+        # Files joined with `cat` have byte-order marks in the middle, and DOS tools end a file with Ctrl-Z.
         if line != "\x1a":
             yield line.removeprefix("\ufeff")
 
@@ -125,6 +125,6 @@ def encoding_of(sample: bytes, name: str, given: str | None) -> str:
     if not found and b"\0" in sample:
         raise FileError(f"{name} does not look like text. If it is, name its encoding with --encoding.")
     encoding = codecs.lookup("utf-8" if found in (None, "ascii") else str(found)).name
-    if encoding == "cp1252" and not given:  # other one-byte encodings cannot be told from it
+    if encoding == "cp1252" and not given:  # detection cannot tell it from other one-byte encodings
         logging.getLogger("retone").warning("Reading %s as Windows-1252. If it is not, pass --encoding.", name)
     return encoding

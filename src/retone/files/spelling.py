@@ -13,7 +13,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 
 
 def utf8(text: str) -> bytes:
-    return text.encode("utf-8", "backslashreplace")  # a broken row may hold lone surrogates; this is JSON's spelling
+    return text.encode("utf-8", "backslashreplace")  # a broken row's lone surrogates become JSON-style escapes
 
 
 def as_json(value: Any) -> str:
@@ -22,7 +22,7 @@ def as_json(value: Any) -> str:
         text = _ENCODER.encode(value)
     except (TypeError, ValueError):
         text = _unusual_json(value)
-    # JSON allows these bare, but `str.splitlines` and some editors break lines at them.
+    # JSON allows these characters unescaped, but `str.splitlines` and some editors break lines at them.
     return text if text.isascii() else text.translate({0x85: r"\u0085", 0x2028: r"\u2028", 0x2029: r"\u2029"})
 
 
@@ -32,7 +32,7 @@ def _unusual_json(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(as_json, value)) + "]"
     if isinstance(value, Decimal) and value.is_finite():
-        return str(value)  # a number with its own digits, which `json` cannot write
+        return str(value)  # `json` cannot write a Decimal, and a float would change its digits
     if isinstance(value, float) and math.isnan(value):
         return "null"
     return as_json(as_cell(value))

@@ -23,7 +23,7 @@ _COLUMNS_LISTED = 30
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Answers to what a file leaves open. Each is detected when it is None."""
+    """How to read a file. Any option left as None is detected."""
 
     format: str | None = None
     encoding: str | None = None
@@ -46,7 +46,7 @@ class NoText(str):
 
 
 def fold(name: str) -> str:
-    """A column name or label without the differences that people do not see: letter case, spaces, underscores."""
+    """Normalise a column name or label, ignoring letter case, extra spaces, underscores and invisible characters."""
     visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name))
     return " ".join(visible.replace("_", " ").split()).casefold()
 
@@ -64,15 +64,15 @@ class Table:
     format: Format
     columns: tuple[str, ...]
     read: Callable[[], Iterator[Row]] = field(repr=False)
-    files: tuple[Path, ...] = ()  # where the bytes are
-    once: bool = False  # a pipe, which cannot be read again
+    files: tuple[Path, ...] = ()  # the files on disk that hold the data
+    once: bool = False  # True for a pipe, which can be read only once
     unit: str = "line"  # what `Row.line` counts
     arrow_schema: Any = field(default=None, repr=False)  # Parquet's own column types
     escaped: frozenset[str] = frozenset()  # the columns that retone wrote with formulas escaped
     cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
     source: Source | None = None
-    document: Document | None = field(default=None, repr=False)  # if the rows are its paragraphs
-    not_prose: frozenset[int] = field(default=frozenset(), repr=False)  # lines, where those of a document are the rows
+    document: Document | None = field(default=None, repr=False)  # set if the rows are a document's paragraphs
+    not_prose: frozenset[int] = field(default=frozenset(), repr=False)  # lines to skip, in a document read by line
 
     @classmethod
     def of_paragraphs(cls, document: Document, format: Format) -> Self:
@@ -120,7 +120,7 @@ class Table:
         """A cell as text. An empty cell is ""; a row that is broken raises a `FileError` that names its line."""
         if row.problem:
             raise FileError(f"{self.where(row)}: {row.problem}")
-        value = row.values[column] if column in row.values else self._respelt(row, column)
+        value = row.values[column] if column in row.values else self._value_under_other_spelling(row, column)
         if isinstance(value, bytes):  # Impala and older Hive write Parquet strings without saying that they are text
             value = value.decode("utf-8", "surrogateescape")
         if isinstance(value, NoText):
@@ -138,7 +138,7 @@ class Table:
         for row in self:
             yield tuple(self.text(row, column) for column in columns)
 
-    def _respelt(self, row: Row, column: str) -> Any:
+    def _value_under_other_spelling(self, row: Row, column: str) -> Any:
         for name, value in row.values.items():
             if fold(name) == fold(column):
                 return value

@@ -14,7 +14,7 @@ from retone.results import Result
 
 
 class TraceFile:
-    """`mark` tells a resumed run which file is its own, and how much of it the finished rows wrote."""
+    """The journal saves `mark`, so that a resumed run can recognise its trace file and cut off unfinished rows."""
 
     def __init__(self, path: Path, earlier: Mapping[str, Any], *, overwrite: bool) -> None:
         self._path, self._bytes, self._sum = path, earlier.get("bytes", 0), 0

@@ -1,4 +1,4 @@
-"""Opening the port. It comes before the models load, so that a wrong address fails at once."""
+"""Opening the port. This is done before the models load, so that a wrong address fails at once."""
 
 from __future__ import annotations
 

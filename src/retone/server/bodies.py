@@ -12,8 +12,8 @@ from retone.settings import MAX_TEXT_CHARACTERS, Options, Request
 from retone.settings.request import OnFail
 from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
-_SHORTEST_COST = 20  # even an empty text takes a pass through the classifier
-_CHARACTERS_A_TOKEN = 5
+_MIN_COST = 20  # even an empty text takes a pass through the classifier
+_CHARACTERS_PER_TOKEN = 5
 _AIM = ("to", "describe", "style")
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
@@ -55,7 +55,7 @@ class Span(Body):
     end: int = Field(ge=1)
 
     def pattern(self) -> str:
-        # Possessive and anchored, so it runs once. An exact count would be unrolled, and a look-behind is quadratic.
+        # Anchored and possessive, for linear time. `regex` unrolls exact counts, and a look-behind would be quadratic.
         return rf"(?s)\A.{{0,{self.start}}}+\K.{{1,{self.end - self.start}}}"
 
 
@@ -70,7 +70,7 @@ class TransferBody(Aimed):
     keep: Entries = []
     """Words and phrases never to edit, wherever they occur."""
     keep_spans: list[Span] = Field([], max_length=limits.MAX_LIST_ENTRIES)
-    """Single places never to edit."""
+    """Character ranges never to edit."""
     avoid: Entries = []
     """Words never to bring in."""
     max_edits: int | None = Field(None, ge=0, le=MAX_TEXT_CHARACTERS)
@@ -104,7 +104,7 @@ class TransferBody(Aimed):
         return requests
 
     def costs(self) -> list[int]:
-        return [max(len(text), _SHORTEST_COST) * (1 + self.samples // 2) for text in self.texts]
+        return [max(len(text), _MIN_COST) * (1 + self.samples // 2) for text in self.texts]
 
 
 class GenerateBody(Aimed):
@@ -127,7 +127,7 @@ class GenerateBody(Aimed):
         return [Request(prompt, self.aim, row, options) for row, prompt in enumerate(self.prompts)]
 
     def costs(self) -> list[int]:
-        return [(len(prompt) + _CHARACTERS_A_TOKEN * self.tokens) * self.samples for prompt in self.prompts]
+        return [(len(prompt) + _CHARACTERS_PER_TOKEN * self.tokens) * self.samples for prompt in self.prompts]
 
 
 class TraceBody(Aimed):
@@ -142,7 +142,7 @@ class TraceBody(Aimed):
         return [Request(self.text, self.aim, options=Options.of(seed=self.seed, trace=True, on_fail="best"))]
 
     def costs(self) -> list[int]:
-        return [max(len(self.text), _SHORTEST_COST) * self.steps]
+        return [max(len(self.text), _MIN_COST) * self.steps]
 
 
 class Upload(Body):
@@ -150,7 +150,7 @@ class Upload(Body):
     """Its extension gives the format, such as .md, .docx or .csv."""
     data: Base64Bytes = Field(strict=False)
     column: Entry | None = None
-    """In a table; by default `text`, or else the fullest."""
+    """In a table; by default `text`, or else the column with the most text."""
 
 
 class PartsBody(Aimed):

@@ -14,7 +14,7 @@ from retone.server.address import is_loopback
 from retone.server.limits import Limits
 from retone.server.problems import problem
 
-_OPEN_PATHS = ("/", "/healthz", "/openapi.json")  # with /page/: a browser needs these before it can ask for the token
+_OPEN_PATHS = ("/", "/healthz", "/openapi.json")  # no token is needed for these or /page/, so that the page can load
 _FILE_PATHS = ("/v1/parts", "/v1/export")
 _TOO_LARGE = "The body is over the limit of {:,} bytes. Send less at a time."
 _HEADERS = {
@@ -48,13 +48,13 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        most = self._limits.file_body_bytes if scope["path"] in _FILE_PATHS else self._limits.body_bytes
-        answer = self._refusal(scope["path"], Headers(scope=scope), most) or self._app
-        await answer(scope, self._counted(receive, most), send_with_headers)
+        max_bytes = self._limits.file_body_bytes if scope["path"] in _FILE_PATHS else self._limits.body_bytes
+        answer = self._refusal(scope["path"], Headers(scope=scope), max_bytes) or self._app
+        await answer(scope, self._counted(receive, max_bytes), send_with_headers)
 
-    def _refusal(self, path: str, headers: Headers, most: int) -> Response | None:
+    def _refusal(self, path: str, headers: Headers, max_bytes: int) -> Response | None:
         host, origin, length = headers.get("host", ""), headers.get("origin"), headers.get("content-length", "")
-        # Any site that the user visits can send requests to loopback, or point its own name there.
+        # Any site that the user visits can send requests to loopback, or resolve its own name to it (DNS rebinding).
         if self._access.loopback and not _names_loopback(host):
             return problem(403, f"The Host {host!r} is not this machine. Use localhost or 127.0.0.1.")
         if self._access.loopback and origin not in (None, f"http://{host}"):
@@ -62,8 +62,8 @@ class Guard:
         if not (path in _OPEN_PATHS or path.startswith("/page/") or self._holds_token(headers)):
             detail = "This server needs its token, as the header `Authorization: Bearer TOKEN`."
             return problem(401, detail, {"WWW-Authenticate": "Bearer"})
-        if length.isdecimal() and int(length) > most:
-            return problem(413, _TOO_LARGE.format(most))
+        if length.isdecimal() and int(length) > max_bytes:
+            return problem(413, _TOO_LARGE.format(max_bytes))
         return None
 
     def _holds_token(self, headers: Headers) -> bool:
@@ -72,16 +72,16 @@ class Guard:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         return scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), self._access.token.encode())
 
-    def _counted(self, receive: Receive, most: int) -> Receive:
-        """A body sent in chunks states no length."""
+    def _counted(self, receive: Receive, max_bytes: int) -> Receive:
+        """Enforce the size limit while the body arrives, because a chunked body has no Content-Length."""
         received = 0
 
         async def counted() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > most:
-                raise HTTPException(413, _TOO_LARGE.format(most))
+            if received > max_bytes:
+                raise HTTPException(413, _TOO_LARGE.format(max_bytes))
             return message
 
         return counted

@@ -14,7 +14,7 @@ MAX_TOKENS = 50
 MAX_TRACE_CHARACTERS = 240
 MAX_TRACE_STEPS = 150
 
-_BYTES_A_CHARACTER = 12  # the most that JSON takes: two \uXXXX escapes
+_BYTES_PER_CHARACTER = 12  # the most that JSON takes: two \uXXXX escapes
 _SPARE_BYTES = 800_000
 
 
@@ -23,12 +23,12 @@ class Limits:
     """The limits that the operator can set."""
 
     characters: int = 100_000  # in one text
-    queue: int = 64  # requests in hand, running or waiting
+    queue: int = 64  # requests that are running or waiting
     file_bytes: int = 10_000_000
 
     @property
     def body_bytes(self) -> int:
-        return self.characters * _BYTES_A_CHARACTER + _SPARE_BYTES
+        return self.characters * _BYTES_PER_CHARACTER + _SPARE_BYTES
 
     @property
     def file_body_bytes(self) -> int:

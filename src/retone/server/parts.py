@@ -19,18 +19,18 @@ from retone.server.bodies import ExportBody, PartsBody, Upload
 from retone.server.limits import MAX_ROWS, Limits
 from retone.server.replies import Part, Parts, Passage
 
-Cutter = Callable[[str, bool], Sequence[tuple[int, int]]]  # the parts of a text that may be a title
+Splitter = Callable[[str, bool], Sequence[tuple[int, int]]]  # (text, is_title) -> the span of each part
 
 
-def parts_of(body: PartsBody, cutter: Cutter, limits: Limits) -> Parts:
+def parts_of(body: PartsBody, splitter: Splitter, limits: Limits) -> Parts:
     if body.file is None:
         _check_length(len(body.text or ""), "The text", limits)
-        return Parts(rows=[_passage(body.text or "", None, cutter)])
+        return Parts(rows=[_passage(body.text or "", None, splitter)])
     with _opened(body.file, limits) as (table, column):
         texts = [text for (text,) in table.texts(column)]
         _check_length(sum(map(len, texts)), body.file.name, limits)
         paragraphs = table.document.paragraphs if table.document else [None] * len(texts)
-        rows = [_passage(text, paragraph, cutter) for text, paragraph in zip(texts, paragraphs, strict=True)]
+        rows = [_passage(text, paragraph, splitter) for text, paragraph in zip(texts, paragraphs, strict=True)]
         return Parts(rows=rows, columns=[*table.columns], column=column)
 
 
@@ -49,10 +49,10 @@ def exported(body: ExportBody, limits: Limits) -> bytes:
         return (table.document or Cells(table, column, ReadOptions())).rewritten(edits)
 
 
-def _passage(text: str, paragraph: Paragraph | None, cutter: Cutter) -> Passage:
+def _passage(text: str, paragraph: Paragraph | None, splitter: Splitter) -> Passage:
     frozen, is_title = (paragraph.frozen, paragraph.is_title) if paragraph else ((), False)
     parts = []
-    for start, end in cutter(text, is_title):
+    for start, end in splitter(text, is_title):
         end = start + len(text[start:end].rstrip())
         parts += [Part(start=start, end=end)] * (start < end)
     return Passage(text=text, parts=parts, frozen=[Part(start=start, end=end) for start, end in frozen])
@@ -65,7 +65,7 @@ def _check_length(length: int, what: str, limits: Limits) -> None:
 
 @contextmanager
 def _opened(file: Upload, limits: Limits) -> Iterator[tuple[Table, str]]:
-    """With no column named, that is `text`, or else the one that holds the most."""
+    """Open an upload and choose its column: the one named, else `text`, else the one with the most text."""
     name, data, format = file.name, file.data, format_of(Path(file.name))
     if format is None or format.upload_ratio is None or data.startswith(b"\x1f\x8b"):
         accepted = [known.title for known in sorted(FORMATS, key=lambda f: not f.is_document) if known.upload_ratio]

@@ -29,7 +29,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    # In ASCII, since a quoted lone surrogate has no UTF-8.
+    # `json.dumps` writes ASCII. UTF-8 would fail if the detail quoted a lone surrogate from the request.
     return Response(json.dumps({"detail": detail[:_LONGEST_DETAIL]}), status, headers, "application/json")
 
 

@@ -35,7 +35,7 @@ class Sample(Reply):
     explanation: list[dict[str, float | None]] = []
     drafter: str | None = None
     sentences: list[SentenceResult]
-    """Each that needed a rewrite."""
+    """The sentences that needed a rewrite."""
 
 
 class Results(Reply):
@@ -77,7 +77,7 @@ class StyleFacts(Reply):
     targets: list[str]
     """The plain choices for `to`."""
     tone: bool
-    """It keeps the meaning, heeds no `strength`, and only `served` can trace it."""
+    """A tone keeps the meaning, ignores `strength`, and can be traced only with the sampler `served`."""
 
 
 class LimitFacts(Reply):
@@ -117,7 +117,7 @@ class Passage(Reply):
 
 class Parts(Reply):
     rows: list[Passage]
-    """A text is one row. A file's are its paragraphs, or one column's cells."""
+    """One row for a text. For a file, one for each paragraph or for each cell of `column`."""
     columns: list[str] = []
     column: str | None = None
 
@@ -126,13 +126,13 @@ class Activity(Reply):
     loading: str | None
     """The model that requests are waiting for."""
     downloaded: int
-    """Its bytes so far, or 0 if it is not downloading."""
+    """How many bytes of that model have arrived, or 0 if it is not downloading."""
 
 
 class Health(Reply):
     status: str
     requests: int
-    """In hand: running or waiting."""
+    """How many are running or waiting."""
 
 
 class Problem(Reply):

@@ -28,7 +28,7 @@ from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
 T = TypeVar("T")
 
-_CLIENT_LEFT = 499  # only the log sees it
+_CLIENT_LEFT = 499  # nginx's status for a client that disconnected; it only appears in the log
 _BYTES = "application/octet-stream"
 
 
@@ -75,8 +75,8 @@ class Api:
 
     async def parts(self, body: PartsBody, request: Request) -> Parts:
         """Cut a text or a file into parts. Send them to `/v1/transfer` a few at a time, to have each as it finishes."""
-        cutter = partial(self._style(body).parts, body.aim)
-        return await self._once(partial(parts_of, body, cutter, self.limits), request)
+        splitter = partial(self._style(body).parts, body.aim)
+        return await self._once(partial(parts_of, body, splitter, self.limits), request)
 
     async def export(self, body: ExportBody, request: Request) -> Response:
         """The file with these edits, which in Word are tracked changes."""
@@ -113,7 +113,7 @@ class Api:
 
     async def health(self) -> Health:
         """Answers however busy the models are."""
-        return Health(status="ok", requests=self.scheduler.in_hand)
+        return Health(status="ok", requests=self.scheduler.pending)
 
     def _style(self, body: Aimed) -> ServedStyle:
         if body.describe is not None:
@@ -132,7 +132,7 @@ class Api:
         )
 
     async def _once(self, work: Callable[[], T], request: Request) -> T:
-        """Work that needs no model waits in the same queue, and so is bounded by it."""
+        """Run work that needs no model through the scheduler too, so that the queue's limit applies to it."""
         found: list[T] = await self._done(self.scheduler.submit(Lane(lambda _: [work()], 1), [None], [1]), request)
         return found[0]
 

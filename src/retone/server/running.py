@@ -27,7 +27,7 @@ class _Server(uvicorn.Server):
         self._scheduler = scheduler
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """As uvicorn's own, which would also raise the signal again afterwards: a clean stop exits with 0."""
+        """Like uvicorn's handler, but the signal is not raised again afterwards, so a clean stop exits with 0."""
         self.force_exit = self.should_exit and sig == signal.SIGINT
         self.should_exit = True
 
@@ -37,8 +37,8 @@ class _Server(uvicorn.Server):
             _log.info("Serving on %s", url_of(listener))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        if self._scheduler.in_hand:
-            _log.info("Finishing the requests in hand (%d). Ctrl-C drops them.", self._scheduler.in_hand)
+        if self._scheduler.pending:
+            _log.info("Finishing the requests in hand (%d). Ctrl-C drops them.", self._scheduler.pending)
         for connection in [*self.server_state.connections]:  # a client may never send the rest of its request
             if getattr(getattr(connection, "cycle", None), "more_body", False):
                 connection.transport.close()
@@ -54,14 +54,14 @@ def run_server(
     limits: Limits,
     warm: Sequence[ServedStyle],
 ) -> None:
-    """The `warm` styles load their models at once."""
+    """Serve until stopped. The `warm` styles load their models at startup rather than on first use."""
     scheduler = Scheduler(limits.queue)
     app = build_app(styles, scheduler, limits, Access(is_loopback(listener.getsockname()[0]), token))
     config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", server_header=False)
     server, failures = _Server(config, scheduler), []
 
     def prepare() -> None:
-        """The page is served meanwhile, and shows the download."""
+        """Load the models on the scheduler's thread, so that the page can be served and show the download."""
         try:
             for style in warm:
                 style.warm_up()

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from retone.models.meter import METER
 from retone.pauses import at_each_pause
 
-# Costs are in characters of plain rewriting. A job may interrupt any job of a higher rank.
+# A cost is roughly the characters to rewrite. These bounds rank jobs by cost; a lower rank may interrupt a higher.
 _RANK_BOUNDS = (500, 4_000, 32_000)
 _BATCH_COST = 4_000  # a batch is full at this cost, so that long texts take turns
-_RETURN_SECONDS = 0.01  # for each client just answered
+_RETURN_SECONDS = 0.01  # how long to wait for the next request of each client that was just answered
 
 
 class QueueFull(Exception):
@@ -25,7 +25,7 @@ class QueueFull(Exception):
 
 
 class _Abandoned(BaseException):
-    """Not an `Exception`, which `Retoner.run` would take for the fault of a row."""
+    """Stops a batch whose clients have left. It is no `Exception`, which `Retoner.run` would report as a row error."""
 
 
 class Lane(NamedTuple):
@@ -33,7 +33,7 @@ class Lane(NamedTuple):
 
     run: Callable[[list[Any]], Iterable[Any]]  # one result for each item
     batch_size: int
-    aim: str = ""  # the models take one aim at a time, so a batch of two would be two small ones
+    aim: str = ""  # the models handle one aim at a time, so mixing aims would only split the batch
 
 
 @dataclass(eq=False)
@@ -47,7 +47,7 @@ class _Job:
     future: Future[list[Any]] = field(default_factory=Future)
 
 
-_Batch = list[tuple[_Job, int]]  # each with the index of one of its items
+_Batch = list[tuple[_Job, int]]  # each entry is a job and the index of one of its items
 
 
 class Scheduler:
@@ -55,13 +55,13 @@ class Scheduler:
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._jobs: deque[_Job] = deque()  # in hand, in the order of their next turns
+        self._jobs: deque[_Job] = deque()  # running or waiting, in the order of their next turns
         self._changed = threading.Condition()
         self._closed, self._prepared = False, threading.Event()
         self._thread = threading.Thread(target=self._work, name="retone-models", daemon=True)
 
     @property
-    def in_hand(self) -> int:
+    def pending(self) -> int:
         return len(self._jobs)
 
     def start(self, prepare: Callable[[], None] = lambda: None) -> None:
@@ -80,7 +80,7 @@ class Scheduler:
         with self._changed:
             self._closed = True
             self._changed.notify()
-        if self._prepared.is_set():  # a download may take long, and holds nothing that is wanted
+        if self._prepared.is_set():  # otherwise it may be in a long download, which is not worth waiting for
             self._thread.join()
 
     def submit(self, lane: Lane, items: Sequence[Any], costs: Sequence[int]) -> Future[list[Any]]:
@@ -111,13 +111,13 @@ class Scheduler:
             self._await_returns({job for job, _ in batch if job.future.done()})
 
     def _await_returns(self, answered: set[_Job]) -> None:
-        """Clients tend to ask again at once. Any that miss the next batch leave it and their own half full."""
+        """Wait briefly for the clients just answered, which often send again at once, so that they share a batch."""
         with self._changed:
             expected = len(self._jobs) + len(answered)
             self._changed.wait_for(lambda: self._closed or len(self._jobs) >= expected, _RETURN_SECONDS * len(answered))
 
     def _take(self, below: int) -> _Batch:
-        """The next batch among the jobs of a rank under `below`. Those that gave to it go to the back."""
+        """Build a batch from jobs ranked under `below`. Each job that supplies an item moves to the queue's end."""
         with self._changed:
             ready = [job for job in self._jobs if job.waiting and job.rank < below]
             peers = deque(job for job in ready if (job.lane, job.rank) == (ready[0].lane, ready[0].rank))
@@ -143,7 +143,7 @@ class Scheduler:
             for job, index in reversed(batch):
                 job.waiting.appendleft(index)
         except Exception as error:
-            self._find_culprit(batch, error)
+            self._isolate_failure(batch, error)
 
     def _at_pause(self, batch: _Batch) -> None:
         calls = METER.calls
@@ -153,8 +153,8 @@ class Scheduler:
         if 2 * _cost([(job, index) for job, index in batch if job.future.done()]) >= _cost(batch):
             raise _Abandoned
 
-    def _find_culprit(self, batch: _Batch, error: Exception) -> None:
-        """One client's fault must not fail the others in its batch."""
+    def _isolate_failure(self, batch: _Batch, error: Exception) -> None:
+        """Run each job of a failed batch alone, so that one client's bad input does not fail the others."""
         jobs = list(dict.fromkeys(job for job, _ in batch))
         if len(jobs) == 1:
             with suppress(InvalidStateError):

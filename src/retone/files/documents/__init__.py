@@ -1,1 +1,1 @@
-"""Files that are edited where they stand: only their prose changes, and all else stays as it was."""
+"""Editing a file in place, so that only its prose changes. The document formats share this code."""

@@ -25,13 +25,13 @@ class Cells:
         self._syntax, self._options = syntax, replace(options, format=table.format.name, encoding=source.encoding)
 
     def rewritten(self, edits: Edits) -> bytes:
-        """The file with these edits. It is read again, and must then differ in them alone."""
+        """Return the edited file, after parsing it again to check that nothing else has changed."""
         table, splices, wanted = self._table, list[Splice](), []
         for number, row in enumerate(table):
             wanted.append(row.values)
             if edits.get(number):
                 new = apply_edits(table.text(row, self._column), edits[number])
-                if self._syntax.runs_formulas and not formulas.is_live(row.values[self._column]):
+                if self._syntax.runs_formulas and not formulas.is_formula(row.values[self._column]):
                     new = formulas.escape(new)
                 splices.append(self._splice(row, new, splices[-1].end if splices else 0))
                 wanted[-1] = row.values | {self._column: new}
@@ -47,12 +47,12 @@ class Cells:
     def _splice(self, row: Row, new: str, done: int) -> Splice:
         old, names = row.values.get(self._column), [*row.values]
         if isinstance(old, str):
-            twins = sum(row.values[name] == old for name in names[: names.index(self._column)])
+            equal_cells_before = sum(row.values[name] == old for name in names[: names.index(self._column)])
             spellings = dict(self._syntax.spellings(old, new, self._options))
             inside = f"[^\r\n\ufeff {re.escape(DELIMITERS + (self._options.delimiter or ''))}]"
             cell = re.compile(self._syntax.pattern.format(cell="|".join(map(re.escape, spellings)), inside=inside))
             start = max(done, self._source.starts[row.line - 1])
             for count, found in enumerate(cell.finditer(self._source.text, start)):
-                if count == twins:
+                if count == equal_cells_before:
                     return Splice(*found.span(), spellings[found[0]])
         raise FileError(f"{self._table.where(row)}: its text is spelt in a way that --diff cannot follow.")

@@ -1,4 +1,4 @@
-"""What Markdown and HTML share: they are text, in which an edit replaces a stretch."""
+"""What Markdown and HTML share: both are text files, so an edit replaces a range of characters."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "var"})
 
 
 class ExactText:
-    """A file's text, which encodes to the same bytes, byte-order mark and all."""
+    """A file's text, decoded so that it encodes back to the same bytes, including any byte-order mark."""
 
     def __init__(self, data: bytes, encoding: str, name: str) -> None:
         order = "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
@@ -34,7 +34,7 @@ class ExactText:
             raise FileError(f"{name} is not valid {encoding}. Name its encoding with --encoding.") from error
         self.text = whole.removeprefix("\ufeff")
         self._mark = whole[: len(whole) - len(self.text)]
-        self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]  # of its lines
+        self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]  # each line's offset
 
     def line(self, offset: int) -> int:
         return bisect_right(self.starts, offset)

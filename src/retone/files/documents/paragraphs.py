@@ -15,26 +15,26 @@ from rapidfuzz.distance import Levenshtein
 from retone.errors import FileError
 from retone.results import Edit, apply_edits
 
-Edits = Mapping[int, Sequence[Edit]]  # by the number of the row that each was made to
+Edits = Mapping[int, Sequence[Edit]]  # keyed by row number
 
 _TOKEN = re.compile(r"\s+|[\w'’]+|.")
 
 
 class Piece(NamedTuple):
-    """`text` is what is read of `start` to `end` in the file, or in its element `home`. Markup lies between pieces."""
+    """Visible `text`, found at `start:end` of the file or of an XML `element`. Markup lies between pieces."""
 
     text: str
     start: int
     end: int
-    frozen: bool = False  # it is read, and never edited
-    home: Any = None
+    frozen: bool = False  # the models see it, but may not edit it
+    element: Any = None
 
 
 class Splice(NamedTuple):
     start: int
     end: int
     new: str
-    home: Any = None
+    element: Any = None
 
 
 @dataclass(eq=False)
@@ -57,22 +57,24 @@ class Paragraph:
         return any(letter.isalpha() for piece in self.pieces if not piece.frozen for letter in piece.text)
 
     def splices(self, edits: Sequence[Edit]) -> list[Splice] | None:
-        """In order. None if an edit touches what is frozen, or nothing would be left."""
-        letters = [(number, letter) for number, piece in enumerate(self.pieces) for letter in _letters(piece)]
+        """The edits as ordered changes to the file. None if one touches frozen text, or no text would remain."""
+        letters = [(number, letter) for number, piece in enumerate(self.pieces) for letter in _characters(piece)]
         owners, found, done = [number for number, _ in letters], [], 0
         for edit, limit in zip(edits, [*(edit.start for edit in edits[1:]), len(self.text)], strict=False):
             edit = self._within_a_piece(edit, owners, range(done, limit + 1))
             done = edit.end
             for start, end, new in _word_by_word(edit, owners):
                 runs = [[letter for _, letter in run] for _, run in groupby(letters[start:end], lambda pair: pair[0])]
-                runs = runs or [[_beside([letter for _, letter in letters[max(start - 1, 0) : start + 1]], start, new)]]
+                runs = runs or [
+                    [_insertion_point([letter for _, letter in letters[max(start - 1, 0) : start + 1]], start, new)]
+                ]
                 if any(run[0].frozen for run in runs):
                     return None
-                found += [Splice(run[0].start, run[-1].end, new * (run is runs[-1]), run[0].home) for run in runs]
+                found += [Splice(run[0].start, run[-1].end, new * (run is runs[-1]), run[0].element) for run in runs]
         return found if apply_edits(self.text, edits).strip() else None
 
     def _within_a_piece(self, edit: Edit, owners: Sequence[int], room: range) -> Edit:
-        """A deleted word may take the space on either side. Emphasis must not be left with one at its edge."""
+        """Shift a deletion by one space if that keeps it in one piece, since emphasis cannot end in a space."""
         for step in () if edit.new else (0, -1, 1):
             start, end = edit.start + step, edit.end + step
             same = step == 0 or self.text[min(start, edit.start)] == self.text[max(end, edit.end) - 1] == " "
@@ -81,14 +83,14 @@ class Paragraph:
         return edit
 
 
-def _letters(piece: Piece) -> Iterator[Piece]:
+def _characters(piece: Piece) -> Iterator[Piece]:
     literal = piece.end - piece.start == len(piece.text)
     for at, letter in enumerate(piece.text, piece.start):
         yield piece._replace(text=letter, start=at, end=at + 1) if literal else piece
 
 
 def _word_by_word(edit: Edit, owners: Sequence[int]) -> Iterator[tuple[int, int, str]]:
-    """Where an edit crosses pieces, each new word takes an old one's place, and so its formatting and its line."""
+    """Split an edit that crosses pieces, so that each new word gets the formatting and line of the one it replaces."""
     if not edit.old or owners[edit.start] == owners[edit.end - 1]:
         yield edit.start, edit.end, edit.new
         return
@@ -101,15 +103,15 @@ def _word_by_word(edit: Edit, owners: Sequence[int]) -> Iterator[tuple[int, int,
             yield places[first], places[last], "".join(new[start:end])
 
 
-def _beside(neighbours: Sequence[Piece], at: int, new: str) -> Piece:
-    """The empty place for an insertion: after the letter before it, or before the next if it begins with a word."""
+def _insertion_point(neighbours: Sequence[Piece], at: int, new: str) -> Piece:
+    """Choose an insertion's piece: the next one if it starts with a word, else the previous. Avoid a frozen one."""
     sides = [neighbours[0]._replace(start=neighbours[0].end)] if at else []
     sides += [letter._replace(end=letter.start) for letter in neighbours[bool(at) : bool(at) + 1]]
     return min(sides[::-1] if new[:1].isalnum() else sides, key=lambda side: side.frozen)
 
 
 class Document(ABC):
-    """`paragraphs` are those with prose in them, which are the rows of a run."""
+    """A file that is edited in place. `paragraphs` lists only those with prose, and each becomes one row."""
 
     unit = "line"  # what `Paragraph.line` counts
     is_text = True  # False if the file is binary, and so cannot be shown as a diff
@@ -119,11 +121,11 @@ class Document(ABC):
         self.paragraphs = [paragraph for paragraph in paragraphs if paragraph.is_prose]
 
     def holds(self, number: int, edits: Sequence[Edit]) -> bool:
-        """Whether these edits can be made with no harm to the formatting."""
+        """Whether these edits to one paragraph can be made without breaking its formatting."""
         return self._splices(self.paragraphs[number], edits) is not None
 
     def rewritten(self, edits: Edits) -> bytes:
-        """The file with these edits. It is read again, and must then say what they say."""
+        """Return the edited file, after parsing it again to check that each paragraph has the intended text."""
         own = {self.paragraphs[number]: found for number, found in sorted(edits.items()) if found}
         data = self._spliced([splice for one, found in own.items() for splice in self._splices(one, found) or ()])
         wanted = [apply_edits(paragraph.text, own.get(paragraph, ())).split() for paragraph in self._every]

@@ -114,7 +114,7 @@ def _tabs_use_quotes(head: list[str]) -> bool:
     return not any(re.search(bare, line[:10_000]) for line in head)
 
 
-class _Feed:
+class _RewindableLines:
     """Lines for `csv.reader`, which can be handed back when a record turns out to be broken."""
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -141,10 +141,10 @@ class _Feed:
 
 
 def _records(
-    lines: Iterable[str], dialect: Dialect, width: int = 0, header_line: int = 0, doubting: str | None = None
+    lines: Iterable[str], dialect: Dialect, width: int = 0, header_line: int = 0, strict_file: str | None = None
 ) -> Iterator[Record]:
-    """`width` is the header's, or 0 while unknown. A file named as `doubting` is refused for stray quotes."""
-    feed = _Feed(lines)
+    """`width` is the header's, or 0 if unknown. If `strict_file` names the file, ambiguous quotes raise an error."""
+    feed = _RewindableLines(lines)
     reader = csv.reader(
         feed,
         delimiter=dialect.delimiter,
@@ -162,10 +162,10 @@ def _records(
         except StopIteration:
             return
         except csv.Error:
-            cells, problem = _mended(feed.keep_first_only(), dialect, width)
-        if doubting and line > header_line and _may_be_rows(feed.taken, dialect.delimiter, width):
+            cells, problem = _recover_cells(feed.keep_first_only(), dialect, width)
+        if strict_file and line > header_line and _may_be_rows(feed.taken, dialect.delimiter, width):
             raise FileError(
-                f"{doubting}, lines {line} to {line + len(feed.taken) - 1} could be one quoted cell, or rows with "
+                f"{strict_file}, lines {line} to {line + len(feed.taken) - 1} could be one quoted cell, or rows with "
                 "stray quotes. Pass --quotes if they are one row, or --no-quotes."
             )
         if width == 1 and len(cells) > 1 and not feed.taken[0].startswith('"'):
@@ -185,8 +185,8 @@ def _may_be_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
     return min(len(lines), width) > 1 and all(whole) and lines[0].count('"') == lines[-1].count('"') == 1
 
 
-def _mended(line: str, dialect: Dialect, width: int) -> tuple[list[str], str | None]:
-    """The cells of a line that is not valid CSV, and the problem unless only one reading makes sense."""
+def _recover_cells(line: str, dialect: Dialect, width: int) -> tuple[list[str], str | None]:
+    """Split a line that is not valid CSV. Also return a problem, unless there is only one sensible way to split it."""
     cells, delimiter = line.split(dialect.delimiter, limits.COLUMNS), re.escape(dialect.delimiter)
     if len(cells) == width and dialect.delimiter == "\t":
         return cells, None
@@ -203,9 +203,9 @@ def _unwrapped(cell: str) -> str:
 
 
 def _write(delimiter: str, file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
-    # `csv` quotes only the line breaks that its own terminator holds, so it keeps CRLF and LF is put in afterwards.
+    # `csv` quotes a CR in a cell only if its line terminator has one. So it writes CRLF, which is then changed to LF.
     writer = csv.writer(SimpleNamespace(write=lambda line: file.write(utf8(f"{line[:-2]}\n"))), delimiter=delimiter)
-    # A cell that was in a CSV file stays as it was, but for the texts. In any other format, it was no formula.
+    # Other columns from a CSV may hold real formulas, so they stay. From any other format they are text to escape.
     risky = {layout.names[layout.column]} if layout.table.format in (CSV, TSV) else {*layout.carried.values()}
     risky |= formulas.RESULT_COLUMNS
     unsafe = [layout.escapes_formulas and name in risky for name in layout.columns]

@@ -19,7 +19,7 @@ _INLINE = CODE_TAGS | {
 }
 _NOT_PROSE = {
     *("script", "style", "pre", "textarea", "template", "svg", "math", "select", "title", "xmp", "iframe"),
-    "blockquote",  # someone else's prose
+    "blockquote",  # a quotation is not the author's to edit
 }
 _TITLES = {"h1", "h2", "h3", "h4", "h5", "h6", "th", "caption", "legend", "label", "button", "dt", "summary"}
 _TEMPLATE = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}"
@@ -42,9 +42,9 @@ class Html(Markup):
                 _nest(frozen, kind, tag)
                 pieces += [Piece("`", start, end, frozen=True)] * (tag != "a" and not skipped)
             if (tag and tag not in _INLINE) or not kind:
-                inked = [number for number, piece in enumerate(pieces) if piece.text.strip()]
-                if inked:
-                    own = pieces[inked[0] : inked[-1] + 1]
+                visible = [number for number, piece in enumerate(pieces) if piece.text.strip()]
+                if visible:
+                    own = pieces[visible[0] : visible[-1] + 1]
                     yield Paragraph(self._source.line(own[0].start), own, is_title)
                 pieces, is_title = [], kind == "open" and tag in _TITLES
 
@@ -73,7 +73,7 @@ def _pieces(text: str, start: int, end: int, frozen: bool) -> Iterator[Piece]:
 
 
 class _Events(HTMLParser):
-    """Where each tag, text and comment begins. Each runs up to the next."""
+    """Records the offset at which each tag, text and comment begins. Each one ends where the next begins."""
 
     def __init__(self, text: str) -> None:
         super().__init__()

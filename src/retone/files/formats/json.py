@@ -33,7 +33,7 @@ _DECODER = json.JSONDecoder(parse_float=_number, strict=False)
 
 
 def _read(source: Source, reading: Reading) -> Table:
-    """Go by the content, since each of the two formats is often saved under the other's name."""
+    """Choose JSON or JSON Lines by the content, since each is often saved with the other's suffix."""
     read = _choose_reader(source, reading.format, reading.expected)
     columns: dict[str, Any] = {}
     problem = None

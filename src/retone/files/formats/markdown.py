@@ -32,10 +32,10 @@ _TAG = re.compile(r"<(/?)(\w+)")
 
 @dataclass(eq=False)
 class _Block(Paragraph):
-    """Its pieces lie in `inline.content`, which lacks the marks and indents that begin its lines."""
+    """A paragraph whose pieces index into `inline.content`: its text without list markers and indentation."""
 
     inline: Inline
-    offsets: list[int]  # in the file, of each of the content's characters and of its end
+    offsets: list[int]  # the file offset of each character of `inline.content`, and of its end
 
 
 class Markdown(Markup):
@@ -71,7 +71,7 @@ class Markdown(Markup):
         return range(paragraph.line, paragraph.line + paragraph.inline.content.count("\n") + 1)
 
     def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
-        """New text is escaped only if it would not read as itself."""
+        """Escape the new text only if Markdown would otherwise parse it as syntax."""
         assert isinstance(paragraph, _Block)
         if (found := paragraph.splices(edits)) is None:
             return None
@@ -81,12 +81,12 @@ class Markdown(Markup):
             own = [splice._replace(new=escape(splice.new).replace("|", "\\|")) for splice in found]
             new = spliced(old, own)
             read = "".join(piece.text for piece in Inline(new, self._links).pieces)
-            if read.split() == wanted and _shape(new) == _shape(old) and not new[0].isspace():
+            if read.split() == wanted and _block_types(new) == _block_types(old) and not new[0].isspace():
                 return [Splice(paragraph.offsets[start], paragraph.offsets[end], text) for start, end, text, _ in own]
         return None
 
 
-def _shape(content: str) -> list[str]:
+def _block_types(content: str) -> list[str]:
     return [token.type for token in _BLOCKS.parse(content)]
 
 
@@ -100,22 +100,22 @@ class _Match(NamedTuple):
 def _with_offsets(parser: MarkdownIt) -> MarkdownIt:
     """markdown-it keeps no inline offsets, so wrap each of its rules to record what it matched."""
 
-    def noting(name: str, rule: Any) -> Any:
-        def noted(state: StateInline, silent: bool) -> bool:
+    def recording(name: str, rule: Any) -> Any:
+        def recorded(state: StateInline, silent: bool) -> bool:
             start, before, matches = state.pos, len(state.tokens) + bool(state.pending), state.env["matches"]
             count, matched = len(matches), bool(rule(state, silent))
-            del matches[count:]  # those inside a link
+            del matches[count:]  # drop nested matches, such as those inside a link
             if matched and not silent and len(state.tokens) > before:
                 matches.append(_Match(name, start, state.pos, state.tokens[before:]))
             return matched
 
-        return noted
+        return recorded
 
     parser.inline.ruler2.disable("fragments_join")
     ruler = parser.inline.ruler
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name not in ("text", "newline"):
-            ruler.at(name, noting(name, rule))
+            ruler.at(name, recording(name, rule))
     return parser
 
 
@@ -133,7 +133,7 @@ _MATH = _with_offsets(
 
 
 class Inline:
-    """Code and a link's words are read, and frozen. Tags, images and the marks of emphasis are not read."""
+    """Splits a block into pieces. Code and link text become frozen pieces; tags, images and emphasis marks, none."""
 
     def __init__(self, content: str, links: dict[str, Any]) -> None:
         self.content, self.pieces = content, list[Piece]()
@@ -146,7 +146,7 @@ class Inline:
         self._literal(len(content))
 
     def emptied_emphasis(self, splices: Sequence[Splice]) -> Iterator[Splice]:
-        """The removal of each pair of marks that would have nothing between them."""
+        """Splices that remove each pair of emphasis marks which these edits would leave empty."""
         left = [1] * (len(self.content) + 1)
         for start, end, new, _ in splices:
             left[start:end] = [int(bool(new))] * (end - start)
@@ -187,7 +187,7 @@ class Inline:
             self.pieces.append(Piece(read, start, end, not free))
 
     def _marks(self, match: _Match) -> None:
-        """A run of stars has a token for each, and one of tildes for each two. Those that pair with none are text."""
+        """Record emphasis marks. The parser makes a token of each `*` or `~~`, and leaves unpaired ones as text."""
         size, end = 1 if match.rule == "emphasis" else 2, match.end
         for number, token in enumerate(match.tokens):
             start = end - size * (len(match.tokens) - number)

@@ -21,14 +21,14 @@ from retone.files.source import Source
 from retone.files.spelling import as_cell, utf8
 from retone.files.table import Row, Table
 
-_BATCH_ROWS = 128  # few, since a long text that repeats is stored once and so is not in the declared size
+_BATCH_ROWS = 128  # small, because repeated texts are stored once, so rows can far exceed their declared size
 _SIMPLE = [["bool"], ["datetime"], ["date"], ["time"], ["timedelta"]]
 _GROUP_ROWS = 10_000
 _GROUP_CHARACTERS = 2**24
 
 
 class ArrowValues(dict[str, Any]):
-    """A row in Python's types, and its place in an Arrow batch, from which it is written again unconverted."""
+    """A row as Python values, and its place in an Arrow batch, which lets the writer copy it without conversion."""
 
     batch: Any
     index: int
@@ -83,7 +83,7 @@ def _schema(path: Path, unit: str) -> Any:
 
 
 def _has_far_dates(path: Path) -> bool:
-    """Whether an old-style timestamp lies past what nanoseconds can count, where Arrow would wrap it round."""
+    """Whether a legacy INT96 timestamp is too distant for 64-bit nanoseconds, which Arrow would silently overflow."""
     with _opened(path, "s") as file:
         old = [column.path for column in file.schema if column.physical_type == "INT96" and "." not in column.path]
         columns = (column for batch in file.iter_batches(columns=old) for column in batch.columns) if old else ()
@@ -113,7 +113,7 @@ def _batch_rows(group: Any, path: Path) -> int:
 
 
 def _python_values(column: Any) -> Any:
-    """Nanoseconds and far dates do not fit Python's types, but text holds them."""
+    """Nanoseconds and distant dates do not fit Python's types, so they are returned as text."""
     try:
         return (column.cast("string") if column.type == "time64[ns]" else column).to_pylist()
     except (ValueError, OverflowError):
@@ -160,7 +160,7 @@ def _unconverted(arrow: Any, inputs: list[ArrowValues], layout: Layout) -> dict[
 
 
 def _for_pandas(layout: Layout) -> dict[str, str] | None:
-    """The note from which pandas restores its index and its own types, for the columns that are carried."""
+    """The metadata from which pandas restores its index and dtypes, for the columns copied from the input."""
     schema, names = layout.table.arrow_schema, layout.carried
     if not schema or not (note := schema.pandas_metadata):
         return None
@@ -191,7 +191,7 @@ def _result_types(arrow: Any) -> dict[str, Any]:
 
 
 def _input_types(arrow: Any, layout: Layout) -> dict[str, Any]:
-    """Parquet's own types. From other formats, a column that is not all of one simple type becomes text."""
+    """A Parquet input keeps its types. In other inputs, a column that is not all of one simple type becomes text."""
     table = layout.table
     if table.arrow_schema:
         return {new: table.arrow_schema.field(name).type for name, new in layout.carried.items()}
@@ -206,7 +206,7 @@ def _input_types(arrow: Any, layout: Layout) -> dict[str, Any]:
 
 
 def _kind(value: Any) -> str:
-    """A "long" is an integer that no float holds."""
+    """The name of the value's type. "long" is an integer too large for a float to hold exactly."""
     if type(value) is int and abs(value) > 2**53:
         return "long" if abs(value) < 2**63 else "str"
     return "float" if isinstance(value, Decimal) and Decimal(str(float(value))) == value else type(value).__name__

@@ -15,7 +15,7 @@ from retone.files.table import Row, Table
 
 
 def open_lines(source: Source, reading: Reading) -> Table:
-    # Editors leave blank lines at the end of a file, and nobody means them as texts.
+    # Editors leave blank lines at the end of a file, and those are not rows.
     last = max((number for number, line in enumerate(source.lines(), 1) if line.strip()), default=0)
     return Table(source.name, TEXT, ("text",), lambda: _rows(islice(source.lines(), last)))
 

@@ -22,7 +22,7 @@ from retone.files.table import Table
 from retone.results import Edit
 
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
-_KINDS = ("document.main+xml", "footnotes+xml", "endnotes+xml")  # how the content types of the parts with prose end
+_KINDS = ("document.main+xml", "footnotes+xml", "endnotes+xml")  # suffixes of the content types that hold prose
 _CODE_STYLE = re.compile("code|verbatim|preformatted|macro", re.IGNORECASE)
 _TITLE_STYLE = re.compile(r"title|heading|caption|\D[1-6]$", re.IGNORECASE)  # a heading's id is in the user's language
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -34,7 +34,7 @@ _KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 
 
 class Word(Document):
-    """It is read with earlier tracked changes accepted. Links, fields, code styles and text boxes are not edited."""
+    """Reads as if earlier tracked changes were accepted. Links, fields, code styles and text boxes are not edited."""
 
     unit, is_text = "paragraph", False
 
@@ -55,9 +55,9 @@ class Word(Document):
     def _spliced(self, splices: Sequence[Splice]) -> bytes:
         parts = {path: copy.deepcopy(root) for path, root in self._parts.items()}
         pairs = (zip(self._parts[path].iter("{*}t"), root.iter("{*}t"), strict=True) for path, root in parts.items())
-        twins = {old: new for pair in pairs for old, new in pair}
-        _Tracker(parts.values()).track([splice._replace(home=twins[splice.home]) for splice in splices])
-        edited = {splice.home.getroottree().getroot() for splice in splices}
+        copies = {old: new for pair in pairs for old, new in pair}
+        _Tracker(parts.values()).track([splice._replace(element=copies[splice.element]) for splice in splices])
+        edited = {splice.element.getroottree().getroot() for splice in splices}
         file = io.BytesIO()
         with zipfile.ZipFile(io.BytesIO(self.data)) as old, zipfile.ZipFile(file, "w") as new:
             for entry in old.infolist():
@@ -72,7 +72,7 @@ class Word(Document):
 
 
 def _parts(archive: zipfile.ZipFile, name: str, packed: int) -> dict[str, Any]:
-    """`zipfile` never unpacks more than an entry declares."""
+    """Parse the XML parts that hold prose. Declared sizes are safe to check, as `zipfile` never unpacks more."""
     entries = archive.infolist()
     if any(entry.flag_bits & 1 for entry in entries):
         raise FileError(f"{name} is encrypted. Save it with no password.")
@@ -96,7 +96,7 @@ def _parts(archive: zipfile.ZipFile, name: str, packed: int) -> dict[str, Any]:
 
 
 def _paragraphs(root: Any) -> Iterator[tuple[list[Piece], bool]]:
-    """Each one's pieces, and whether it is a title."""
+    """For each paragraph, its pieces and whether it is a title."""
     space, fields = f"{{{etree.QName(root).namespace}}}", 0  # a field, such as a table of contents, may span paragraphs
 
     def has(styles: re.Pattern[str], element: Any, path: str) -> bool:
@@ -129,24 +129,24 @@ def _name_of(element: Any) -> str:
 
 
 class _Tracker:
-    """Changes carry no date, so that equal runs give equal files."""
+    """Writes edits as tracked changes. They carry no date, so that equal runs give equal files."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
         ids = [value for root in roots for value in root.xpath("//@*[local-name() = 'id']") if value.isdecimal()]
         self._ids = count(max((int(value) for value in ids if len(value) < 9), default=0) + 1)
 
     def track(self, splices: Sequence[Splice]) -> None:
-        """The last goes first, so that the offsets of those before it still hold."""
+        """Apply the splices from last to first, so that earlier offsets stay valid."""
         for splice in reversed(splices):
             self._track(splice)
-        for text in dict.fromkeys(splice.home for splice in splices):
+        for text in dict.fromkeys(splice.element for splice in splices):
             if not text.text:
                 run = text.getparent()
                 run.remove(text)
                 _drop_if_empty(run)
 
     def _track(self, splice: Splice) -> None:
-        """A run is cut in three. What lay before the edit stays in it, and what lay after moves to a new one."""
+        """Split a Word run at the edit: the text before it stays, and the text after it moves to a new run."""
         start, end, new, text = splice
         run, whole = text.getparent(), text.text
         self._space = text.tag.removesuffix("t")
@@ -158,7 +158,7 @@ class _Tracker:
         if start < end:
             rest.addprevious(self._change(run, "del", self._run(run, "delText", whole[start:end])))
         if new:
-            inserted = self._change(run, "ins", self._run(run, "t", new, own=True))
+            inserted = self._change(run, "ins", self._run(run, "t", new, inserted=True))
             if _name_of(earlier := run.getparent()) == "ins":  # insertions do not nest, so an earlier one is cut in two
                 second = self._renumbered(earlier.makeelement(earlier.tag, earlier.attrib))
                 second.extend([rest, *rest.itersiblings()])
@@ -168,12 +168,12 @@ class _Tracker:
                 rest.addprevious(inserted)
         _drop_if_empty(rest)
 
-    def _run(self, like: Any, kind: str, words: str, *, own: bool = False) -> Any:
-        """With `like`'s formatting, and unless its words are our `own`, with any tracked change to that."""
+    def _run(self, like: Any, kind: str, words: str, *, inserted: bool = False) -> Any:
+        """A new run formatted as `like`. Tracked formatting changes are copied too, unless the text is `inserted`."""
         run = like.makeelement(like.tag, like.attrib)
         run.extend(map(copy.deepcopy, like.findall("{*}rPr")))
         for change in run.findall("{*}rPr/{*}rPrChange"):
-            change.getparent().remove(change) if own else self._renumbered(change)
+            change.getparent().remove(change) if inserted else self._renumbered(change)
         if words:
             run.append(like.makeelement(self._space + kind, _KEEP_SPACES))
             run[-1].text = words

@@ -26,7 +26,7 @@ from retone.files.spelling import as_cell, utf8
 from retone.files.table import NoText, Row, Table, fold
 
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")  # how xlsx spells what XML cannot hold
-# What XML cannot hold or would turn into LF, and an underscore that would otherwise be read as such an escape.
+# Characters that XML forbids or would turn into LF, and an underscore that would be misread as starting an escape.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
@@ -130,7 +130,7 @@ def _write(file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
         if _is_native(value):
             return value
         text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", utf8(as_cell(value)).decode())
-        if len(text) > limits.XLSX_CELL_CHARACTERS:  # openpyxl would cut it short without a word
+        if len(text) > limits.XLSX_CELL_CHARACTERS:  # openpyxl would silently truncate it
             raise TooLargeError(
                 f"Row {line} has a cell over xlsx's limit of {limits.XLSX_CELL_CHARACTERS:,} characters."
             )
