@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retone.files.documents.html import Html
-from retone.files.documents.markdown import Markdown
+from retone.files.formats.html import Html
+from retone.files.formats.markdown import Markdown
 from retone.results import Edit
 
 
 def edited(kind, source, old="cold", new="warm", encoding="utf-8"):
-    """With `new` for each `old` that is not frozen, in the paragraphs that can hold that."""
+    """Replace each `old` that is not frozen by `new`, except where that would break the formatting."""
     document = kind(source.encode(encoding), "a", encoding)
     edits = {
         number: [
@@ -74,6 +74,31 @@ block = st.builds(str.format, st.sampled_from(BLOCKS), inline, inline)
 def test_all_that_is_not_prose_is_unchanged(front, blocks, end, encoding):
     source = (front + "\n\n".join([*blocks, "[ref]: cold.html 'cold'"])).replace("\n", end)
     assert edited(Markdown, source.replace("PROSE", "cold"), encoding=encoding) == source.replace("PROSE", "warm")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "PROSE $cold + 1$, $2 cold$ and $$ cold $$ PROSE",
+        "PROSE\n\n$$\ncold\n- cold\n$$\n\nPROSE",
+        "PROSE\n$$\ncold\n$$\nPROSE",
+        "$$ cold $$ (1)\n\nPROSE",
+        "---\ntitle: cold\n\nnote: cold\n---\nPROSE",
+        "---\ntitle: cold\n...\nPROSE",
+        '\n\n+++\ntitle = "cold"\n+++\nPROSE',
+        "PROSE\n\n---\nPROSE\n\n---\n",
+        "It was $5 PROSE and $10 PROSE, or $5-PROSE-$10.",
+        "It was $5 PROSE, see `$cold` and `cold`.",
+        r"It was \$PROSE\$.",
+    ],
+)
+def test_mathematics_and_front_matter_are_not_edited_but_prices_are_prose(source):
+    assert edited(Markdown, source.replace("PROSE", "cold")) == source.replace("PROSE", "warm")
+
+
+def test_two_prices_freeze_nothing_and_keep_their_line_number():
+    (paragraph,) = Markdown(b"\n---\na: b\n---\n$5 and $10\n", "a", "utf-8").paragraphs
+    assert (paragraph.line, paragraph.text, paragraph.frozen) == (5, "$5 and $10", ())
 
 
 def test_a_wrapped_sentence_is_one_sentence():

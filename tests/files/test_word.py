@@ -12,7 +12,7 @@ from word_files import SPACE, docx, run
 
 from retone.errors import FileError
 from retone.files import limits, open_table
-from retone.files.documents.word import Word
+from retone.files.formats.word import Word
 from retone.results import Edit, apply_edits
 
 THEIRS = 'w:id="7" w:author="editor"'
@@ -33,7 +33,7 @@ def body(data):
 
 
 def seen(root):
-    """Every letter and other thing, with its formatting and the others' changes round it, once ours are rejected."""
+    """Each character or element, with its formatting and others' tracked changes, after rejecting retone's."""
     found = []
     for node in root.iter():
         around = [(etree.QName(a).localname, a.get(f"{{{SPACE}}}author")) for a in node.iterancestors()]

@@ -20,11 +20,11 @@ from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.failures import failed
 from retone.files import ReadOptions, Row, Table, open_table
-from retone.files.formats import DOCUMENTS, format_of
+from retone.files.format import Format
+from retone.files.formats import format_of
+from retone.files.formats.text import TEXT, stream_lines
 from retone.files.opening import open_bytes
-from retone.files.readers.lines import stream_lines
-from retone.files.spelling import as_cell
-from retone.files.writers.textual import utf8
+from retone.files.spelling import as_cell, utf8
 from retone.results import Result
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 _TYPED = "the command line"
 
 
-def open_input(job: Job, format: str) -> Table:
-    """The texts of the command line, else `--input`, else standard input, for an output in this format."""
+def open_input(job: Job, format: Format | None) -> Table:
+    """Open the command line's texts, else `--input`, else standard input. `format` is the output's."""
     texts, files, reading = job.texts, job.files, job.reading
     columns, in_place = [*filter(None, [job.to_column, job.context_column])], edits_in_place(files, job.diff)
     if texts:
@@ -45,13 +45,13 @@ def open_input(job: Job, format: str) -> Table:
         if len(texts) == 1 and format_of(Path(texts[0])) and os.path.isfile(texts[0]):
             warn(f"{texts[0]!r} is taken as a text. To read that file, pass it with --input.")
         if job.diff:
-            return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions("text", "utf-8"))
+            return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions(TEXT.name, "utf-8"))
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]
-        return Table(_TYPED, "text", ("text",), lambda: iter(rows), unit="text")
+        return Table(_TYPED, TEXT, ("text",), lambda: iter(rows), unit="text")
     if sys.stdin is None and files.input in (None, "-"):
         raise UsageError("Standard input is closed. Give texts, or a file with --input.")
-    if format in DOCUMENTS and files.input in (None, "-"):
-        reading = replace(reading, format=reading.format or format)
+    if format and format.is_document and files.input in (None, "-"):
+        reading = replace(reading, format=reading.format or format.name)
     if files.input is not None or files.column or columns or reading != type(reading)(encoding=reading.encoding):
         return open_table(files.input or "-", reading, expect=[files.column, *columns], paragraphs=in_place)
     if sys.stdin.isatty():
@@ -59,7 +59,7 @@ def open_input(job: Job, format: str) -> Table:
     # Resuming and sampling must read the input twice. A plain filter need not, and so can answer as lines arrive.
     if not (files.output or files.limit or job.diff) and isinstance(sys.stdin.buffer, io.BufferedReader):
         return stream_lines(sys.stdin.buffer, "standard input", reading.encoding)
-    return open_table("-", ReadOptions(format="text", encoding=reading.encoding))
+    return open_table("-", ReadOptions(format=TEXT.name, encoding=reading.encoding))
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Inputs:
     draft_columns: Sequence[str] = ()
 
     def take_drafts(self, drafters: Sequence[str]) -> None:
-        """Give each request the cells of the columns that these drafters name."""
+        """Find the columns named by `column:NAME` drafters. Each request then carries those cells as drafts."""
         from retone.settings.schema import COLUMN
 
         names = [drafter.removeprefix(COLUMN) for drafter in drafters if drafter.startswith(COLUMN)]
@@ -84,16 +84,16 @@ class Inputs:
 
     @cached_property
     def total(self) -> int | None:
-        """All the file's rows. Counting them also finds a damaged file before any model time is spent on it."""
+        """The file's row count. Counting also finds a damaged file before any model time is spent on it."""
         return None if self.table.once else sum(1 for _ in self.table)
 
     @property
     def count(self) -> int | None:
-        """The rows that this run works on."""
+        """How many rows this run works on, or None for a pipe."""
         return min(self.total, self.limit) if self.total is not None and self.limit else self.total
 
     def rows(self) -> Iterator[tuple[int, Row]]:
-        """Those rows, numbered as in the whole file, so that a pilot's random streams are the whole run's."""
+        """The rows to work on, numbered as in the whole file, so that `--limit` gives each its usual random seed."""
         numbered = enumerate(self.table)
         if self.count == self.total:
             return numbered

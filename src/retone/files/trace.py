@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError, UsageError
-from retone.files.spelling import as_json
-from retone.files.writers.textual import utf8
+from retone.files.spelling import as_json, utf8
 from retone.results import Result
 
 
 class TraceFile:
-    """`mark` tells a resumed run which file is its own, and how much of it the finished rows wrote."""
+    """The journal saves `mark`, so that a resumed run can recognise its trace file and cut off unfinished rows."""
 
     def __init__(self, path: Path, earlier: Mapping[str, Any], *, overwrite: bool) -> None:
         self._path, self._bytes, self._sum = path, earlier.get("bytes", 0), 0

@@ -1,4 +1,4 @@
-"""What Markdown and HTML share: they are text, in which an edit replaces a stretch."""
+"""What Markdown and HTML share: both are text files, so an edit replaces a range of characters."""
 
 from __future__ import annotations
 
@@ -7,30 +7,34 @@ import re
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Self
 
 from retone.errors import FileError
+from retone.files import limits
 from retone.files.documents.paragraphs import Document, Paragraph, Splice
+from retone.files.format import Reading
+from retone.files.formats.text import open_lines
+from retone.files.source import Source
+from retone.files.table import Table
 from retone.results import Edit, apply_edits
 
 CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "var"})
 
 
 class ExactText:
-    """A file's text, which encodes to the same bytes, byte-order mark and all."""
+    """A file's text, decoded so that it encodes back to the same bytes, including any byte-order mark."""
 
     def __init__(self, data: bytes, encoding: str, name: str) -> None:
         order = "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
-        self.codec = {"utf-8-sig": "utf-8", "utf-16": f"utf-16{order}", "utf-32": f"utf-32{order}"}.get(
-            encoding, encoding
-        )
+        self.codec = encoding + order if encoding in ("utf-16", "utf-32") else encoding.removesuffix("-sig")
         try:
             whole = data.decode(self.codec)
         except UnicodeError as error:
             raise FileError(f"{name} is not valid {encoding}. Name its encoding with --encoding.") from error
         self.text = whole.removeprefix("\ufeff")
         self._mark = whole[: len(whole) - len(self.text)]
-        self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]  # of its lines
+        self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]  # each line's offset
 
     def line(self, offset: int) -> int:
         return bisect_right(self.starts, offset)
@@ -48,10 +52,14 @@ class Markup(Document):
         self._source = ExactText(data, encoding, name)
         super().__init__(data, name, [paragraph for paragraph in self._parse() if paragraph.text.strip()])
 
-    @property
-    def lines_without_prose(self) -> frozenset[int]:
-        prose = {line for paragraph in self.paragraphs for line in self._lines(paragraph)}
-        return frozenset(range(1, len(self._source.starts) + 1)) - prose
+    @classmethod
+    def read(cls, source: Source, reading: Reading) -> Table:
+        document = cls(source.whole(limits.MARKUP_BYTES), source.name, source.encoding)
+        if reading.paragraphs:
+            return Table.of_paragraphs(document, reading.format)
+        prose = {line for paragraph in document.paragraphs for line in document._lines(paragraph)}
+        not_prose = frozenset(range(1, len(document._source.starts) + 1)) - prose
+        return replace(open_lines(source, reading), not_prose=not_prose)
 
     def _lines(self, paragraph: Paragraph) -> Iterable[int]:
         return (self._source.line(piece.start) for piece in paragraph.pieces if piece.text.strip())
