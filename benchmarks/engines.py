@@ -26,8 +26,8 @@ import transformers
 
 from retone.cache_folder import cache_folder
 from retone.drafters.beams import Order, write_lines
-from retone.models.decoder import cache_name
 from retone.models.engines import load_engine
+from retone.models.engines.transformers_model import cache_name
 from retone.models.language_model import LanguageModel
 from retone.models.runtime import Runtime
 

@@ -217,6 +217,5 @@ def test_a_continuation_with_no_sentiment_is_called_neutral(default):
 
 def test_a_continuation_is_a_whole_sentence_from_the_drafters_model_alone(monkeypatch):
     monkeypatch.setattr("retone.styles.setup.Classifier", None)
-    monkeypatch.setattr("retone.models.cache.Decoder", None)
     for result in Retoner(preset="fast").generate("The concert", "positive", samples=2):
         assert (result.status, result.output[-1] in ".!") == ("changed", True)

@@ -3,15 +3,12 @@ import json
 import re
 
 import pytest
-import torch
 import transformers
 
 from retone import Options, Request, RetoneError, Retoner
 from retone.cli import run
 from retone.experts import BlackBox
 from retone.generate.examples import opening
-from retone.models.decoder import Decoder
-from retone.models.runtime import Runtime
 from retone.results import apply_edits
 from retone.sampling import Term
 
@@ -165,18 +162,8 @@ def test_transfer_refuses_the_options_of_generate(default):
         default.transfer("bad", "positive", include="soup")
 
 
-@pytest.mark.parametrize("family", ["gpt2", "llama"])
-def test_cached_decoding_equals_a_plain_pass(family, writer, tmp_path):
-    if family == "llama":
-        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4}
-        transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=520, **sizes)).save_pretrained(tmp_path)
-        transformers.AutoTokenizer.from_pretrained(writer).save_pretrained(tmp_path)
-    folder = writer if family == "gpt2" else str(tmp_path)
-    reading, plain = Decoder(folder, Runtime()).reading(), transformers.AutoModelForCausalLM.from_pretrained(folder)
-    growing = [(1, 9), (1, 7, 8, 30)], [(1, 7, 8, 30, 5), (1, 9, 6), (1, 9, 11)], [(1, 9, 11, 12)]
-    for rows in (*growing, [(1, 40)], [(1, 5, 6), (1, 5, 7), (1, 3, 4, 8), (1, 3, 4, 9)]):
-        expected = torch.stack([plain(torch.tensor([row])).logits[0, -1] for row in rows])
-        assert torch.allclose(reading.next_logits(rows), expected, atol=1e-4)
+def test_a_length_that_is_given_is_not_the_same_option_as_none():
+    assert Options(tokens=12).model_dump(exclude_defaults=True) != Options().model_dump(exclude_defaults=True)
 
 
 def test_the_command_gives_each_sample_and_goes_on_past_a_bad_prompt(tiny_style, tiny_config, writer, capsys):

@@ -12,7 +12,6 @@ import transformers
 from retone import RetoneError
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
-from retone.models.decoder import Reading
 from retone.models.engines import load_engine
 from retone.models.loading import load_pretrained
 from retone.models.masked import MaskedLM
@@ -61,9 +60,6 @@ def test_a_causal_head_keeps_its_bias_scale_and_cap(family, tmp_path):
     logits = [plain(torch.tensor([row])).logits[0] for row in rows]
     for row, own, found in zip(rows, logits, model.surprisals(rows), strict=True):
         assert found == pytest.approx((-own.log_softmax(1)[range(len(row) - 1), row[1:]]).tolist(), abs=1e-3)
-    reading = Reading(model)
-    assert torch.allclose(reading.next_logits([rows[2][:-1]])[0], logits[2][-2], atol=1e-3)
-    assert torch.allclose(reading.next_logits([rows[2]])[0], logits[2][-1], atol=1e-3)
     assert model.bare_head == (family in ("llama", "bloom"))
 
 

@@ -23,8 +23,7 @@ from retone.styles.requests import aim_results, bundled, check_text, resolve_aim
 from retone.styles.setup import Setup
 from retone.text.continuation import Continuation, ends_sentence
 
-_TOKENS_IN_HAND = 4096  # over all the draws of a step, which bounds the attention cache
-_TOKENS_IN_A_TREE = 1500  # the same for the drafter's model, whose tokens all attend to one cache
+_TOKENS_IN_A_TREE = 1500  # over all the draws of a step, since they share one attention cache
 _WAVE = 4  # samples of one prompt that are written together, and steer clear of the waves before
 
 
@@ -77,13 +76,12 @@ def _in_batches(setup: Setup, jobs: Sequence[_Job], wave: range, options: Option
     """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
     sampler, search = setup.settings.sampler, setup.settings.search
     draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
-    room = _TOKENS_IN_A_TREE if setup.settings.drafting_models else _TOKENS_IN_HAND
     batch: list[tuple[_Job, int]] = []
     longest = 0
     for job in jobs:
         for sample in wave:
             longest = max(longest, len(job.space.source))
-            if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > room):
+            if batch and (options.trace or sampler.max_calls or (len(batch) + 1) * draws * longest > _TOKENS_IN_A_TREE):
                 yield batch
                 batch, longest = [], len(job.space.source)
             batch.append((job, sample))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from retone.generate.repetition import Repetition
-from retone.models.decoder import Speller
+from retone.models.language_model import LanguageModel
 from retone.sampling import Place, Shortlist, State
 from retone.sampling.protocols import Units
 from retone.settings.schema import Words
@@ -21,11 +21,6 @@ from retone.text.wording import Wording
 _NOTHING = Shortlist(torch.tensor([EMPTY]), torch.zeros(1, dtype=torch.float64))
 # With its rarity undone, an included word comes where it fits. With this much more, it seldom has to be forced.
 _HASTE = 1.5
-
-
-class Reading(Protocol):
-    def next_logits(self, rows: Sequence[Units], wanted: Sequence[int]) -> Tensor:
-        """[wanted, vocabulary]. The other rows may be asked for next, each with one more token."""
 
 
 class Demands(NamedTuple):
@@ -46,15 +41,14 @@ class NextTokens:
 
     def __init__(
         self,
-        reading: Reading,
-        speller: Speller,
+        model: LanguageModel,
         allowed: Tensor,
         demands: Demands,
         settings: Words,
         repetition: Repetition,
     ) -> None:
-        self.demands, self.settings, self.repetition, self._reading = demands, settings, repetition, reading
-        spellings = speller.spellings
+        self.demands, self.settings, self.repetition, self._model = demands, settings, repetition, model
+        speller, spellings = model.speller, model.speller.spellings
         self._joins, self._opens = speller.joins_word, speller.opens_word
         self._endings = [spellings.index(mark) for mark in ENDINGS if mark in spellings]
         self._always = torch.tensor(sorted({*self._endings, *(t for row in demands.included.values() for t in row)}))
@@ -73,7 +67,7 @@ class NextTokens:
         """The LM's own log-probabilities after each prefix."""
         rows = list(dict.fromkeys(prefixes))  # the known ones too, which keeps their attention cache for the next
         if new := [index for index, row in enumerate(rows) if row not in self._odds]:
-            log_p = self._reading.next_logits(rows, new).log_softmax(1)
+            log_p = self._model.next_logits(rows, new).log_softmax(1)
             likeliest = log_p.masked_fill(self._barred.to(log_p.device), -math.inf).topk(self._size).indices
             units = torch.cat([likeliest, self._always.to(log_p.device).expand(len(new), -1)], 1)
             for index, listed, values in zip(new, units.cpu(), log_p.gather(1, units).cpu().double(), strict=True):

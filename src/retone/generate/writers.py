@@ -21,11 +21,10 @@ from torch import Tensor
 from retone.errors import UsageError
 from retone.generate import examples
 from retone.generate.keywords import Keywords
-from retone.generate.next_token import Demands, NextTokens, Reading
+from retone.generate.next_token import Demands, NextTokens
 from retone.generate.repetition import Repetition
 from retone.generate.surprisal import Ending, Surprisal
 from retone.models.classifier import Classifier
-from retone.models.decoder import Decoder, Speller
 from retone.models.tokens import Tokens
 from retone.sampling import Chain, Energy, Kernel, State, Term
 from retone.sampling.blocks import BestBlock, BlockRedraw
@@ -120,13 +119,15 @@ def _start_rng(key: Key) -> np.random.Generator:
 class CausalWriter(Writer):
     """Block moves over a causal LM's tokens. A full sentence may end after `shortest` of them."""
 
-    def __init__(self, plan: Plan, options: Options, reading: Reading, speller: Speller, shortest: int) -> None:
+    def __init__(self, plan: Plan, options: Options, preamble: str, shortest: int) -> None:
+        self.model = plan.setup.models.prompted(plan.settings.models.causal, preamble)
+        speller = self.model.speller
         super().__init__(plan, options, speller.tokens, Alphabet(speller.spellings))
         self.length *= 2 if options.full_sentence else 1
         demands = Demands(self.wording, self.included, shortest if options.full_sentence else None)
         allowed = plan.setup.writable.allowed_tokens(speller, options.avoid)
         repetition = Repetition(speller.spellings, plan.setup.language)
-        self.next_tokens = NextTokens(reading, speller, allowed, demands, self.settings.words, repetition)
+        self.next_tokens = NextTokens(self.model, allowed, demands, self.settings.words, repetition)
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
         blank = [Chain(State(s, s.source), 0.0, key, _start_rng(key)) for s, key in zip(spaces, keys, strict=True)]
@@ -141,6 +142,9 @@ class CausalWriter(Writer):
             return MetropolisHastings(energy, proposal, screen=sampler.screen)
         raise UsageError(f'To generate, the kernel {sampler.kernel} needs units = "pieces".')
 
+    def _windows(self) -> list[tuple[Tokens, int]]:
+        return [(self.tokens, self.model.room + 1), *super()._windows()[1:]]  # its start token is not in a row
+
     def _own_terms(self) -> list[Term]:
         surprisal, ending = self.settings.experts.surprisal, self.settings.experts.ending
         return [
@@ -153,28 +157,24 @@ class CuedWriter(CausalWriter):
     """A plain language model, which reads a sentence in the style before the prompt."""
 
     def __init__(self, plan: Plan, options: Options) -> None:
-        self.decoder = plan.setup.models.decoder
-        super().__init__(plan, options, self.decoder.reading(), self.decoder, math.ceil(options.length / 2))
+        super().__init__(plan, options, "", math.ceil(options.length / 2))
 
     def _context(self, prompt: str) -> list[int]:
         cued = super()._context(f"{self.plan.cue} {prompt}".lstrip())
-        fits = 1 + len(cued) + self.length <= self.tokens.window
-        return [self.decoder.lm.start_id, *(cued if fits else super()._context(prompt))]
+        return cued if len(cued) + self.length <= self.model.room else super()._context(prompt)
 
 
 class DrafterWriter(CausalWriter):
     """The drafter's model, which is told the style's name. Unless a length is asked for, it ends its sentence."""
 
     def __init__(self, plan: Plan, options: Options) -> None:
-        setup, shortest = plan.setup, math.ceil(options.length / 2)
-        self._told = setup.settings.words.use_cues
-        self._model = setup.models.prompted(setup.settings.models.causal, examples.PREAMBLE * self._told)
+        shortest, self._told = math.ceil(options.length / 2), plan.settings.words.use_cues
         if options.tokens is None:
             options, shortest = options.model_copy(update={"tokens": _USUAL_SENTENCE, "full_sentence": True}), _FEWEST
-        super().__init__(plan, options, self._model, self._model.speller, shortest)
+        super().__init__(plan, options, examples.PREAMBLE * self._told, shortest)
 
     def _windows(self) -> list[tuple[Tokens, int]]:
-        return [(self.tokens, self._model.room - len(self._context(""))), *super()._windows()[1:]]
+        return [(self.tokens, self.model.room - len(self._context(""))), *super()._windows()[1:]]
 
     def _context(self, prompt: str) -> list[int]:
         return super()._context(examples.opening(self.plan.description, prompt) if self._told else prompt)
@@ -218,22 +218,23 @@ class MaskedWriter(Writer):
 
 class MucolaWriter(Writer):
     def __init__(self, plan: Plan, options: Options) -> None:
-        self.decoder: Decoder = mucola_models(plan.setup).decoder
-        super().__init__(plan, options, self.decoder.tokens, Alphabet(self.decoder.spellings))
-        allowed = plan.setup.writable.allowed_tokens(self.decoder, options.avoid)
-        self._rows = [allowed & ~self.decoder.joins_word, allowed]  # by whether the slot may continue a word
+        self.speller = mucola_models(plan.setup).speller
+        super().__init__(plan, options, self.speller.tokens, Alphabet(self.speller.spellings))
+        allowed = plan.setup.writable.allowed_tokens(self.speller, options.avoid)
+        self._rows = [allowed & ~self.speller.joins_word, allowed]  # by whether the slot may continue a word
 
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
         rngs = [_start_rng(key) for key in keys]
         spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
-        rows, reading = [[self.decoder.lm.start_id, *s.source[: s.first]] for s in spaces], self.decoder.reading()
+        rows = [[*space.source[: space.first]] for space in spaces]
+        model = self.plan.setup.models.prompted(mucola_models(self.plan.setup).lm.name, "")
         for offset in range(self.length):
-            logits = reading.next_logits([tuple(row) for row in rows]).cpu()
+            logits = model.following([tuple(row) for row in rows]).cpu()
             for space, row, rng, scores in zip(spaces, rows, rngs, logits, strict=True):
                 slot = space.first + offset
                 allowed, planted = self._rows[space.continues_word(slot)], space.source[slot]
                 row.append(_nucleus_draw(scores.masked_fill(~allowed, -math.inf), rng) if planted == EMPTY else planted)
-        started = [space.starting_at(tuple(row[1:])) for space, row in zip(spaces, rows, strict=True)]
+        started = [space.starting_at(tuple(row)) for space, row in zip(spaces, rows, strict=True)]
         return [State(space, space.source) for space in started]
 
     def kernel(self, energy: Energy) -> Kernel:

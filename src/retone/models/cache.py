@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 
 from retone.models import editor_lines
 from retone.models.causal import CausalLM
-from retone.models.decoder import Decoder
 from retone.models.editor import Editor
 from retone.models.encoder import SentenceEncoder
 from retone.models.engines import load_engine
@@ -39,10 +38,6 @@ class ModelCache:
     @cached_property
     def causal(self) -> CausalLM:
         return shared(CausalLM, self.names.causal, self.runtime)
-
-    @cached_property
-    def decoder(self) -> Decoder:
-        return shared(Decoder, self.names.causal, self.runtime)
 
     @cached_property
     def encoder(self) -> SentenceEncoder:

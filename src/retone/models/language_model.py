@@ -15,9 +15,9 @@ from torch import Tensor
 from retone.errors import TooLongError
 from retone.models.adapter import Adapter
 from retone.models.batching import sent
-from retone.models.decoder import Speller
 from retone.models.engines.protocol import MOST_NODES, Engine
 from retone.models.meter import METER
+from retone.models.speller import Speller
 
 Row = tuple[int, ...]
 

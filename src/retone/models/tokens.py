@@ -56,11 +56,6 @@ class Tokens:
         options = {"add_special_tokens": special, "split_special_tokens": self._literal, "verbose": False}
         return [self.tokenizer.encode(text, **options) for text in clean]
 
-    def encode_pair(self, first: str, second: str) -> dict[str, list[int]]:
-        """The model's inputs for two texts, cut to its window."""
-        options = {"truncation": True, "max_length": self.window, "split_special_tokens": self._literal}
-        return dict(self.tokenizer(_clean(first), _clean(second), **options))
-
     def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """Token ids with the model's markers, and the characters of each. A marker's span is empty."""
         if self._backend is not None:

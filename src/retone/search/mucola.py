@@ -11,10 +11,11 @@ import torch
 from torch import Tensor
 
 from retone.errors import ModelError
+from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
-from retone.models.decoder import Decoder
 from retone.models.shared import shared
 from retone.models.soft_tokens import tied_embeddings
+from retone.models.speller import Speller
 from retone.sampling import Energy, Kernel, State
 from retone.sampling.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
 from retone.search.experts.mucola import AgainstAim, Drift, LanguageModelLoss
@@ -34,8 +35,9 @@ class MucolaModels:
     def __init__(self, setup: Setup) -> None:
         name, folders = check_mucola(setup)
         runtime = replace(setup.models.runtime, precision="fp32")
-        self.decoder = shared(Decoder, name, runtime)
-        self.table = tied_embeddings(self.decoder.lm)
+        self.lm = shared(CausalLM, name, runtime)
+        self.speller = Speller(self.lm.tokens, len(self.lm.output_weight))
+        self.table = tied_embeddings(self.lm)
         self._labellings = []
         for folder, own in zip(folders, setup.labellings, strict=True):
             classifier = shared(Classifier, str(folder), runtime)
@@ -87,14 +89,14 @@ def mucola_kernel(
     constraints = [Constraint(AgainstAim(aim, remember=settings.shortcuts), -margin) for aim in models.aims(plan.aims)]
     if stay_similar:
         constraints.append(Constraint(Drift(grid), tuning.drift))
-    loss = LanguageModelLoss(models.decoder.lm, remember=settings.shortcuts)
+    loss = LanguageModelLoss(models.lm, remember=settings.shortcuts)
     return ContinuousLangevin(energy, loss, constraints, grid, lay_out, tuning, settings.sampler.steps)
 
 
 def transfer_kernel(plan: Plan, energy: Energy) -> Kernel:
-    decoder = mucola_models(plan.setup).decoder
-    row_sets = _word_rows(plan.setup, decoder.spellings, plan.options.avoid)
-    return mucola_kernel(plan, energy, row_sets, lambda state: _lay_out(decoder, state), stay_similar=True)
+    speller = mucola_models(plan.setup).speller
+    row_sets = _word_rows(plan.setup, speller.spellings, plan.options.avoid)
+    return mucola_kernel(plan, energy, row_sets, lambda state: _lay_out(speller, state), stay_similar=True)
 
 
 def _word_rows(setup: Setup, spellings: Sequence[str], avoid: Sequence[str]) -> list[Tensor]:
@@ -116,16 +118,16 @@ def _word_rows(setup: Setup, spellings: Sequence[str], avoid: Sequence[str]) -> 
     return [torch.tensor(sets[kind], dtype=torch.long) for kind in sorted(sets)]
 
 
-def _lay_out(decoder: Decoder, state: State) -> Layout:
+def _lay_out(speller: Speller, state: State) -> Layout:
     """A word is free if whole tokens spell it and nothing else. Gaps stay empty, since the length is fixed."""
     passage = state.space
     assert isinstance(passage, WordPassage)
-    ids, spans = decoder.tokens.encode_with_spans(passage.original)
+    ids, spans = speller.tokens.encode_with_spans(passage.original)
     kept = [(token, span) for token, span in zip(ids, spans, strict=True) if span[1] > span[0]]
     start = tuple(token for token, _ in kept)
 
     def spelt(tokens: Tokens, positions: Sequence[int]) -> str:
-        return "".join(decoder.spellings[tokens[position]] for position in positions).removeprefix(" ")
+        return "".join(speller.spellings[tokens[position]] for position in positions).removeprefix(" ")
 
     words, free = {}, {}
     for slot in (slot for slot in passage.editable if not passage.is_gap(slot)):
@@ -133,7 +135,7 @@ def _lay_out(decoder: Decoder, state: State) -> Layout:
         positions = [position for position, (_, (left, right)) in enumerate(kept) if left < high and low < right]
         if spelt(start, positions) == passage.typed(slot):
             words[slot] = positions
-            free[positions[0]] = _SPACED if decoder.spellings[start[positions[0]]].startswith(" ") else _BARE
+            free[positions[0]] = _SPACED if speller.spellings[start[positions[0]]].startswith(" ") else _BARE
             free.update(dict.fromkeys(positions[1:], _INSIDE))
 
     def as_state(tokens: Tokens) -> State:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from retone.errors import ModelError
 from retone.models.cache import ModelCache
-from retone.models.decoder import Speller
+from retone.models.speller import Speller
 from retone.settings import Settings
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES

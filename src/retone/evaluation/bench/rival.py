@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from retone.models.decoder import cache_name
+from retone.models.engines.transformers_model import cache_name
 from retone.models.loading import load_pretrained
 from retone.models.runtime import native_bfloat16
 

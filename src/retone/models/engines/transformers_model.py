@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,6 @@ from torch.nn.functional import linear
 from retone.errors import lacks_memory
 from retone.models.adapter import Adapter
 from retone.models.batching import pad
-from retone.models.decoder import cache_name
 from retone.models.engines.conversion import convertible
 from retone.models.engines.cuda_graphs import GraphedPass
 from retone.models.engines.protocol import MOST_NODES, Pass, Sizes
@@ -69,6 +69,11 @@ class TransformersEngine:
             return False
         plain = _PathPass(self.model, None)(tokens, positions, visible)
         return bool((found - plain).std() <= max(8 * torch.finfo(self.model.dtype).eps, 1e-4) * plain.std())
+
+
+def cache_name(model: Any) -> str:
+    """The argument that takes a model's attention cache, which transformers renamed within version 5."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 class _Pass:
