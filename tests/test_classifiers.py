@@ -8,8 +8,9 @@ import tiny
 import torch
 import transformers
 
-from retone import RetoneError, Retoner, Style
+from retone import Options, RetoneError, Retoner, Style
 from retone.models.style_folder import StyleFolder
+from retone.styles.plan import Plan
 
 TEXT = "The soup was cold."
 
@@ -109,5 +110,5 @@ def test_a_style_under_the_home_folder_or_on_the_hub_keeps_its_cues(tiny_style, 
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     for style in ("~/style", Style("team/style", revision="0" * 40)):
-        resources = Retoner(style, config=tiny_config).setup_for(())
-        assert resources.cue([resources.labellings[0].aim("positive")]) == "So lovely."
+        setup = Retoner(style, config=tiny_config).setup_for(())
+        assert Plan(setup, [setup.labellings[0].aim("positive")], Options()).cue == "So lovely."

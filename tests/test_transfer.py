@@ -27,7 +27,7 @@ SHORT = {
 
 @pytest.fixture(scope="module", params=SHORT)
 def each_preset(request, tiny_style, tiny_models):
-    config = {"models": tiny_models, "sampler": SHORT[request.param]}
+    config = {"drafters": ["words"], "models": tiny_models, "sampler": SHORT[request.param]}
     return Retoner(tiny_style, preset=request.param, config=config, precision="fp32")
 
 
@@ -193,7 +193,7 @@ def test_profanity_comes_in_only_when_allowed(tiny_style, tiny_models):
         config = {"models": tiny_models, "words": {"allow_profanity": allow, "shortlist": 0}, "search": {"draws": 99}}
         config["experts"] = {"similarity": {"weight": 0}}
         swear = Term("swear", BlackBox(lambda texts: [-99.0 * ("damn" in text.lower()) for text in texts]), stage=0)
-        return Retoner(tiny_style, config=config, experts=[swear]).transfer("awful", "positive").output
+        return Retoner(tiny_style, preset="words", config=config, experts=[swear]).transfer("awful", "positive").output
 
     assert ("damn" in outputs(True), "damn" in outputs(False)) == (True, False)
 
@@ -274,7 +274,7 @@ def test_only_the_models_that_a_preset_needs_are_loaded(tiny_style, tiny_models)
     config = {"models": {**tiny_models, "causal": "/no/such", "encoder": "/no/such"}, "sampler": {"steps": 2}}
     assert Retoner(tiny_style, preset="paper", config=config).transfer(TEXT, "positive").error is None
     with pytest.raises(RetoneError, match="no model folder '/no/such'"):
-        Retoner(tiny_style, config=config).transfer(TEXT, "positive")
+        Retoner(tiny_style, preset="words", config=config).transfer(TEXT, "positive")
 
 
 def test_running_out_of_memory_gives_a_smaller_batch_and_then_one_line(retoner, monkeypatch):

@@ -20,7 +20,8 @@ def build(mucola_style, tiny_models, writer):
     def made(preset="default", style=mucola_style, generate=None, **more):
         sampler = {"steps": STEPS[preset], "chains": 1}
         config = {"models": tiny_models | {"causal": writer}, "words": {"use_cues": False}, "sampler": sampler}
-        return Retoner(style, preset=preset, config=config | {"generate": generate or {}}, precision="fp32", **more)
+        config |= {"drafters": ["words"], "generate": generate or {}}
+        return Retoner(style, preset=preset, config=config, precision="fp32", **more)
 
     return made
 

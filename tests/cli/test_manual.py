@@ -32,6 +32,7 @@ def write_table(name, header, rows, delimiter=","):
 def desk(command, tiny_style, tiny_models, monkeypatch):
     """The files that the pages speak of. Returns a function that puts tiny models in a line."""
     monkeypatch.setenv("RETONE_CACHE", "cache")
+    monkeypatch.setattr("retone.styles.plan.Plan.critic", None)  # --keep-meaning would download the editor
     rng, tones = random.Random(0), {"negative": "blunt", "positive": "polite"}
     labelled = [(text, label) for label in tones for text in tiny.sentences(label, 20, rng)]
     few = [(text, "positive") for text, _ in labelled[:2]]

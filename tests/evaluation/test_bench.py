@@ -156,7 +156,8 @@ def test_speed_plots_j_against_cost(bench):
     assert "BERT passes a sentence" in Path("cost.svg").read_text()
 
 
-def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monkeypatch, tiny_drafter):
+def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monkeypatch, tiny_drafter, tiny_config):
+    Path("models.toml").write_text(Path(tiny_config).read_text().replace('drafters = ["words"]', ""))
     Path("mine.toml").write_text(f"drafters = {json.dumps([tiny_drafter])}\nwords.use_cues = false")
     monkeypatch.setattr(prompts, "preamble", lambda *_: "")  # the tiny model's window is short
     prompted, drawn = f"prompted {Path(tiny_drafter).name}", {}
@@ -165,7 +166,7 @@ def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monk
     monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
     monkeypatch.setattr(speed, "time_python", lambda arguments: 2.0 if "retone" in arguments else 4.0)
     monkeypatch.setattr(speed, "quality_against_cost", lambda points, *_: drawn.update(points))
-    line = "--checks rival --limit 2 --readings marks.jsonl --plot cost.svg --json --preset"
+    line = "--checks rival --limit 2 --readings marks.jsonl --plot cost.svg --json --config models.toml --preset"
     outcome = bench("speed", f"{line} mine.toml")
     assert outcome.code == 0, outcome.err
     in_a_file, _, cold, _, million = json.loads(outcome.out)["timings"]
@@ -240,7 +241,7 @@ def test_speed_times_a_drafting_preset_beside_the_prompt(bench, monkeypatch, tin
     llama, tokenizer = tiny.causal("llama")
     tokenizer.model_max_length = 2048
     Path("drafting.toml").write_text(
-        f'drafters = ["{tiny.save(tmp_path / "llama", llama, tokenizer)}"]\n{Path(tiny_config).read_text()}'
+        Path(tiny_config).read_text().replace('"words"', json.dumps(tiny.save(tmp_path / "llama", llama, tokenizer)))
     )
     monkeypatch.setattr(speed, "in_new_process", lambda function, *arguments: function(*arguments))
     monkeypatch.setattr(speed, "time_python", lambda arguments: 4.0 if "rival" in arguments[1] else 1.0)

@@ -56,7 +56,7 @@ def test_check_expert_catches_an_energy_that_depends_on_its_batch():
 def test_the_classifiers_slope_matches_finite_differences(tiny_style, tiny_models, text, old):
     """A word's gradient is taken through its pieces: all of them move together."""
     config = {"models": tiny_models, "experts": {"classifier": {"slope": "gradient", "margin": 0}}}
-    experts, state = setting(Retoner(tiny_style, config=config, precision="fp32"), text)
+    experts, state = setting(Retoner(tiny_style, preset="words", config=config, precision="fp32"), text)
     slot = state.units.index(state.space.unit(old))
     units = torch.tensor([state.space.unit(word) for word in (old, "great", "room")])
     (slopes,) = experts["classifier"].slopes([Place(state, slot)], [units])
@@ -109,7 +109,7 @@ def test_a_half_turned_sentence_pays_for_its_other_clause(retoner):
     assert experts["clauses"].salience([half])[0].argmax() == 17
 
 
-def test_the_papers_classifier_energy_is_the_raw_logit_unless_a_margin_is_set(paper, tiny_style, tiny_models):
+def test_the_papers_classifier_energy_is_the_raw_logit_unless_the_other_is_named(paper, tiny_style, tiny_models):
     experts, state = setting(paper)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_style)
     inputs = transformers.AutoTokenizer.from_pretrained(tiny_style)(TEXT, return_tensors="pt")
@@ -121,7 +121,7 @@ def test_the_papers_classifier_energy_is_the_raw_logit_unless_a_margin_is_set(pa
     expected = -model.get_input_embeddings()(units) @ torch.autograd.grad(logits[1], embedded)[0][0, 4]
     assert torch.allclose(experts["classifier"].slopes([Place(state, 3)], [units])[0], expected, atol=1e-4)
 
-    for table in ({"energy": "margin"}, {"margin": 0}):
+    for table in ({"energy": "margin"}, {"energy": "margin", "margin": 0}):
         config = {"models": tiny_models, "experts": {"classifier": table}}
         other = setting(Retoner(tiny_style, preset="paper", config=config))[0]["classifier"]
         assert float(other.energy([state])) == pytest.approx(-logits.log_softmax(0)[1].item(), abs=1e-4)

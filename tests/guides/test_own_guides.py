@@ -61,7 +61,7 @@ def test_blame_falls_on_the_word_whose_absence_helps(tiny_models):
 
     config = {"models": tiny_models, "search": {"slots": 1, "beam": 1}, "sampler": {"steps": 1}}
     config["experts"] = {"classifier": {"salience": "gradient"}, "fluency": {"weight": 0}, "fit": {"weight": 0}}
-    retoner = Retoner(together, labels=["odd", "plain"], config=config)
+    retoner = Retoner(together, labels=["odd", "plain"], preset="words", config=config)
     text = "we came on time and the very blue soup was here and we paid by card"
     assert [retoner.transfer(text, "plain", seed=seed).status for seed in range(4)].count("changed") >= 3
 
@@ -72,7 +72,7 @@ def test_a_function_guides_a_drafter_and_a_continuation(tiny_models, tiny_drafte
     config["words"] = {"use_cues": False}
     result = Retoner(mood, labels=LABELS, config=config, drafters=tiny_drafter).transfer(TEXT, "positive")
     assert (result.status, result.drafter) == ("changed", tiny_drafter)
-    (written,) = Retoner(mood, labels=LABELS, config=config).generate("The soup", "positive", tokens=4)
+    (written,) = Retoner(mood, labels=LABELS, preset="words", config=config).generate("The soup", "positive", tokens=4)
     assert written.probability_after == pytest.approx(mood([written.output])[0][1])
 
 

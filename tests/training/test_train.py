@@ -183,9 +183,9 @@ def test_a_plain_model_is_not_a_style_folder(tiny_style):
     ("manifest", "cause"),
     [
         (json.dumps({"format_version": FORMAT_VERSION + 1}), "Upgrade retone"),
-        (json.dumps({"format_version": 1, "cues": ["a"]}), "'cues' must be an object"),
-        (json.dumps({"format_version": 1, "cues": {"a": 1}}), "every cue must be text"),
-        ("[]", "no format_version"),
+        (json.dumps({"format_version": 1, "cues": ["a"]}), "cues: Input should be an object"),
+        (json.dumps({"format_version": 1, "cues": {"a": 1}}), "cues.a: Input should be a valid string"),
+        ("{}", "format_version: Field required"),
         ("{", "Cannot read"),
     ],
 )

@@ -43,7 +43,7 @@ class ClassifierTerm(Weighted):
 
     @model_validator(mode="after")
     def _margin_has_its_energy(self) -> Self:
-        if self.margin and self.energy != "margin":
+        if "margin" in self.model_fields_set and self.energy != "margin":
             raise ValueError('margin needs energy = "margin" beside it. See CHANGELOG.md')
         return self
 
