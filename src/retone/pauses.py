@@ -1,4 +1,4 @@
-"""Points between pieces of model work, where a server can let a shorter job in, or stop one that nobody awaits."""
+"""Pause points between model calls, where a server can run a shorter job first or cancel an abandoned one."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def pause() -> None:
 
 @contextmanager
 def at_each_pause(action: Callable[[], None]) -> Iterator[None]:
-    """Run `action` at each pause in this thread. It stops the work by raising."""
+    """Run `action` at each pause in this thread. It can cancel the work by raising an exception."""
     token = _at_pause.set(action)
     try:
         yield

@@ -11,7 +11,7 @@ from typing import Protocol
 
 SECONDS_BETWEEN_LINES = 15
 
-LOADING: list[str] = []  # the models that are being made ready, for a page to show
+LOADING: list[str] = []  # the models being loaded now, for the web page to show
 
 
 class Advance(Protocol):

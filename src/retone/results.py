@@ -43,7 +43,7 @@ def interleave(text: str, edits: Iterable[Edit]) -> Iterator[str | Edit]:
 
 @dataclass(frozen=True)
 class AimResult:
-    """How one style's classifier reads the text before and after."""
+    """One style's probability for the target, before and after the rewrite."""
 
     style: str
     target: str
@@ -54,7 +54,7 @@ class AimResult:
 
 @dataclass(frozen=True)
 class SentenceResult:
-    """What became of `text[start:end]`, a sentence that needed a rewrite."""
+    """The outcome for `text[start:end]`, a sentence that needed a rewrite."""
 
     start: int
     end: int
@@ -76,7 +76,7 @@ class TraceStep(NamedTuple):
     step_size: float
     accepted: bool
     model_calls: int
-    origin: str | None = None  # among drafts: "source", "draft", or a "path" through their edits
+    origin: str | None = None  # when ranking drafts: "source", "draft", or "path" (a combination of their edits)
     fault: str | None = None  # the check that it fails
 
 
@@ -132,7 +132,7 @@ class Result:
     warnings: tuple[str, ...] = ()
     explanation: tuple[Mapping[str, float], ...] = ()  # for each edit, the change in each expert's weighted energy
     alternatives: tuple[Result, ...] = field(default=(), repr=False)
-    trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # any tuple is held as a `Trace`
+    trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # converted to a `Trace` on creation
     drafter: str | None = None  # where the edits came from
     retryable: bool = False  # the error came from a service or a user's expert, so another try may succeed
     sentences: tuple[SentenceResult, ...] = ()

@@ -80,7 +80,7 @@ def check_kernel(
 
 
 class Toy(Expert):
-    """A space, an energy and candidates in one, small enough to list every state. Unit 0 spells nothing."""
+    """A combined space, expert and candidate source, small enough to list every state. Unit 0 is the empty string."""
 
     def __init__(
         self, source: Units = (1, 2, 1), editable: tuple[int, ...] = (0, 2), size: int = 4, shortlist: int | None = None

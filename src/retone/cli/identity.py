@@ -1,7 +1,7 @@
-"""What a stopped run must share with the command that resumes it.
+"""The settings and inputs that must match for a command to resume a stopped run.
 
-It holds only what the user chose, and no default or release number, so that a later release can finish the run.
-The device and Ray are left out too, so that it can go on elsewhere.
+They include only what the user chose, with no defaults or release number, so that a later release can finish the run.
+The device and Ray settings are left out too, so that the run can be resumed on other hardware.
 """
 
 from __future__ import annotations
@@ -46,6 +46,6 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
 
 
 def _chosen(values: Any) -> dict[str, Any]:
-    """A dataclass's fields that differ from their defaults. A guide counts by its name, so that it can be mended."""
+    """A dataclass's non-default fields. A guide is identified by name only, so users can fix its code and resume."""
     named = (field for field in fields(values) if field.name != "guide")
     return {field.name: value for field in named if (value := getattr(values, field.name)) != field.default}

@@ -1,4 +1,4 @@
-"""From flags to the library's own objects."""
+"""Turning command-line flags into the library's objects."""
 
 from __future__ import annotations
 
@@ -32,12 +32,12 @@ def styles_of(flags: StyleFlags) -> tuple[Style, ...]:
 
 
 def _imported(style: str | None) -> Any:
-    """The object that `module:object` names, from the working folder or any installed package. A path wins."""
+    """Import `module:object` from an installed package or the working folder. None if `style` is an existing path."""
     if style is None or not re.fullmatch(IMPORT_PATH, style) or Path(style).exists():
         return None
     module, name = style.split(":")
     if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)  # last, so that a file there cannot stand in for a library
+        sys.path.append(here)  # last, so that a file there cannot shadow an installed library
     try:
         found = reduce(getattr, name.split("."), import_module(module))
     except Exception as error:  # the user's module can raise anything
@@ -79,7 +79,7 @@ def pairs_in(path: Path | None) -> tuple[tuple[str, str], ...]:
         return ()
     with open_table(path, expect=["text", "rewrite"]) as table:
         if not {"text", "rewrite"} <= {name.strip().casefold() for name in table.columns}:
-            raise FileError(f"{path} needs a header with the columns `text` and `rewrite`, and then a pair a row.")
+            raise FileError(f"{path} needs a header with the columns `text` and `rewrite`, and one pair in each row.")
         pairs = table.texts(table.column("text"), table.column("rewrite"))
         found = tuple((text, rewrite) for text, rewrite in pairs if text.strip() or rewrite.strip())
     if not found:

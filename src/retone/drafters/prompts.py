@@ -1,4 +1,4 @@
-"""What a language model with no adapter reads before it drafts: a plain list of examples, or the same as a chat."""
+"""Few-shot prompts for drafting with a language model that has no adapter, as plain text or as chat messages."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ _CHAT_EXAMPLES = 5
 
 
 def request(style: str, text: str, sample: str = "", given: str | None = None) -> str:
-    """Each part is put on one line, so nothing in it can begin another part or example."""
+    """Line breaks are removed from each field, so that its text cannot start a new field or example."""
     style = one_line(f"{style}, like: {sample}" if sample else style)
     if given is None:
         return f"Style: {style}\nText: {one_line(text)}\nRewrite:"
@@ -76,7 +76,7 @@ def chat(
     avoid: Sequence[str] = (),
     keep: Sequence[str] = (),
 ) -> list[dict[str, str]]:
-    """`before` is the sentence that the text follows."""
+    """`before` is the sentence that precedes the text."""
     turns = [*_general(paired=given is not None)[:_CHAT_EXAMPLES], *((request(style, a), b) for a, b in examples)]
     notes = {"The text follows": before, "Do not use": ", ".join(avoid), "Keep": ", ".join(keep)}
     asked = "".join(f"{name}: {one_line(note)}\n" for name, note in notes.items() if note) + request(

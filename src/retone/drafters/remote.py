@@ -17,13 +17,13 @@ from retone.text.words import whole_word
 
 KEY = "RETONE_DRAFTER_KEY"
 
-_LINES = 4  # of a reply, each of which is a draft: a model may put a remark before or after its rewrite
+_LINES = 4  # how many lines of a reply to use as drafts, since a model may add remarks around its rewrite
 _SPARE_TOKENS = 200
-_SAID = 200  # characters of a server's complaint
+_SAID = 200  # how many characters of a server's error message to show
 
 
 class RemoteDrafter:
-    """A request that still fails after its retries leaves its cause in the brief, and the others go on."""
+    """If a request still fails after its retries, the cause is recorded in its brief and other requests continue."""
 
     foreign = True
 
@@ -31,7 +31,7 @@ class RemoteDrafter:
         self.name, self._plan, self._options = url, plan, plan.options
         self._settings, self._key = plan.settings.remote, os.environ.get(KEY, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ModelError(f"{KEY} holds a character that no key has. Set it again.")
+            raise ModelError(f"{KEY} contains a non-ASCII or unprintable character. Set it to a valid API key.")
         self._client = _client(url, self._key, self._settings.timeout, self._settings.retries)
 
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
@@ -73,7 +73,7 @@ class RemoteDrafter:
             raise ModelError(f"{self.name} answers {error.status_code}. Put a valid key in {KEY}.") from None
         except openai.NotFoundError:
             raise ModelError(
-                f"{self.name} answers 404. Check --drafter-model, and that the URL ends as the API's does, as in /v1."
+                f"{self.name} answers 404. Check --drafter-model, and that the URL ends in the API's path, such as /v1."
             ) from None
         except openai.APIError as error:
             said = " ".join(str(error).split())
@@ -81,14 +81,14 @@ class RemoteDrafter:
             brief.failures[self.name] = f"The drafter at {self.name} failed: {said[:_SAID]}"
             return []
         except (AttributeError, IndexError, TypeError, ValueError):  # the client does not check a reply's form
-            brief.failures[self.name] = f"The drafter at {self.name} gave a reply that is no chat completion."
+            brief.failures[self.name] = f"The drafter at {self.name} gave a reply that is not a chat completion."
             return []
         return [line.strip().removeprefix("Rewrite:").strip() for line in lines if line.strip()][:_LINES]
 
 
 @cache
 def _client(url: str, key: str, timeout: float, retries: int) -> Any:
-    """It retries 429, 5xx and timeouts with back-off. What the environment holds for OpenAI itself is not sent."""
+    """The client retries 429, 5xx and timeouts with back-off. OpenAI credentials in the environment are not sent."""
     return require("openai").OpenAI(
         base_url=url, api_key=key or "none", organization="", project="", timeout=timeout, max_retries=retries
     )

@@ -1,9 +1,10 @@
 """Running a preset's chains on a batch of sentences, and picking each sentence's best states.
 
-Each step draws a few slots of the best states by salience, and at each several words from the Langevin proposal. Its
-prior is the masked LM after a cue in the target style, shown the old word ("[MASK] rather than rude"), and its slope is
-each word's own classifier score. The step also tries the moves with no inverse, such as two words for one, and the best
-edits two at a time. A sentence stops when each expert is within its `enough`, or a step finds nothing better.
+Each step picks a few slots of the best states by salience, and draws several words for each from the Langevin proposal.
+The prior comes from the masked LM, which sees a sentence in the target style and the old word ("[MASK] rather than
+rude"). The slope is the classifier's score for each word alone. The step also tries irreversible moves, such as
+replacing two words with one, and pairs of the best edits. The search of a sentence stops when every expert is within
+its `enough` setting, or when a step finds nothing better.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ from retone.settings.schema import WORDS
 from retone.styles.plan import Plan
 from retone.text.piece_passage import MARKS
 
-_SLACK = 4.0  # a trial is dropped if it cannot come within this of the best state
+_SLACK = 4.0  # a trial state is dropped if its energy cannot come within this much of the best state's
 _SPARE_DRAFTS = 3
 
 
@@ -42,7 +43,7 @@ class WordSearch:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._options = plan, plan.options
         self._passes = MaskedPasses(plan.setup.models.masked, remember=plan.settings.shortcuts)
-        kept = plan.options.keep or plan.options.keep_regex  # which may hold punctuation
+        kept = plan.options.keep or plan.options.keep_regex  # kept text may contain punctuation
         self._punctuation = not (plan.settings.protect.punctuation or kept)
 
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
@@ -50,7 +51,7 @@ class WordSearch:
         return [[state.text for state in states[: self._options.samples + _SPARE_DRAFTS]] for states in found]
 
     def search(self, briefs: Sequence[Brief]) -> tuple[list[list[State]], Energy]:
-        """Each sentence's states, best first and with some to spare, and the energy that ranked them."""
+        """Each sentence's best states (best first, with some spares), and the energy that ranked them."""
         plan, options, settings = self._plan, self._options, self._plan.settings
         passages = {brief: passage_of(plan.setup, brief.sentence, punctuation=self._punctuation) for brief in briefs}
         terms = rewriting_terms(plan, self._passes)

@@ -1,4 +1,4 @@
-"""What a classifier's answers hang on: the smallest edits that turn them."""
+"""Finding what a classifier's predictions depend on, by searching for the smallest edits that flip them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from retone.settings import Options, Request, Style
 from retone.settings.presets import merged, read_toml
 from retone.settings.schema import Protect
 
-# A rewrite for people spares names, numbers and links. A probe must not: that is where spurious cues live.
+# A normal rewrite protects names, numbers and links. A probe edits them too, since spurious cues are often there.
 PROBING = {
     "drafters": ["words"],
     "on_fail": "best",
@@ -22,7 +22,7 @@ PROBING = {
     "experts": {name: {"weight": 0} for name in ("clauses", "adviser", "fit")},
     "checks": {name: {"weight": 0} for name in ("fluency", "similarity")},
 }
-_INSISTENCE = 8  # on a second try: where no one word moves a classifier far, each edit costs more than it gains
+_INSISTENCE = 8  # scales the classifier's weight on a second try, for texts where no one edit gains enough
 NO_LABEL = "(none)"
 log = logging.getLogger("retone")
 
@@ -62,7 +62,7 @@ class Prober:
         self._labelling = gentle.setup_for(()).labellings[0]
 
     def probe(self, texts: Mapping[int, str], options: Options) -> Findings:
-        """Rewrite each text, given by its row number, away from the classifier's answer."""
+        """Try to edit each text so that the classifier's prediction changes. `texts` is keyed by row number."""
         readings = dict(zip(texts, self._read(list(texts.values())), strict=True))
         answers = {row: answer for row, (answer, _) in readings.items()}
         options = options.model_copy(update={"goal": "boundary"})

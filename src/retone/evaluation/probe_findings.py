@@ -42,7 +42,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Finding:
-    """A word whose removal turns texts away from `label`, or whose addition turns them toward it."""
+    """A word whose removal flips predictions away from `label`, or whose addition flips them to it."""
 
     word: str
     label: str

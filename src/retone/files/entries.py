@@ -1,4 +1,4 @@
-"""A file of JSON lines that only grows. Each ends with the CRC of all before it, so none can change, go or repeat."""
+"""An append-only file of JSON lines. Each ends with a running CRC, which reveals changed, lost or repeated lines."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from retone.errors import FileError
 
-VERSION = 3  # of the journal's format. Version 1 has no sums, and before 3 `on_fail` was noted differently
+VERSION = 3  # the journal's format. Version 1 has no checksums, and 1 and 2 recorded `on_fail` differently
 
 _SUM = b', "sum": %d}\n'
 
@@ -40,7 +40,7 @@ class Entries:
         self.end = Place(self.end.bytes + len(line), zlib.crc32(line, self.end.sum))
 
     def sound(self) -> Iterator[tuple[dict[str, Any], Place]]:
-        """Each entry before the first that is damaged, and its end."""
+        """Yield each entry and the position where it ends, stopping at the first damaged one."""
         with suppress(FileNotFoundError, ValueError), self.path.open("rb") as file:
             place, version = Place(), None
             for line in file:
@@ -66,4 +66,4 @@ class Entries:
         raise self.damaged()
 
     def damaged(self) -> FileError:
-        return FileError(f"{self.path} was damaged during the run. The same command goes on from its last sound batch.")
+        return FileError(f"{self.path} was damaged during the run. Rerun the command to resume at the last good batch.")

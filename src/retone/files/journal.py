@@ -1,10 +1,10 @@
-"""A run that survives being stopped.
+"""A journal of finished rows, so that a stopped run can be resumed.
 
-Results wait in a folder beside the output, `OUTPUT.partial`, whose journal gains one line for each finished batch.
-Only when all are there is the output written, and then renamed into place. So every format resumes the same way.
+Results are kept in a folder beside the output, `OUTPUT.partial`, whose journal gains one line for each finished batch.
+The output is written, and renamed into place, only when every row is done. So every format resumes the same way.
 
-The first line is {"version", "release", "identity"}. In later ones, `rows` holds each row's list of results, and
-`again` new results for earlier rows.
+The first line is {"version", "release", "identity"}. In later lines, `rows` holds each row's list of results, and
+`again` holds new results for earlier rows that were retried.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ from retone.settings.gone import dotted, is_gone
 from retone.settings.schema import WORDS
 
 _FIELDS = {"row", "text", "target", "output", "status", "edits"}
-_SYNC_SECONDS = 0.1  # batches quicker than this share a sync; a power cut can lose that much work, and a kill none
+_SYNC_SECONDS = 0.1  # sync at most this often; a power cut can lose this much work, but killing the process loses none
 
 log = logging.getLogger("retone")
 
@@ -40,8 +40,8 @@ log = logging.getLogger("retone")
 class Journal:
     """Made by `open_journal`. Call `begin`, then `add` for each batch, then `publish`."""
 
-    trace: dict[str, Any]  # the trace file's mark after the finished rows
-    _written: str | None  # the checksum of an output that this run published with rows to try again
+    trace: dict[str, Any]  # where the trace file ends after the finished rows
+    _written: str | None  # the published output's checksum, if the journal was kept so that rows can be retried
 
     def __init__(self, output: Path, overwrite: bool) -> None:
         self.output = output
@@ -60,7 +60,7 @@ class Journal:
         return self._entries.end.bytes > 0 and not self.rows and self._identity is None
 
     def load(self, numbers: Iterator[int] | None = None) -> None:
-        """Read what an earlier run left, as far as it is sound and its rows are those of these `numbers`."""
+        """Read an earlier run's journal, up to the first entry that is damaged or whose rows do not match `numbers`."""
         self._forget()
         for entry, end in self._entries.sound():
             if not self._entries.end.bytes:
@@ -77,7 +77,7 @@ class Journal:
             self.check_output_is_free()
 
     def begin(self, identity: Mapping[str, Any], numbers: Iterable[int]) -> None:
-        """Start, or go on. `identity` is all that the user chose, and `numbers` are those of the run's rows."""
+        """Start or resume a run. `identity` holds the user's choices, and `numbers` are the run's row numbers."""
         identity = json.loads(json.dumps(identity, default=str))  # TOML has dates
         if self._identity and self._version < 3:
             self._identity = _from_version_2(self._identity, identity)
@@ -86,7 +86,7 @@ class Journal:
             if self._release != version("retone"):
                 log.warning("retone %s began this run. This one may rewrite the other rows differently.", self._release)
             return
-        if self.rows and not (self._written and self._published):  # or that run is over, and this is another
+        if self.rows and not (self._written and self._published):  # a published run does not block a new one
             changed = ", ".join(_differences(self._identity or {}, identity))
             raise FileError(
                 f"{self.folder} holds {self.rows:,} rows of an unfinished run, and these have changed since: "
@@ -106,7 +106,7 @@ class Journal:
         self.rows += len(rows)
 
     def replace(self, rows: Mapping[int, list[Fields]], trace: Mapping[str, Any] | None = None) -> None:
-        """New results for finished rows, by their places among them."""
+        """Record new results for finished rows. Each key is a row's position among the finished rows."""
         self._entries.append({"again": rows, "trace": trace or {}})
         self._staged_whole = False
 
@@ -117,7 +117,7 @@ class Journal:
         return (again.get(at, row) for at, row in enumerate(rows))
 
     def publish(self, stage: Callable[[Path], None], *, keep: bool = False) -> None:
-        """Have `stage` write and check the output, and put it in place in one step. With `keep`, it can be resumed."""
+        """Have `stage` write and check the output, then rename it into place. `keep` keeps the journal for retries."""
         if not self._published:
             if self._staged_whole:  # an earlier run got this far, but what it staged is about to be rewritten
                 self._entries.append({"staged": False})
@@ -148,7 +148,7 @@ class Journal:
         return self._staged_whole and not self._staged.exists() and self.output.exists()
 
     def check_output_is_free(self) -> None:
-        """An output that is still as this run left it may be replaced."""
+        """Refuse to replace an existing output, unless overwriting is allowed or it is this run's own, unchanged."""
         if self.output.exists() and not (
             self._overwrite or (self._written and checksum([self.output]) == self._written)
         ):
@@ -157,7 +157,7 @@ class Journal:
 
 @contextmanager
 def open_journal(output: Path, *, overwrite: bool = False) -> Iterator[Journal]:
-    """Take sole charge of `output`. The lock is the operating system's, so it ends with the process."""
+    """Lock `output` against other runs. The operating system releases the lock when the process ends."""
     journal = Journal(output.resolve() if output.is_symlink() else output, overwrite)
     lock = FileLock(journal.folder / "lock", timeout=0)
     try:
@@ -183,7 +183,7 @@ def open_journal(output: Path, *, overwrite: bool = False) -> Iterator[Journal]:
 
 
 def _number(results: list[Fields]) -> int | None:
-    """None if the results are damaged, as only those of a version 1 journal can be unnoticed."""
+    """The row number of these results, or None if they are damaged (version 1 has no checksums to catch that)."""
     with suppress(TypeError, IndexError):
         edited = (apply_edits(one["text"], (Edit(**edit) for edit in one["edits"])) == one["output"] for one in results)
         return results[0]["row"] if all(one.keys() >= _FIELDS for one in results) and all(edited) else None
@@ -191,13 +191,14 @@ def _number(results: list[Fields]) -> int | None:
 
 
 def _from_version_2(old: dict[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    """An older run's identity, with whichever of the changelog's upgrade steps its owner has now taken."""
+    """Convert a version 1 or 2 identity, accepting any upgrade steps from the changelog that the user has followed."""
     if "options" not in old:
         return old
     old = old | {key: new[key] for key in ("preset", "config") if _is_upgrade(old[key], new[key])}
-    if new["preset"] == WORDS and old["preset"] in ("default", "fast") and old["config"]:  # it may have implied that
+    # The old config may have implied the `words` preset.
+    if new["preset"] == WORDS and old["preset"] in ("default", "fast") and old["config"]:
         old["preset"] = WORDS
-    # `on_fail` was noted unless it was "best", and as "original" for any document. `tokens` was noted unless it was 12.
+    # Old journals omitted `on_fail` if "best" (but wrote "original" for any document), and omitted `tokens` if 12.
     options = {"on_fail": "best", "tokens": 12, **old["options"]}
     unnoted = {"on_fail"} if options["on_fail"] != "empty" else set()
     unnoted |= {"tokens"} - old["options"].keys()

@@ -1,1 +1,1 @@
-"""Continuing prompts, and the experts that only this needs."""
+"""Continuing prompts, and the experts that are used only for that task."""

@@ -23,13 +23,13 @@ from retone.styles.requests import aim_results, bundled, check_text, resolve_aim
 from retone.styles.setup import Setup
 from retone.text.continuation import Continuation, ends_sentence
 
-_TOKENS_IN_A_TREE = 1500  # over all the draws of a step, since they share one attention cache
-_WAVE = 4  # samples of one prompt that are written together, and steer clear of the waves before
+_TOKENS_IN_A_TREE = 1500  # the token limit for all the draws of a step together, since they share one attention cache
+_WAVE = 4  # samples of one prompt written together; each wave is penalised for repeating earlier waves
 
 
 @dataclass(eq=False)
 class _Job:
-    """One prompt on its way to one set of aims."""
+    """One prompt to continue toward one set of aims, and the continuations found so far."""
 
     request: Request
     space: Continuation
@@ -73,7 +73,7 @@ def _waves(setup: Setup, samples: int) -> list[range]:
 
 
 def _in_batches(setup: Setup, jobs: Sequence[_Job], wave: range, options: Options) -> Iterator[list[tuple[_Job, int]]]:
-    """Each job with the number of each of its samples. One runs alone where its own count of model calls matters."""
+    """Batches of (job, sample number). With a trace or `max_calls`, each runs alone so that its calls are counted."""
     sampler, search = setup.settings.sampler, setup.settings.search
     draws = sampler.chains * (search.draws if sampler.kernel == "keep-best" else 1)
     batch: list[tuple[_Job, int]] = []
@@ -90,7 +90,7 @@ def _in_batches(setup: Setup, jobs: Sequence[_Job], wave: range, options: Option
 
 
 def _write(plan: Plan, samples: Sequence[tuple[_Job, int]]) -> None:
-    """Add each sample's best text that its job does not have yet."""
+    """Run each sample's chains, and add to its job the best continuation that the job does not have yet."""
     settings, options, writer = plan.settings, plan.options, writer_for(plan)
     terms, count = writer.terms(), settings.sampler.chains
     energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)

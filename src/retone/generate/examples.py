@@ -1,4 +1,4 @@
-"""What the drafter's model reads before it continues a prompt: sentences, each under the name of its style."""
+"""The few-shot prompt that the drafter's model reads before the user's: sentences labelled with their styles."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _EXAMPLES = (
 
 
 def opening(style: str, text: str) -> str:
-    """Each part is put on one line, so nothing in it can begin another part or example."""
+    """Line breaks are removed from the style and the text, so that neither can start a new field or example."""
     return f"Style: {one_line(style)}\nText: {one_line(text)}".rstrip()
 
 

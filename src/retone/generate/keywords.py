@@ -1,4 +1,4 @@
-"""The words that a continuation must hold, and those that it must not."""
+"""The words that a continuation must contain, and those that it must avoid."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def added_by(state: State) -> str:
 
 
 class Keywords(Expert):
-    """Rules out a continuation that lacks an included word or holds an avoided one, however its tokens spell it."""
+    """Rules out a continuation that lacks a required word or contains an avoided one, however it is tokenised."""
 
     def __init__(self, wording: Wording) -> None:
         self.wording = wording

@@ -19,20 +19,20 @@ from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording
 
 _NOTHING = Shortlist(torch.tensor([EMPTY]), torch.zeros(1, dtype=torch.float64))
-# With its rarity undone, an included word comes where it fits. With this much more, it seldom has to be forced.
+# The bonus for a required word, on top of the one that offsets its rarity, so that it seldom has to be forced in.
 _HASTE = 1.5
 
 
 class Demands(NamedTuple):
-    """What a continuation must be."""
+    """The requirements that a continuation must meet."""
 
     wording: Wording
     included: Mapping[str, Units]  # the tokens of each word to include
-    shortest: int | None  # for a full sentence, the tokens after which it may end
+    shortest: int | None  # the fewest tokens in a full sentence; None if no full sentence is required
 
     @property
     def closing(self) -> int:
-        """The slots kept for the mark that ends a full sentence."""
+        """How many slots are reserved for the punctuation that ends a full sentence."""
         return int(self.shortest is not None)
 
 
@@ -53,7 +53,7 @@ class NextTokens:
         self._endings = [spellings.index(mark) for mark in ENDINGS if mark in spellings]
         self._always = torch.tensor(sorted({*self._endings, *(t for row in demands.included.values() for t in row)}))
         self._barred = ~allowed
-        self._barred[self._always] = True  # they are added to every list, so must not be on it twice
+        self._barred[self._always] = True  # these are appended to every shortlist, so must not also be in its top k
         self._size = min(settings.shortlist or len(allowed), int((~self._barred).sum()))
         self._free = torch.tensor([allowed[token] for token in self._always.tolist()], dtype=torch.bool)
         self._odds: dict[Units, Shortlist] = {}
@@ -65,7 +65,7 @@ class NextTokens:
 
     def odds(self, prefixes: Sequence[Units]) -> list[Shortlist]:
         """The LM's own log-probabilities after each prefix."""
-        rows = list(dict.fromkeys(prefixes))  # the known ones too, which keeps their attention cache for the next
+        rows = list(dict.fromkeys(prefixes))  # includes known prefixes, to keep their attention cache for later
         if new := [index for index, row in enumerate(rows) if row not in self._odds]:
             log_p = self._model.next_logits(rows, new).log_softmax(1)
             likeliest = log_p.masked_fill(self._barred.to(log_p.device), -math.inf).topk(self._size).indices
@@ -75,7 +75,7 @@ class NextTokens:
         return [self._odds[prefix] for prefix in prefixes]
 
     def surprisals(self, state: State) -> list[float]:
-        """-log p of each token of the continuation. It is infinite for one that is not on its list."""
+        """-log p of each token of the continuation. It is infinite for a token that is not on its shortlist."""
         slots = [slot for slot in state.space.editable if state.units[slot] != EMPTY]
         odds = self.odds([state.units[:slot] for slot in slots])
         return [-float(p[u == state.units[slot]].logsumexp(0)) for slot, (u, p) in zip(slots, odds, strict=True)]
@@ -105,7 +105,7 @@ class NextTokens:
         if not done and not space.prompt[-1:].strip():
             keep &= self._opens[units] | self._joins[units]
         elif not done or any(done[-len(word) :] == word for word in demands.included.values()):
-            keep &= ~self._joins[units]  # neither the prompt's last word nor an included one may grow
+            keep &= ~self._joins[units]  # do not extend the prompt's last word or a required word
         if not done and space.prompt[-1:].isspace() and space.prompt.strip():
             keep &= self._opens[units]
         for word in pending:
@@ -115,7 +115,7 @@ class NextTokens:
 
 
 def _rarity(token: int) -> float:
-    """Zipf's law. A byte-level BPE vocabulary lists 256 bytes, then its merges from the most frequent down."""
+    """Estimate -log frequency by Zipf's law. Byte-level BPE lists 256 bytes, then merges from most frequent down."""
     return math.log(max(token - 256, 0) + 10)
 
 

@@ -1,4 +1,4 @@
-"""How far a token would repeat the earlier samples of its prompt."""
+"""A penalty for tokens that repeat earlier samples of the same prompt."""
 
 from __future__ import annotations
 
@@ -15,18 +15,18 @@ from retone.sampling.protocols import Units
 from retone.text.language import Language
 from retone.text.vocabulary import EMPTY
 
-_GRAMMATICAL = 0.25  # the share that a function word counts for: some must recur
+_GRAMMATICAL = 0.25  # function words get only this fraction of the penalty, since some have to be repeated
 
 
 class Repetition:
-    """log(1 + the times that a token was used) + log(1 + the times that it followed this one)."""
+    """log(1 + uses of a token in earlier samples) + log(1 + uses of it there after the same preceding token)."""
 
     def __init__(self, spellings: Sequence[str], language: Language) -> None:
         self._spellings, self._language = spellings, language
         self._tables = lru_cache(256)(self._count)
 
     def __call__(self, earlier: tuple[Units, ...], done: Units, units: Tensor) -> Tensor:
-        """[units], as the next token after `done`."""
+        """The penalty [units] for each candidate as the next token after `done`."""
         alone, after = self._tables(earlier)
         followers = after[done[-1] if done else EMPTY]
         return torch.tensor([alone.get(unit, 0.0) + math.log1p(followers[unit]) for unit in units.tolist()])

@@ -12,8 +12,8 @@ from retone.generate.next_token import NextTokens
 from retone.sampling import Expert, Place, State
 from retone.text.continuation import ENDINGS, ends_sentence
 
-_ABRUPT = 5.0  # nats past the allowance at which a full stop is no better than none
-_SHORTEST_SENTENCE = 4  # tokens, with its mark
+_ABRUPT = 5.0  # a full stop whose surprisal is this many nats over the allowance scores no better than none
+_SHORTEST_SENTENCE = 4  # tokens, including the final punctuation
 
 
 class Surprisal(Expert):
@@ -31,7 +31,7 @@ class Surprisal(Expert):
 
 
 class Ending(Expert):
-    """1 for a continuation that breaks off in mid-sentence. A final mark costs as far as it surprises the LM."""
+    """1 for a continuation that stops mid-sentence. Otherwise 0 to 1, by how surprising its final punctuation is."""
 
     def __init__(self, tokens: NextTokens, allowance: float) -> None:
         self.tokens, self.allowance = tokens, allowance
@@ -41,7 +41,7 @@ class Ending(Expert):
         return ((torch.tensor(marks, dtype=torch.float64) - self.allowance) / _ABRUPT).clamp(0, 1)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
-        """Toward a mark in the last slot, and away from one that leaves no room for another sentence."""
+        """Favour ending the sentence in the last slot, and penalise ending it with too few slots left for another."""
         found = []
         for (state, slot), listed in zip(places, units, strict=True):
             left = len(state.units) - 1 - slot

@@ -1,11 +1,13 @@
-"""The ways to continue a prompt. Each lays it out in its model's tokens, starts chains and builds a kernel.
+"""The ways to continue a prompt. Each writer tokenises it for its model, starts the chains and builds a kernel.
 
 A block move keeps the tokens before some position, and redraws the rest from left to right, each by equation 8. The
-prior is the causal LM's, and the slope is the classifier's gradient at the old text, taken through the classifier's own
-pieces, so the two need no common tokenizer. A built-in guide has no gradient, and only chooses among the draws.
-`default` and `fast` first read a few examples and the style's name; `words` and `sample` read a cue. `sample` is exact
-over the continuations that the shortlists can spell. An included word gets a bonus that undoes its rarity, and is
-forced once only just enough tokens remain; the fixed-length presets freeze it at a random place.
+prior comes from the causal LM. The slope is the classifier's gradient at the old text, computed on the classifier's own
+tokens, so the two models need not share a tokenizer. A built-in guide has no gradient, so it only ranks the draws.
+
+With the `default` and `fast` presets, the LM first reads a few examples and the style's name. With `words` and `sample`
+it reads a cue, which is a sentence in that style. `sample` draws exactly from the continuations that the shortlists
+allow. A required word gets a bonus that offsets its rarity, and is forced when only just enough tokens remain. The
+fixed-length presets instead freeze it at a random position.
 """
 
 from __future__ import annotations
@@ -43,12 +45,12 @@ from retone.text.continuation import Alphabet, Continuation
 from retone.text.vocabulary import EMPTY
 from retone.text.wording import Wording
 
-_NUCLEUS = 0.96  # of MuCoLa's starting sample
-_FEWEST, _USUAL_SENTENCE = 4, 20  # tokens, where no length is asked for; a sentence may take twice the usual
+_NUCLEUS = 0.96  # top-p for the sample that MuCoLa starts from
+_FEWEST, _USUAL_SENTENCE = 4, 20  # default sentence lengths in tokens; the most allowed is twice the usual
 
 
 class Writer(ABC):
-    """Like its plan, a writer remembers what it has scored, and serves one batch."""
+    """A writer caches what it has scored, as its plan does, so use a new one for each batch."""
 
     def __init__(self, plan: Plan, options: Options, tokens: Tokens, alphabet: Alphabet) -> None:
         self.plan, self.options, self.tokens, self.alphabet = plan, options, tokens, alphabet
@@ -64,7 +66,7 @@ class Writer(ABC):
 
     @abstractmethod
     def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
-        """The model's own sample for each chain."""
+        """Each chain's starting state, sampled from the language model without the guide."""
 
     @abstractmethod
     def kernel(self, energy: Energy) -> Kernel: ...
@@ -103,7 +105,7 @@ class Writer(ABC):
         raise UsageError(f"The language model cannot write {word!r} in whole tokens, so it cannot be included.")
 
     def _planted(self, space: Continuation, rng: np.random.Generator) -> Continuation:
-        """For samplers of fixed length: the included words frozen at random places, and any full stop at the end."""
+        """For fixed-length samplers: freeze the required words at random positions, and any full stop at the end."""
         parts: list[Units] = list(self.included.values())
         parts += [(EMPTY,)] * (self.length - sum(map(len, parts)) - self.options.full_sentence)
         units = [unit for index in rng.permutation(len(parts)) for unit in parts[index]]
@@ -113,7 +115,7 @@ class Writer(ABC):
 
 
 def _start_rng(key: Key) -> np.random.Generator:
-    return np.random.default_rng([*key, 0, 1])  # apart from the chain's own stream, and its sweeps'
+    return np.random.default_rng([*key, 0, 1])  # separate from the random streams of the chain and its sweeps
 
 
 class CausalWriter(Writer):
@@ -143,7 +145,8 @@ class CausalWriter(Writer):
         raise UsageError(f'To generate, the kernel {sampler.kernel} needs units = "pieces".')
 
     def _windows(self) -> list[tuple[Tokens, int]]:
-        return [(self.tokens, self.model.room + 1), *super()._windows()[1:]]  # its start token is not in a row
+        # + 1 because the start token does not count against `room`
+        return [(self.tokens, self.model.room + 1), *super()._windows()[1:]]
 
     def _own_terms(self) -> list[Term]:
         surprisal, ending = self.settings.experts.surprisal, self.settings.experts.ending
@@ -165,7 +168,7 @@ class CuedWriter(CausalWriter):
 
 
 class DrafterWriter(CausalWriter):
-    """The drafter's model, which is told the style's name. Unless a length is asked for, it ends its sentence."""
+    """The drafter's model, prompted with the style's name. If no length is given, it writes a full sentence."""
 
     def __init__(self, plan: Plan, options: Options) -> None:
         shortest, self._told = math.ceil(options.length / 2), plan.settings.words.use_cues
@@ -198,7 +201,8 @@ class MaskedWriter(Writer):
         spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
         rows = [[self.model.mask_id if unit == EMPTY else unit for unit in space.source] for space in spaces]
         before, after = self.tokens.markers
-        stop = [] if self.options.full_sentence else [self.alphabet.spellings.index(".")]  # else it writes only marks
+        # Without a final full stop, the model predicts only punctuation.
+        stop = [] if self.options.full_sentence else [self.alphabet.spellings.index(".")]
         for offset in range(len(spaces[0].editable)):
             logits = self.model.logits(self.model.features([[*before, *row, *stop, *after] for row in rows]))
             for space, row, rng, scores in zip(spaces, rows, rngs, logits.cpu(), strict=True):

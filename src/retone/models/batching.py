@@ -14,8 +14,8 @@ from retone.errors import lacks_memory
 
 T = TypeVar("T")
 
-CPU_BATCH_TOKENS = 768  # larger batches leave the processor's cache and run slower
-_CPU_CALL_TOKENS = 48  # one more call of a model costs as much as this much padding
+CPU_BATCH_TOKENS = 768  # larger batches overflow the processor's cache and run slower
+_CPU_CALL_TOKENS = 48  # an extra model call costs about as much as this many padding tokens
 _GPU_BYTES_PER_TOKEN = 1 << 20  # room for a backward pass through a base-sized model
 
 
@@ -36,7 +36,7 @@ def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T]
     while len(answers) < len(order):
         longest = max(lengths[order[len(answers)]], 1)
         batch = order[len(answers) : len(answers) + max(budget // longest, 1)]
-        if device == "cpu":  # there padding costs as much as text
+        if device == "cpu":  # on a CPU, padding tokens cost as much as real ones
             padding = accumulate(longest - lengths[row] for row in batch)
             batch = [row for row, total in zip(batch, padding, strict=True) if total <= _CPU_CALL_TOKENS]
         try:
@@ -49,7 +49,7 @@ def map_by_length(lengths: Sequence[int], run: Callable[[list[int]], Sequence[T]
 
 
 def sent(values: Sequence[int] | np.ndarray, device: str | torch.device) -> Tensor:
-    """Integers on the device, without waiting for the work that is queued there."""
+    """Copy integers to the device without waiting for the work that is queued there."""
     return torch.from_numpy(np.asarray(values, np.int64)).to(device, non_blocking=True)
 
 

@@ -22,7 +22,7 @@ _TREE_NODES = 128
 
 @dataclass
 class _Tree:
-    """Sequences laid out as one row, in which a shared prefix is stored, and so computed, once."""
+    """A prefix tree of sequences, flattened into one row so that a shared prefix is computed only once."""
 
     tokens: list[int] = field(default_factory=list)
     depths: list[int] = field(default_factory=list)
@@ -40,7 +40,7 @@ class _Tree:
         self.tokens += rest
 
     def visible(self, size: int) -> Tensor:
-        """[size, size]: a node sees itself and its ancestors. In depth-first order, a subtree is one run of nodes."""
+        """Attention mask [size, size]: a node sees itself and its ancestors. Each subtree's nodes are contiguous."""
         last = list(range(size))
         for path in self.paths.values():
             for node in path:
@@ -63,7 +63,10 @@ class CausalLM:
 
     @METER.paused()
     def _try_shortcuts(self, model: Any) -> None:
-        """A head may have a bias, a scale or a cap. An architecture may not take its positions from the caller."""
+        """Turn on each shortcut only if it gives the same results as the plain model.
+
+        `bare_head` fails if the head has a bias, scale or cap. `reads_trees` fails if the model ignores `position_ids`.
+        """
         rows = [[self.start_id, *ids] for ids in self.tokens.encode(PROBES, special=False)]
 
         def read() -> Tensor:
@@ -73,11 +76,12 @@ class CausalLM:
         self.body, self.bare_head = model.base_model, True
         if not agrees(read, plain):
             self.body, self.bare_head = model, False
-        self.reads_trees = not getattr(model.config, "sliding_window", None)  # a short probe cannot show a window
+        # Probes are too short to reveal a sliding window.
+        self.reads_trees = not getattr(model.config, "sliding_window", None)
         self.reads_trees = self.reads_trees and agrees(read, plain)
 
     def states(self, output: Any) -> Tensor:
-        """What `logits` takes, from the body's output: hidden states under a `bare_head`, and otherwise logits."""
+        """The input for `logits`, from the body's output: hidden states if `bare_head` is set, otherwise logits."""
         found: Tensor = output.last_hidden_state if self.bare_head else output.logits
         return found
 
@@ -93,8 +97,8 @@ class CausalLM:
     ) -> list[list[float]]:
         """-log p of each token of each row after its first.
 
-        With `common`, the softmax runs over that many of the lowest ids, which in a BPE vocabulary are the most
-        frequent, and the token itself.
+        With `common`, the softmax covers only the token itself and the first `common` ids, which in a BPE vocabulary
+        are the most frequent tokens.
         """
         trees: list[_Tree] = []
         share = share_prefixes and self.reads_trees
@@ -127,7 +131,7 @@ class CausalLM:
         return self.states(self.body(input_ids=ids, attention_mask=mask, use_cache=False, **extra))
 
     def _read(self, tree: _Tree, hidden: Tensor, rows: Sequence[Sequence[int]], common: int | None) -> Tensor:
-        """The surprisals of the tree's rows, end to end."""
+        """The surprisals of the tree's rows, concatenated."""
         pairs = [pair for row, path in tree.paths.items() for pair in zip(path, rows[row][1:], strict=False)]
         nodes, tokens = sent([value for pair in pairs for value in pair], hidden.device).view(-1, 2).T
         logits = self.logits(hidden[: len(tree.tokens)], common)  # [nodes, common]

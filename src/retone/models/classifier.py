@@ -32,18 +32,19 @@ class Classifier:
         trust_remote_code: bool = False,
         loaded: tuple[Any, Any] | None = None,
     ) -> None:
-        """`loaded` is a model and its tokenizer, which become this object's."""
+        """`loaded` is an already loaded (model, tokenizer). This object takes ownership and may modify them."""
         hub: dict[str, Any] = {"revision": revision, "trust_remote_code": trust_remote_code}
         model, tokenizer = loaded or load_pretrained("classifier", name, **hub)
         self.name, self.runtime = name, runtime
         self.model = model.to(runtime.device)
-        self.tokens = Tokens(tokenizer, model.config, literal=False)  # as the user's own call would read the text
+        # Parse special tokens as the user's own tokenizer call would.
+        self.tokens = Tokens(tokenizer, model.config, literal=False)
         self.labels = tuple(str(model.config.id2label[index]) for index in range(model.config.num_labels))
         self.multi_label: bool = model.config.problem_type == "multi_label_classification"
         self.embeddings: Tensor = model.get_input_embeddings().weight  # [vocabulary, width]
         self._word_logits: dict[str, list[float]] = {}
         self._probes = [self._fit(ids) for ids in self.tokens.encode(PROBES)]
-        self._batches = False  # whether padding, and a last layer cut short, leave its logits as they are
+        self._batches = False  # whether its logits are unchanged by padding and by the `only_at` shortcut
         with METER.paused():
             self._plain = self._read(self.model, self._probes)
         self._try_batches(tokenizer.eos_token_id)
@@ -57,7 +58,7 @@ class Classifier:
     def _try_batches(self, end_id: int | None) -> None:
         config = self.model.config
         stated = getattr(config, "pad_token_id", None)
-        if stated is None:  # decoders find a text's end by the padding
+        if stated is None:  # decoder models use the padding token to find where a text ends
             config.pad_token_id = self.tokens.pad_id = end_id or self.tokens.pad_id
         self._batches = True
         if not agrees(lambda: self._read(self.model, self._probes), self._plain):
@@ -97,8 +98,8 @@ class Classifier:
         return inputs
 
     def word_logits(self, words: Sequence[str]) -> Tensor:
-        """[words, labels]: what the classifier makes of each word alone. Each word is run once."""
-        if len(self._word_logits) > 200_000:  # users' own words come through here too, without bound
+        """[words, labels]: the classifier's logits for each word on its own. Results are cached."""
+        if len(self._word_logits) > 200_000:  # cap the cache, since users' texts can add any number of words
             self._word_logits.clear()
         new = [word for word in dict.fromkeys(words) if word not in self._word_logits]
         if new:
@@ -128,7 +129,8 @@ class Classifier:
                 ):
                     losses = loss(self.model(**self._inputs([self._fit(rows[row]) for row in batch])).logits)
                     gradient = torch.autograd.grad(losses.sum(), leaves[0])[0].cpu()
-                    gradient = gradient.reshape(len(batch), -1, gradient.shape[-1])  # XLNet puts the tokens first
+                    # XLNet's shape is [tokens, batch, width].
+                    gradient = gradient.reshape(len(batch), -1, gradient.shape[-1])
             finally:
                 for hook in hooks:
                     hook.remove()

@@ -1,7 +1,7 @@
 """Linear layers in 8-bit integers, on torch's oneDNN kernels.
 
-Each token has its own scale, so a row's result does not depend on its neighbours in the batch. Weights keep 7 bits:
-processors without VNNI add pairs of products in 16 bits, which full 8-bit weights would overflow.
+Each token has its own scale, so a row's result does not depend on the rest of the batch. Weights use only 7 bits,
+because processors without VNNI add pairs of products in 16 bits, which full 8-bit weights would overflow.
 """
 
 from __future__ import annotations
@@ -15,11 +15,11 @@ from torch import Tensor, nn
 
 _WEIGHT_LEVELS, _INPUT_LEVELS, _INPUT_ZERO = 63, 127, 128
 _ROUNDING = torch.tensor(_INPUT_ZERO + 0.5)
-_ROW_STEP = 8  # oneDNN builds a kernel for each new shape, which takes longer than a small product does
+_ROW_STEP = 8  # pad rows to a multiple of this, since oneDNN is slow to build a kernel for each new shape
 
 
 class Int8Linear(nn.Module):
-    """Packed at its first use, so that a short run does not pay for a model that it never calls."""
+    """Weights are quantised and packed on first use, so that a run spends no time on a model it never calls."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Finishing an encoder's last layer at one position a row, since its head reads no other."""
+"""A shortcut: after an encoder's last attention, compute only the one position per row that its head reads."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def _after_attention(model: Any) -> Any:
 
 @contextmanager
 def only_at(model: Any, positions: Tensor | int) -> Iterator[bool]:
-    """Within this, the encoder's output is [rows, 1, width]. It yields False, and does nothing, where it cannot."""
+    """In this context the encoder's output is [rows, 1, width]. For an unsupported model it only yields False."""
 
     def cut(_module: Any, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         return tuple(hidden[torch.arange(len(hidden)), positions, None] for hidden in inputs)

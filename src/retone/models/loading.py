@@ -63,7 +63,7 @@ def load_pretrained(
 
 
 def own_copy(model: Any, tokenizer: Any) -> tuple[Any, Any]:
-    """A frozen float32 copy of what the user has loaded, so that theirs stays as it is."""
+    """A frozen float32 copy of a model that the user has loaded, so that their own object is never changed."""
     model = copy.deepcopy(model)
     model = model.merge_and_unload() if hasattr(model, "merge_and_unload") else model
     if tokenizer is None and not model.name_or_path:
@@ -111,7 +111,8 @@ def _checked(name: str, tokenizer: Any) -> Any:
 
 @contextmanager
 def _loading(name: str, description: str) -> Iterator[None]:
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or a hosted service is asked to convert .bin files
+    # Otherwise transformers asks a hosted service to convert .bin files.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         with _quietly(), loading(name):
             yield

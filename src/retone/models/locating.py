@@ -18,7 +18,7 @@ CONFIG = "config.json"
 T = TypeVar("T")
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
-_PATIENCE = 2.0  # seconds for the hub to answer about a model that is already here
+_PATIENCE = 2.0  # seconds to wait for the hub's answer about a model that is already cached
 
 
 def locate(name: str, revision: str | None = None) -> str:
@@ -26,7 +26,7 @@ def locate(name: str, revision: str | None = None) -> str:
     from huggingface_hub import snapshot_download
 
     path, revision = Path(name).expanduser(), revision or pinned_revision(name)
-    if path.exists() and name in built_in_models():  # transformers would take whatever lies at that path
+    if path.exists() and name in built_in_models():  # otherwise transformers would load the local path of that name
         if weights := _cached(name, "model.safetensors", revision):
             return str(weights.parent)
         try:
@@ -36,7 +36,8 @@ def locate(name: str, revision: str | None = None) -> str:
     if path.is_dir():
         if not any((path / file).is_file() for file in (CONFIG, ADAPTER_CONFIG)):
             raise ModelError(f"The folder {name} holds no model: it has no {CONFIG}.")
-        return str(path.resolve() if str(path) in built_in_models() else path)  # so that it is found again
+        # Use an absolute path, or it would later be mistaken for the built-in model of that name.
+        return str(path.resolve() if str(path) in built_in_models() else path)
     if path.suffix in _PICKLES and path.is_file():
         raise ModelError(
             f"{name} is a pickle, which can run any code, so retone does not open it. "
@@ -50,11 +51,11 @@ def locate(name: str, revision: str | None = None) -> str:
 
 
 def cache_first(load: Callable[..., T], name: str, *, revision: str | None = None, **options: Any) -> T:
-    """`load`, which asks the network only if the cache falls short."""
+    """Call `load` on the cached copy, and use the network only if that copy is missing or fails to load."""
     revision = revision or pinned_revision(name)
     if not Path(name).is_dir() and (config := _cached(name, CONFIG, revision)):
         try:
-            return load(str(config.parent), **options)  # as a folder, since not all of them heed `local_files_only`
+            return load(str(config.parent), **options)  # as a folder, since some loaders ignore `local_files_only`
         except Exception as error:  # each loader has its own error for a missing file
             if lacks_memory(error):
                 raise
@@ -62,16 +63,16 @@ def cache_first(load: Callable[..., T], name: str, *, revision: str | None = Non
 
 
 def model_file(name: str, file: str, revision: str | None = None) -> Path | None:
-    """One file of a model that has been `locate`d, if it has it."""
+    """The path of one of a model's files, or None if it has no such file. `name` comes from `locate`."""
     from huggingface_hub import try_to_load_from_cache
     from transformers.utils import cached_file
 
     if Path(name).is_dir():
         return Path(name, file) if Path(name, file).is_file() else None
     config = _cached(name, CONFIG, revision) or _cached(name, ADAPTER_CONFIG, revision)
-    # Asking for a branch would move the cache's copy of it to the hub's newest commit, and so swap the model.
+    # Ask for the cached commit. Asking for a branch would update the cache to its newest commit, changing the model.
     revision = config.parent.name if config else revision or pinned_revision(name)
-    found = try_to_load_from_cache(name, file, revision=revision)  # a path, a mark of absence, or None
+    found = try_to_load_from_cache(name, file, revision=revision)  # a path, a "no such file" marker, or None
     if found is None and not (config and _hub_is_silent(name, revision)):
         lenient = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
         found = cached_file(name, file, revision=revision, **lenient)
@@ -87,17 +88,17 @@ def safetensors_of(name: str) -> list[Path]:
 
 
 def is_adapter(name: str, revision: str | None = None) -> bool:
-    """Whether it is a `peft` adapter, to be put on the model that it names."""
+    """Whether `name` is a `peft` adapter, which must be applied to the base model that it names."""
     if not Path(name).is_dir() and (_is_cached(name, revision) or name in built_in_models()):
         return _cached(name, ADAPTER_CONFIG, revision) is not None
     return model_file(name, ADAPTER_CONFIG, revision) is not None
 
 
 def bytes_arriving(name: str) -> int:
-    """Of a hub model's files that are still downloading."""
+    """The bytes received so far of a hub model's files that are still downloading."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    with suppress(OSError):  # one may be renamed meanwhile
+    with suppress(OSError):  # a file may finish, and be renamed, while we look
         parts = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "blobs").glob("*.incomplete")
         return sum(part.stat().st_size for part in parts)
     return 0
@@ -118,12 +119,12 @@ def _cached(name: str, file: str, revision: str | None) -> Path | None:
 
 
 def _hub_is_silent(name: str, revision: str | None) -> bool:
-    """One try, where a download would make five and wait between them."""
+    """Whether the hub is unreachable. This tries once, whereas a download would try five times with waits between."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
     try:
         get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=revision), timeout=_PATIENCE)
-    except Exception as error:  # the hub's client has changed its HTTP library, and with it these errors
+    except Exception as error:  # the error types depend on which HTTP library the hub client's version uses
         return not isinstance(error, HfHubHTTPError)
     return False

@@ -17,7 +17,7 @@ from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
-_ROWS_OF_LOGITS = 64  # at a time: each is as long as the vocabulary
+_ROWS_OF_LOGITS = 64  # how many rows of logits to compute at a time, since each is as long as the vocabulary
 
 
 class MaskedLM:
@@ -31,14 +31,14 @@ class MaskedLM:
         if self.mask_id is None:
             raise ModelError(f"{name} cannot propose words: it has no mask token.")
         self._model = model.to(runtime.device)
-        self._output: Any = None  # the output layer, if the model runs without it. Otherwise features are logits
+        self._output: Any = None  # the detached output layer; None if it stays in the model, so features are logits
         if isinstance(output, nn.Linear):
             self._try_without(output)
         self._model = runtime.fast_twin(model)
 
     @METER.paused()
     def _try_without(self, output: nn.Linear) -> None:
-        """With the output layer taken out, the model's "logits" are the features that the layer would read."""
+        """Detach the output layer, so that the model returns that layer's input. Undo this if the logits change."""
         rows = self.around([(text, ".") for text in PROBES])
         plain = self.logits(self.features(rows))
         path = next(path for path, layer in self._model.named_modules() if layer is output)
@@ -58,7 +58,7 @@ class MaskedLM:
         return [self.between(left, right) for left, right in zip(sides[::2], sides[1::2], strict=True)]
 
     def between(self, left: Sequence[int], right: Sequence[int]) -> list[int]:
-        """A mask between these tokens, with the model's markers, cut to the window around the mask."""
+        """A mask between these tokens, with the model's special tokens, trimmed around the mask to fit the window."""
         before, after = self.tokens.markers
         reach = (self.tokens.window - len(before) - len(after) - 1) // 2
         return [*before, *left[-reach:], self.mask_id, *right[:reach], *after]
@@ -94,7 +94,7 @@ class MaskedLM:
         return map_by_length([len(row) for row in rows], run, self.runtime.device)
 
     def logits(self, features: Sequence[Tensor]) -> Tensor:
-        """[rows, vocabulary], on the model's device, where they are to be reduced."""
+        """[rows, vocabulary], left on the model's device so that callers can reduce them before copying."""
         stacked = torch.stack(list(features)).to(self.runtime.device, non_blocking=True)
         if self._output is None:
             return stacked
@@ -103,7 +103,7 @@ class MaskedLM:
             return found.float()
 
     def reduced(self, features: Sequence[Tensor], reduce: Callable[[Tensor, slice], Sequence[Tensor]]) -> list[Tensor]:
-        """What `reduce` makes of the logits of each run of rows, joined and on the CPU."""
+        """Apply `reduce` to the logits one chunk of rows at a time, and concatenate its results on the CPU."""
         runs = (slice(start, start + _ROWS_OF_LOGITS) for start in range(0, len(features), _ROWS_OF_LOGITS))
         found = [reduce(self.logits(features[run]), run) for run in runs]
         return [torch.cat(parts).cpu() for parts in zip(*found, strict=True)]

@@ -1,4 +1,4 @@
-"""A running count of model work, so that samplers compare at equal cost."""
+"""A running count of model calls and time, so that samplers can be compared at equal cost."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Meter:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """For the checks of a model that is loading, which are no part of any run's cost."""
+        """Leave work uncounted. This is for the self-checks at model loading, which are not part of a run's cost."""
         before = self.calls, self.seconds
         try:
             yield

@@ -20,7 +20,7 @@ class PeftAdapter:
     folder: Path
     base: str
     base_revision: str | None
-    whole_layers: dict[str, list[int]]  # the shapes of the weights that it replaces, as a classifier's head is
+    whole_layers: dict[str, list[int]]  # shapes of the weights it replaces outright, such as a classifier's head
 
     @classmethod
     def find(cls, name: str, revision: str | None) -> PeftAdapter:
@@ -36,7 +36,7 @@ class PeftAdapter:
         return cls(config.parent, locate(base, settings.get("revision")), settings.get("revision"), whole)
 
     def labels(self) -> dict[str, Any]:
-        """What to override in the base's configuration: from one saved beside the adapter, or the head's size."""
+        """Label settings for the base model, from a config saved with the adapter or else from the head's size."""
         if (self.folder / CONFIG).is_file():
             saved = json.loads((self.folder / CONFIG).read_bytes())
             if "id2label" in saved:

@@ -1,4 +1,4 @@
-"""A masked language model used as a classifier, by the words that it puts in a sentence after the text."""
+"""A masked language model used as a classifier: it fills in a blank in a sentence appended to the text."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from retone.models.masked import MaskedLM
 
 
 class PromptedClassifier:
-    """`question` has {} for the mask. Each label has `answers`, and an offset against the model's own leaning."""
+    """`question` has {} for the mask. Each label has `answers` (words for it) and an offset that corrects bias."""
 
     def __init__(
         self, model: MaskedLM, question: str, answers: Sequence[Sequence[str]], offsets: Sequence[float]

@@ -19,11 +19,12 @@ PRECISIONS = ("auto", "fp32", "bf16", "int8")
 class Runtime:
     device: str = "cpu"
     precision: str = "fp32"
-    may_quantise: bool = False  # int8 was asked for or allowed, and the drafter has it where other models do not
+    # Precision was "auto" or "int8", so the drafter may use int8 even if other models do not.
+    may_quantise: bool = False
 
     @classmethod
     def choose(cls, device: str = "auto", precision: str = "auto") -> Runtime:
-        """Settle `auto` for this machine, and refuse what it cannot do."""
+        """Resolve `auto` for the current hardware, and reject a device or precision that it does not support."""
         device = _choose_device(device)
         return cls(device, _choose_precision(device, precision), precision in ("auto", "int8"))
 
@@ -31,7 +32,7 @@ class Runtime:
         """`model` on this device at this precision, for forward passes. `model` itself stays float32."""
         model.to(self.device)
         for path, layer in list(model.named_modules()):
-            if type(layer).__name__ == "NewGELUActivation":  # the same function as one kernel instead of eight
+            if type(layer).__name__ == "NewGELUActivation":  # the same function, in one kernel instead of eight
                 model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
         if self.precision == "fp32":
             return model
@@ -50,7 +51,7 @@ def _choose_device(device: str) -> str:
         raise UsageError(f"Unknown device {device!r}. Choose from {', '.join(DEVICES)}.")
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if device == "auto":
-        return "cuda" if present["cuda"] else "cpu"  # MPS has never been run, so it must be asked for
+        return "cuda" if present["cuda"] else "cpu"  # MPS is untested, so `auto` never picks it
     if not present[device]:
         raise UsageError(f"This build of torch finds no {device} device here. Use --device cpu or auto.")
     return device
@@ -72,5 +73,6 @@ def native_bfloat16(device: str) -> bool:
     """Whether bfloat16 runs in hardware. Emulated, it is many times slower than float32."""
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    probes = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")  # private, so absence means no
+    # Private torch functions; a missing one counts as False.
+    probes = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")
     return device == "cpu" and any(getattr(torch.cpu, probe, bool)() for probe in probes)

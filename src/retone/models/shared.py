@@ -13,7 +13,7 @@ _loaded: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
 
 def shared(load: Callable[..., T], name: str, *arguments: Hashable) -> T:
-    """`load(name, *arguments)`, or the live object that the same call made. A folder written since is read again."""
+    """`load(name, *arguments)`, reusing an earlier result that is still alive unless the folder's config changed."""
     key = (load, name, arguments, *(config.stat().st_mtime_ns for config in sorted(Path(name).glob("*config.json"))))
     model: T | None = _loaded.get(key)
     if model is None:

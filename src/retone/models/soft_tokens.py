@@ -15,10 +15,10 @@ from retone.models.meter import METER
 
 
 def tied_embeddings(lm: CausalLM) -> Tensor:
-    """[vocabulary, width]: the one table that the model both reads from and scores with."""
+    """[vocabulary, width]: the embedding table, which the model must share between its input and output layers."""
     table: Tensor = lm.body.get_input_embeddings().weight.data
     if not torch.equal(table, lm.output_weight):
-        raise ModelError(f"MuCoLa needs a language model with tied input and output embeddings, and {lm.name} has two.")
+        raise ModelError(f"MuCoLa needs tied input and output embeddings, but those of {lm.name} are separate.")
     if not lm.bare_head:
         raise ModelError(f"MuCoLa needs logits that are plain products with the embeddings, and {lm.name}'s are not.")
     return table
@@ -27,7 +27,7 @@ def tied_embeddings(lm: CausalLM) -> Tensor:
 def loss_gradients(lm: CausalLM, rows: Sequence[Sequence[int]], firsts: Sequence[int]) -> list[tuple[float, Tensor]]:
     """Each row's negative log-likelihood from its position `first` on, and the gradient [tokens, width].
 
-    A token's embedding counts twice: as the model's input, and as the row that its own logit is taken with.
+    The gradient covers both uses of a token's embedding: as the model's input, and as the output row for its logit.
     """
     device = lm.runtime.device
 

@@ -15,7 +15,7 @@ _UNLIMITED = 100_000  # tokenizers with no stated limit report a huge one
 
 
 class Tokens:
-    """With `literal`, a marker such as "[MASK]" typed in a text is spelt out as text."""
+    """With `literal`, a marker (special token) such as "[MASK]" typed in a text is tokenised as ordinary text."""
 
     def __init__(self, tokenizer: Any, config: Any, *, literal: bool = True) -> None:
         self.tokenizer = tokenizer
@@ -30,14 +30,14 @@ class Tokens:
         )
         positions = max(getattr(config, "max_position_embeddings", None) or 0, 0) or _UNLIMITED  # XLNet's is -1
         stated = tokenizer.model_max_length
-        # RoBERTa's kind reserves two of its positions, which only its tokenizer's limit tells.
+        # RoBERTa-like models reserve two positions, and only the tokenizer's limit shows that.
         self.window: int = min(stated, positions) if stated < _UNLIMITED else min(positions - 2, 8192)
         self._context: str | None = None
         starts = (tokenizer.bos_token_id, getattr(config, "bos_token_id", None), tokenizer.eos_token_id, self.pad_id)
         self.start_id: int = next(token for token in starts if token is not None)  # what a causal model reads first
 
     def after(self, context: str) -> Self:
-        """The same, but each text is the second of a pair, and the first counts among the markers."""
+        """A copy that encodes each text as the second of a pair. `context`, the first, becomes part of `markers`."""
         paired = copy.copy(self)
         paired._context = _clean(context)
         vars(paired).pop("_frame", None)
@@ -46,7 +46,7 @@ class Tokens:
         return paired
 
     def encode(self, texts: Sequence[str], *, special: bool = True) -> list[list[int]]:
-        """Token ids, never cut short."""
+        """Token ids, never truncated."""
         if special and self._context is not None:
             before, after = self.markers
             return [[*before, *ids, *after] for ids in self.encode(texts, special=False)]
@@ -76,13 +76,13 @@ class Tokens:
         return before, after
 
     def segments(self, length: int) -> list[int] | None:
-        """The token types of a marked text of this length, where the tokenizer gives any but 0."""
+        """Token type ids for a sequence of this length, markers included. None if they would all be 0."""
         before, (own, *_), after = self._frame.get("token_type_ids", ([], [0], []))
         return [*before, *[own] * (length - len(before) - len(after)), *after] if any([*before, own, *after]) else None
 
     @cached_property
     def _frame(self) -> dict[str, tuple[list[int], list[int], list[int]]]:
-        """Each of the tokenizer's outputs for a short text: before it, at it, and after it."""
+        """Each of the tokenizer's outputs for a sample text, split into the parts before, for and after the text."""
         texts = ["a"] if self._context is None else [self._context, "a"]
         found = self.tokenizer(*texts, split_special_tokens=self._literal, verbose=False)
         marked, (bare,) = found["input_ids"], self.encode(["a"], special=False)
@@ -92,7 +92,7 @@ class Tokens:
         }
 
     def unknown(self, words: Sequence[str]) -> list[bool]:
-        """Whether each word holds something that the tokenizer cannot spell."""
+        """Whether each word encodes to anything that includes the unknown token."""
         unknown_id = self.tokenizer.unk_token_id
         return [unknown_id in ids for ids in self.encode(words, special=False)]
 
@@ -110,7 +110,7 @@ class Tokens:
 
     @cached_property
     def closings(self) -> dict[int, tuple[int, ...]]:
-        """The tokens that hold punctuation and then a line break, each with the tokens of that punctuation alone."""
+        """Maps each token made of punctuation and a line break to the tokens for that punctuation alone."""
         merged = sorted({token for token, piece in enumerate(self.pieces) if "Ċ" in piece} - set(self.line_ends))
         marks = [self.tokenizer.decode([token]).partition("\n")[0].rstrip() for token in merged]
         return dict(zip(merged, map(tuple, self.encode(marks, special=False)), strict=True))

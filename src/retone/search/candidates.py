@@ -1,4 +1,4 @@
-"""Whole words to try at a place: those that the masked LM finds likeliest."""
+"""Candidate words for a slot: the whole words that the masked LM finds most likely there."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from retone.settings.schema import Words
 from retone.text.vocabulary import EMPTY
 from retone.text.word_passage import WordPassage
 
-_OFF_LIST = -8.0  # the log prior of a source word that the masked LM does not list
+_OFF_LIST = -8.0  # the log prior of the source or current word, if it is not on the masked LM's shortlist
 _NO_WORD = {True: 1.0, False: -4.0}  # the log prior of EMPTY, in a gap and in a word's slot
 
 
@@ -28,8 +28,8 @@ class _Context(NamedTuple):
 class WordCandidates:
     """`cue` is a sentence in the target style, which the masked LM reads before the text.
 
-    It also sees the word being replaced, as in "[MASK] rather than rude", and so offers opposites.
-    A `reversible` kernel has no other moves, so its lists also hold no word at all.
+    The model also sees the word being replaced, as in "[MASK] rather than rude", and so suggests opposites. A
+    `reversible` kernel has no separate move for deleting a word, so its shortlists always include EMPTY.
     """
 
     def __init__(self, model: MaskedLM, allowed: Tensor, settings: Words, cue: str, *, reversible: bool) -> None:

@@ -1,4 +1,4 @@
-"""Running a preset's chains, with its budget and its trace."""
+"""Running a preset's chains within its limits on steps and model calls, and recording the trace."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from retone.sampling.runner import Walk, run_chains, start_chains
 from retone.sampling.schedules import constant, cyclical
 from retone.settings.schema import Sampler
 
-Key = tuple[int, int, int, int]  # of a chain's random stream: seed, row, sentence and chain
+Key = tuple[int, int, int, int]  # identifies a chain's random stream: seed, row, sentence and chain
 
 
 def walk(
@@ -22,7 +22,7 @@ def walk(
     keys: Sequence[Key],
     trace: list[TraceStep] | None = None,
 ) -> list[Walk]:
-    """Model calls are counted for the process, so where they matter, the chains should be of one text."""
+    """The count of model calls is process-wide, so with `max_calls` or a trace, pass the chains of one text only."""
     calls_before = METER.calls
 
     def record(chain: Chain, accepted: bool, step_size: float) -> None:

@@ -1,4 +1,4 @@
-"""From settings to a kernel."""
+"""Building the kernel that the settings ask for."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def _proposal(setup: Setup, energy: Energy, candidates: Candidates) -> Proposal:
 
 
 def _embedding_distance(table: Tensor) -> SquaredDistance:
-    def embed(units: Tensor) -> Tensor:  # units that the model lacks lie at the origin
+    def embed(units: Tensor) -> Tensor:  # units outside the model's vocabulary get a zero vector
         known = (units >= 0) & (units < len(table))
         return table[units * known] * known[:, None]
 

@@ -1,4 +1,4 @@
-"""The moves that keep-best search tries at a word, those with no inverse included."""
+"""The moves that keep-best search tries at a word, including moves that cannot be reversed."""
 
 from __future__ import annotations
 
@@ -26,17 +26,18 @@ class WordMoves:
         for other in _neighbours(passage, place):
             states.append(state.put({other: EMPTY, slot: EMPTY}))
             first, second = sorted((slot, other))
-            if passage.language.leans_on_next(passage.spell(state.units[first])):  # "not good": two words for one
+            if passage.language.leans_on_next(passage.spell(state.units[first])):  # replace "not good" with one word
                 sides.append(Place(state.put({first: EMPTY}), second))
         near_an_edit = any(abs(edited - slot) <= 2 for edited in state.changes_from(state.source))
         plain_word = not passage.language.is_grammatical(passage.spell(place.unit))
-        if (near_an_edit or plain_word) and passage.is_editable(slot - 1):  # to mend grammar, or to add an opinion
+        # Insert a word before this one, to fix grammar or add an opinion.
+        if (near_an_edit or plain_word) and passage.is_editable(slot - 1):
             sides.append(Place(state, slot - 1))
         return Neighbourhood(states, places + [(side, self.side_draws) for side in sides if self.side_draws])
 
 
 def _neighbours(passage: WordPassage, place: Place) -> list[int]:
-    """The words beside this one that can go with it. Without its conjunction, a clause runs into the next."""
+    """The neighbouring words that may be deleted with this one. Conjunctions stay, or two clauses would run on."""
     state, slot = place
     beside = [o for o in (slot - 2, slot + 2) if passage.joined(min(slot, o)) and passage.is_editable(o)]
     return [o for o in beside if passage.spell(state.units[o]) not in ("", *passage.language.conjunctions)]

@@ -100,7 +100,7 @@ def transfer_kernel(plan: Plan, energy: Energy) -> Kernel:
 
 
 def _word_rows(setup: Setup, spellings: Sequence[str], avoid: Sequence[str]) -> list[Tensor]:
-    """The tokens for each kind of position. All are in lower case: the passage puts the user's own case back."""
+    """The tokens allowed at each kind of position. All are lower case, since the passage restores the user's case."""
     rules, swears = setup.language, setup.settings.words.allow_profanity
     avoided = {word.strip().casefold() for word in avoid}
 
@@ -119,7 +119,7 @@ def _word_rows(setup: Setup, spellings: Sequence[str], avoid: Sequence[str]) -> 
 
 
 def _lay_out(speller: Speller, state: State) -> Layout:
-    """A word is free if whole tokens spell it and nothing else. Gaps stay empty, since the length is fixed."""
+    """Let a word change only if its tokens spell exactly that word. Gaps stay empty, since the length is fixed."""
     passage = state.space
     assert isinstance(passage, WordPassage)
     ids, spans = speller.tokens.encode_with_spans(passage.original)

@@ -1,4 +1,4 @@
-"""A sentence as the word search's space."""
+"""Turning a sentence into the space of slots that the word search edits."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def passage_of(setup: Setup, sentence: Sentence, *, punctuation: bool = False) -
 
 
 def with_unknown_frozen(setup: Setup, sentence: Sentence) -> Sentence:
-    """A word that one of the search's models cannot spell is not theirs to judge."""
+    """Freeze any word that is an unknown token to one of the search's models, since that model cannot score it."""
     words = sentence.words
     if setup.settings.protect.unknown:
         spellings = [sentence.text[word.start : word.end] for word in words]
@@ -38,6 +38,6 @@ def with_unknown_frozen(setup: Setup, sentence: Sentence) -> Sentence:
 
 
 def words_of(state: State) -> WordPassage:
-    """The sampler knows a space only by its protocol, and moves on whole words need more."""
+    """The state's space as a `WordPassage`: moves on whole words need more than the `Space` protocol offers."""
     assert isinstance(state.space, WordPassage)
     return state.space

@@ -11,17 +11,17 @@ from retone.sampling import Energy, State, Term
 from retone.sampling.runner import Walk
 from retone.styles.plan import Plan
 
-_SPARES = 8  # states checked against the aim beyond those asked for
+_SPARES = 8  # how many extra states to check against the aims, beyond the number asked for
 
 
 class _Finalist(NamedTuple):
-    misses: bool  # an aim
+    misses: bool  # whether it fails any aim
     energy: float
     state: State
 
 
 def best_states(plan: Plan, walks: Sequence[Walk], count: int, terms: Sequence[Term]) -> list[State]:
-    """States that spell different texts, best first: `count` of them and some to spare, if there are so many."""
+    """The best states with distinct texts, best first: `count` of them plus some spares, if that many exist."""
     expensive = [term for term in terms if term.finalists]
     if not expensive:
         return [finalist.state for finalist in _ranked(plan, walks, 2 * count + _SPARES)]
@@ -30,16 +30,16 @@ def best_states(plan: Plan, walks: Sequence[Walk], count: int, terms: Sequence[T
 
 
 def finalist_energies(expensive: Sequence[Term], states: Sequence[State]) -> list[float]:
-    """What the terms that read only finalists add to each state."""
+    """Each state's energy under the expensive terms, which are evaluated only on the finalists."""
     return Energy([replace(term, finalists=None) for term in expensive])(states)
 
 
 def _ranked(plan: Plan, walks: Sequence[Walk], count: int) -> list[_Finalist]:
-    """Those that meet every aim first, unless the pick is `final`; then by energy."""
+    """Sort by energy, with states that meet every aim first (unless `pick` is "final")."""
     pick = plan.settings.sampler.pick
     energies = {state: value for walk in walks for state, value in walk.visited.items()}
     order = sorted(energies, key=energies.__getitem__)
-    if pick != "best":  # the chains' own draws, topped up from their past
+    if pick != "best":  # each chain's final state comes first, then the states visited earlier
         order = [*sorted((walk.chain.state for walk in walks), key=energies.__getitem__), *order]
     by_text: dict[str, State] = {}
     for state in order:
@@ -54,7 +54,7 @@ def _ranked(plan: Plan, walks: Sequence[Walk], count: int) -> list[_Finalist]:
 
 
 def _rerank(finalists: Sequence[_Finalist], expensive: Sequence[Term]) -> list[State]:
-    """Let the experts that are too expensive for the walk reorder its best states, and rule some out."""
+    """Add the experts that are too expensive to run at every step, drop the states they forbid, and sort again."""
     extra = finalist_energies(expensive, [finalist.state for finalist in finalists])
     top = [
         one._replace(energy=one.energy + more) for one, more in zip(finalists, extra, strict=True) if more < math.inf

@@ -1,4 +1,4 @@
-"""From the settings' experts to the terms of a search's energy."""
+"""Building the terms of a search's energy from the experts named in the settings."""
 
 from __future__ import annotations
 

@@ -34,7 +34,7 @@ class Guide(Protocol):
     def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor: ...
 
 
-Plain = Classifier | CalledGuide  # a guide that knows its labels and nothing more, as a user's does
+Plain = Classifier | CalledGuide  # a user's guide, which only gives logits for its labels
 
 
 class Labelling:
@@ -63,7 +63,7 @@ class Labelling:
         return self.guide
 
     def given(self, context: str) -> Self:
-        """For texts that each follow this one in a pair."""
+        """A copy that classifies each text as the second of a pair, with `context` as the first."""
         if not isinstance(self.guide, Plain):
             raise UsageError(f"A context is for a classifier of pairs, which {self.guide.name} is not. Use --style.")
         paired = copy.copy(self)
@@ -71,7 +71,7 @@ class Labelling:
         return paired
 
     def scores(self, logits: Tensor) -> Tensor:
-        """One logit for each label. A single logit with two names is the odds of the second."""
+        """One logit for each label. If a single output has two label names, it is the log-odds of the second."""
         return torch.cat([torch.zeros_like(logits), logits], -1) if logits.shape[-1] < len(self.labels) else logits
 
     def index(self, name: str) -> int:
@@ -89,7 +89,7 @@ class Labelling:
         return to.strip().casefold() == OTHERS and OTHERS not in map(str.casefold, self.labels)
 
     def aim(self, to: str) -> Aim:
-        """`LABEL` or `not:A,B`. A label's own name wins over any other reading."""
+        """Parse `LABEL` or `not:A,B`. If a label's own name starts with "not:", it is read as that label."""
         wanted = to.strip().casefold()
         if not wanted.startswith(_NOT) or wanted in map(str.casefold, self.labels):
             return Aim(self, (self.index(to),), away=False)
@@ -109,7 +109,7 @@ class Labelling:
 
 
 class OneWay(Labelling):
-    """Two labels, of which only the second is ever written toward."""
+    """A style with two labels, of which only the second can be a target."""
 
     def index(self, name: str) -> int:
         if self.style.built_in is None or name.strip().casefold() == BUILT_IN[self.style.built_in].alias:
@@ -128,7 +128,7 @@ class OneWay(Labelling):
 
 @dataclass(frozen=True)
 class Aim:
-    """Toward one label, or `away` from each of several. Its methods take logits [..., outputs]."""
+    """One label to reach or, with `away`, one or more labels to avoid. Its methods take logits [..., outputs]."""
 
     labelling: Labelling
     indices: tuple[int, ...]
@@ -145,11 +145,11 @@ class Aim:
 
     @property
     def between_poles(self) -> bool:
-        """Whether a part that misses the aim contradicts the rest. Among many labels, or in a pair, it need not."""
+        """Whether a part that misses the aim has the opposite style. With many labels, or a pair, it may not."""
         return (self.away or len(self.labelling.labels) <= 2) and self.labelling.context is None
 
     def log_odds(self, logits: Tensor) -> Tensor:
-        """Of the label, or against the likeliest of the labels to stay away from."""
+        """The log-odds of the target label or, with `away`, minus those of the likeliest label to avoid."""
         scores = self.labelling.scores(logits)
         odds = torch.stack([self._own_odds(scores, index) for index in self.indices], -1).amax(-1)
         return -odds if self.away else odds
@@ -158,22 +158,22 @@ class Aim:
         return self.log_odds(logits).sigmoid()
 
     def margin(self, logits: Tensor) -> Tensor:
-        """How far past the line a text is, in logits. The aim is met above 0."""
+        """How far a text is past the decision boundary, in logits. The aim is met above 0."""
         threshold = self.labelling.threshold
-        if threshold is None and not (self.away or self.labelling.sigmoid):  # the label must come first
+        if threshold is None and not (self.away or self.labelling.sigmoid):  # the label must outscore all others
             scores = self.labelling.scores(logits)
             return scores[..., self.indices[0]] - _without(scores, self.indices[0]).amax(-1)
         line = math.log(threshold / (1 - threshold)) if threshold else 0.0
         return self.log_odds(logits) + (line if self.away else -line)
 
     def probability_at(self, margin: float) -> float:
-        """The probability that goes with a margin. Among more than two labels, it is against the likeliest other."""
+        """Convert a margin to a probability. With over two labels, it is relative to the likeliest other label."""
         threshold = self.labelling.threshold or 0.5
         line = math.log(threshold / (1 - threshold))
         return float(torch.tensor(margin + (-line if self.away else line)).sigmoid())
 
     def raw_logit(self, logits: Tensor) -> Tensor:
-        """The label's own logit, or minus the largest of those to stay away from. Of a single output, the log-odds."""
+        """The target's logit, or minus the largest logit of the labels to avoid. With one output, the log-odds."""
         if logits.shape[-1] == 1:
             return self.log_odds(logits)
         largest = logits[..., self.indices].amax(-1)

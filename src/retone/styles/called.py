@@ -14,7 +14,7 @@ from retone.errors import GuideError
 from retone.models.meter import METER
 
 _BATCH = 256  # texts in one call
-_ROUNDING = 0.01  # by which a row's probabilities may miss 1
+_ROUNDING = 0.01  # how far from 1 the sum of a row's probabilities may be
 _SMALLEST = 1e-12
 _SHOWN = 60  # characters of a text in an error
 
@@ -49,7 +49,9 @@ class CalledGuide:
         try:
             rows = np.asarray(answer.detach().cpu().double() if isinstance(answer, Tensor) else answer, np.float64)
         except (TypeError, ValueError) as error:
-            raise GuideError(f"The guide {self.name} returned something other than equal rows of numbers.") from error
+            raise GuideError(
+                f"The guide {self.name} returned something other than equally long rows of numbers."
+            ) from error
         if fault := self._fault(rows, texts):
             raise GuideError(f"The guide {self.name} returned {fault}.")
         return torch.tensor(rows)

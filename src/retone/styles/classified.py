@@ -19,7 +19,7 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,40}")
 
 
 class ClassifierStyle(StyleModel):
-    """It flags no sentence by itself. Verdicts are float32, whatever precision the search ran at."""
+    """It scores sentences but never flags one. Verdicts use float32, whatever precision the search ran at."""
 
     def __init__(self, reader: Reader, language: str, settings: Sentences, adviser: Margins | None = None) -> None:
         super().__init__(reader.aim)
@@ -53,7 +53,7 @@ class ClassifierStyle(StyleModel):
     def leanings(self, sentences: Sequence[str]) -> list[float]:
         """How much style each sentence carries, in logits: above 0 toward the aim, below 0 against it.
 
-        A classifier must give neutral text some label too, so a margin counts only as far as a word backs it.
+        A classifier must label even neutral text, so a sentence's margin is capped by that of its strongest word.
         """
         if self.adviser:
             return self.adviser(sentences)
@@ -71,14 +71,14 @@ class ClassifierStyle(StyleModel):
         return self.adviser is not None and sum(self.adviser(sentences)) <= -self._floor / 2
 
     def windows(self, text: str) -> list[tuple[int, int]]:
-        """Runs of whole sentences that fit the classifier: those that carry style, or all if none does."""
+        """Spans of whole sentences that each fit the classifier. Neutral spans may be dropped, but never all spans."""
         if self._fits(text):
             return [(0, len(text))]
         tokens = self.aim.labelling.classifier.tokens
         spans = sentence_spans(text, self._language)
         sentences = [text[start:end] for start, end in spans]
         room = tokens.window - sum(map(len, tokens.markers))
-        # Each with the space before it, which some tokenizers count, and a token to spare.
+        # Count each sentence with the space before it, which some tokenizers encode, and leave one token spare.
         leads = [text[previous[1] : span[1]] for previous, span in zip([(0, 0), *spans], spans, strict=False)]
         groups: list[list[int]] = []
         used = room
@@ -88,7 +88,7 @@ class ClassifierStyle(StyleModel):
                 used = 0
             groups[-1].append(index)
             used += len(ids)
-        if not self.reader.aim.away:  # a label to stay away from is sought in every window
+        if not self.reader.aim.away:  # a label to avoid must be checked for in every window
             carries = [abs(leaning) >= self._floor for leaning in self.leanings(sentences)]
             groups = [group for group in groups if any(carries[index] for index in group)] or groups
         return [(spans[group[0]][0], spans[group[-1]][1]) for group in groups] or [(0, len(text))]

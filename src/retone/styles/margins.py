@@ -1,4 +1,4 @@
-"""What a model makes of a text, a word or a slot, measured as a margin toward one aim."""
+"""A model's scores for texts, words and slots, as margins toward one aim."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Reader:
         return torch.tensor([next(found) if word else 0.0 for word in words])
 
     def blame(self, states: Sequence[State]) -> list[Tensor]:
-        """For each state, [slots], summing to 1: how far each slot's word leans against the aim."""
+        """For each state, weights [slots] that sum to 1 and are largest for the words most opposed to the aim."""
         words = [state.space.spell(unit) for state in states for unit in state.units]
         by_slot = self.word_margins(words).split([len(state.units) for state in states])
         return [
@@ -51,7 +51,7 @@ class Reader:
         ]
 
     def pulls(self, states: Sequence[State]) -> list[Tensor]:
-        """For each state, [slots]: the size of the margin's gradient, or else what it gains with the slot left out."""
+        """For each state, [slots]: the gradient's norm or, with no gradients, the margin gained by deleting a slot."""
         if self.has_gradients:
             return [gradient.by_slot.norm(dim=1) for gradient in self.gradients(states)]
         rows = [

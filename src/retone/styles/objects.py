@@ -1,4 +1,4 @@
-"""Telling what kind of object a user has given as a style, and making a guide of it."""
+"""Recognising what kind of object a user has passed as a style, and turning it into a guide."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def guide_of(style: Style, runtime: Runtime) -> Classifier | CalledGuide:
 
 
 def _loaded(given: Any, name: str) -> tuple[Any, Any] | None:
-    """The transformers model in it, and its tokenizer if that came too."""
+    """The transformers model in `given` and its tokenizer (None if not supplied), or None if it has no model."""
     if is_model_pair(given):
         model, tokenizer = given
     elif _is_model(given):

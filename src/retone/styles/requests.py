@@ -1,4 +1,4 @@
-"""What both tasks do with a request: check it, name its aims, and report on it."""
+"""Steps that rewriting and generation share: validating a request, resolving its aims and reporting results."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ def check_text(text: object, what: str = "text") -> None:
 def resolve_aims(
     setup: Setup, to: str | Sequence[str], text: str | None, context: str | None = None
 ) -> list[tuple[Aim, ...]]:
-    """The sets of aims, one aim a style, that `to` asks for. Only `others` makes more than one set.
+    """The sets of aims that `to` asks for, each with one aim per style. Only `others` gives more than one set.
 
-    With no text, `others` is every label. A `context` is the first style's.
+    With no text, `others` means every label. `context` applies to the first style only.
     """
     names = [to] if isinstance(to, str | int) else list(to or [""] * setup.styles[0].is_described)
     if len(names) != len(setup.labellings):

@@ -1,1 +1,1 @@
-"""The experts that make up the energy of those searches."""
+"""The experts that make up the energy of the word and word-piece searches."""

@@ -43,7 +43,7 @@ def _words(state: State) -> list[str]:
 class EditLimits(Expert):
     """Rules out a state with too many edits, or with more of an avoided word or phrase than its source has.
 
-    Candidate lists already leave out avoided words. This catches those made of several units, and mended articles.
+    Candidate lists already omit avoided words. This catches those spelt by several units, or by correcting an article.
     """
 
     def __init__(self, max_edits: Mapping[Space, int], avoid: Sequence[str]) -> None:

@@ -19,14 +19,14 @@ from retone.settings.schema import FluencyTerm, SurpriseTerm
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
 
-Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # at each rewrite, less that at its source
+Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # each rewrite's surprisal minus its source's
 _Masked = tuple[tuple[int, ...], int]  # tokens, and the position to mask
 
-_BEYOND_FLOOR = 0.25  # the share of a gain past the floor that still counts, so that the smoother of two wins
+_BEYOND_FLOOR = 0.25  # the fraction of a gain beyond `floor` that still counts, so the more fluent text still wins
 
 
 class Fluency(Expert):
-    """A shorter or blander text is always likelier, so each word lost costs `word_lost`, and gains fade at `floor`."""
+    """Language models favour short, bland text, so each lost word costs `word_lost` and gains past `floor` shrink."""
 
     def __init__(self, surprise: Surprise, settings: SurpriseTerm) -> None:
         self.settings, self._surprise = settings, surprise
@@ -40,7 +40,7 @@ class Fluency(Expert):
         return torch.maximum(change, self.settings.floor + _BEYOND_FLOOR * (change - self.settings.floor))
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
-        """A loss of fluency is put down to the edits and the words beside them."""
+        """Attribute any loss of fluency to the edited slots and the words next to them."""
         found = []
         for state, energy in zip(states, self.energy(states).tolist(), strict=True):
             near = torch.zeros(len(state.units))
@@ -52,9 +52,9 @@ class Fluency(Expert):
 
 
 class CausalSurprise:
-    """-log p up to `reach` tokens past the last edit: a fault of grammar shows there, and further on is mostly noise.
+    """-log p up to `reach` tokens past the last edit. Grammar errors show up there; later tokens mostly add noise.
 
-    The model first reads `cue`, so that it expects the target style and does not favour the commoner one.
+    The model first reads `cue`, so that it expects the target style and does not favour the more common one.
     """
 
     def __init__(self, model: CausalLM, settings: FluencyTerm, cue: str = "", *, shortcuts: bool = True) -> None:

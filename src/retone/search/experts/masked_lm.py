@@ -17,7 +17,7 @@ from retone.text.piece_passage import CONTINUES, PiecePassage
 
 
 class MaskedPasses:
-    """Each masked sequence is run once, though the energy and both directions of a move all need it."""
+    """Caches the masked LM's pass over each sequence, since the energy and both directions of a move all need it."""
 
     def __init__(self, model: MaskedLM, *, remember: bool = True) -> None:
         self.model = model
@@ -48,7 +48,7 @@ class MaskedLMExpert(Expert):
 class PieceCandidates:
     """The masked LM's `shortlist` likeliest pieces, with the source's and the current one.
 
-    With `as_prior`, the masked logits come as the prior; otherwise they reach the proposal as E_mlm's slope.
+    With `as_prior`, the masked LM's logits are the proposal's prior. Otherwise they enter it as the slope of E_mlm.
     """
 
     def __init__(self, passes: MaskedPasses, allowed: Tensor, shortlist: int, *, as_prior: bool) -> None:

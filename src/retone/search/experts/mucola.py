@@ -50,14 +50,14 @@ class AgainstAim:
 
 
 class Drift:
-    """The similarity constraint of transfer: how far the embeddings have fallen back along their sources' directions.
+    """The similarity constraint for rewriting: how far each embedding has moved back along its source's direction.
 
-    It is linear, so once its multiplier is up it holds the unchanged positions as well as drawing back the changed.
+    Its gradient is constant, so a large multiplier both pulls changed positions back and holds unchanged ones in place.
     """
 
     def __init__(self, grid: TokenGrid) -> None:
         self.grid = grid
-        self._centre = grid.table.mean(0).cpu()  # what all rows share says nothing about a word
+        self._centre = grid.table.mean(0).cpu()  # the mean embedding says nothing about any one word
 
     def slopes(self, points: Sequence[Point]) -> list[Slope]:
         found = []
@@ -69,6 +69,6 @@ class Drift:
 
 
 def _at_free(point: Point, gradient: Tensor) -> Tensor:
-    """Positions past a model's window get no gradient from it."""
+    """The gradient at the editable positions. It is zero at any that lie beyond the model's context window."""
     whole = pad(gradient, (0, 0, 0, max(len(point.tokens) - len(gradient), 0)))
     return whole[torch.tensor(list(point.layout.free), dtype=torch.long)]

@@ -1,4 +1,4 @@
-"""An expert that holds on to what the source says."""
+"""An expert that keeps a rewrite close in meaning to its source."""
 
 from __future__ import annotations
 

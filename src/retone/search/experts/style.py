@@ -15,11 +15,11 @@ from retone.styles.margins import Margins, Reader
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
 
-_HEADROOM = 2.0  # logits past the goal, beyond which a stronger word is no better
+_HEADROOM = 2.0  # a word's margin is capped this many logits above the goal, so stronger words gain nothing more
 
 
 class ClassifierExpert(Expert):
-    """softplus(goal - margin), which stops paying once the label is safely turned.
+    """softplus(goal - margin), which flattens out once the classifier confidently gives the target label.
 
     With a goal of 0 and two labels this is -log p(target).
     """
@@ -87,7 +87,7 @@ class ClassifierExpert(Expert):
 
 
 class RawLogit(ClassifierExpert):
-    """The paper's E_disc: minus the aim's raw logit, which goes on paying for edits after the label has turned."""
+    """The paper's E_disc: minus the aim's raw logit, which keeps rewarding edits after the label has flipped."""
 
     def _charge(self, margins: Tensor) -> Tensor:
         return -margins
@@ -97,7 +97,7 @@ class RawLogit(ClassifierExpert):
 
 
 class Clauses(Expert):
-    """How far each clause still leans against the aim: the cure for "stale and out of this world"."""
+    """Penalises each clause that still opposes the aim, to prevent half-rewrites like "stale and out of this world"."""
 
     def __init__(self, margins: Margins, reader: Reader, language: Language, tolerance: float) -> None:
         self.margins, self.reader, self.language, self.tolerance = margins, reader, language, tolerance
@@ -135,7 +135,7 @@ class Shortfall(Expert):
 
 
 class Adviser(Shortfall):
-    """A second model, so that fooling the first is not enough."""
+    """A second model's score, so that a rewrite cannot succeed just by fooling the classifier."""
 
     def __init__(self, margins: Margins, reader: Reader, goal: float) -> None:
         super().__init__(margins, goal)
