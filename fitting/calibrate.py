@@ -21,7 +21,8 @@ OWN_DRAFTS_ONLY = ("likelihood", "edit_distance", SOURCE_WORDS)
 SHRINKAGE = 3.0  # how strongly each style's weights are pulled toward those that all styles share
 FOLDS = 5
 LOST_AT_THE_LINE = 0.02  # the share of accepted drafts that may fall under `passes_at`
-FLAGGED_THOUGH_FINE = {"politeness": 0.11, "toxicity": 0.03}  # the share of texts that need no rewrite
+# The shares of fine texts that may be rewritten, and that `check` may report.
+FALSE_ALARMS = {"politeness": (0.11, 0.06), "toxicity": (0.03, 0.03)}
 
 
 def passes_at(drafts):
@@ -29,10 +30,11 @@ def passes_at(drafts):
     return float(np.clip(np.quantile(accepted, LOST_AT_THE_LINE), 0.01, 0.5))
 
 
-def flags_at(style, records):
+def flagging_lines(style, records):
     """From the texts that are marked as fine. A text is flagged if any of its sentences is."""
     lowest = [record["lowest"] for record in records if record["style"] == style and "lowest" in record]
-    return float(np.clip(np.quantile(lowest, FLAGGED_THOUGH_FINE[style]), 0.05, 0.5 if style == "toxicity" else 0.75))
+    lines = np.clip(np.quantile(lowest, FALSE_ALARMS[style]), 0.05, 0.6)
+    return {"flags_at": float(lines[0]), "reports_at": float(lines[1])}
 
 
 def features(draft, line):
@@ -113,7 +115,7 @@ def main():
     found = {}
     for style, weights in fitted(energies, accepted, styles).items():
         own = {"passes_at": lines[style]} if style in lines else {}
-        own |= {"flags_at": flags_at(style, records)} if style in FLAGGED_THOUGH_FINE else {}
+        own |= flagging_lines(style, records) if style in FALSE_ALARMS else {}
         rows = energies[styles == style] if style in lines else energies
         found[style] = calibration(weights, rows, **own).model_dump(exclude_none=True)
     (folder / CALIBRATION).write_text(json.dumps(found, indent=2) + "\n")

@@ -85,3 +85,10 @@ def retoner(tiny_style, tiny_config):
     from retone import Retoner
 
     return Retoner(tiny_style, config=tiny_config, precision="fp32")
+
+
+@pytest.fixture
+def script(monkeypatch):
+    import scripted
+
+    return scripted.installed(monkeypatch)

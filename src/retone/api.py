@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from retone.checks.users import UserExpert, users_checks
 from retone.errors import NO_MEMORY, ExpertError, ModelError, RetoneError, TooLongError, UsageError, lacks_memory
@@ -19,14 +19,14 @@ from retone.generate.batch import generate_batch
 from retone.models.cache import ModelCache
 from retone.models.language_model import forget_earlier_work
 from retone.models.runtime import Runtime
-from retone.results import Result
-from retone.rewrite.batch import transfer_batch
+from retone.results import Result, SentenceResult
+from retone.rewrite.batch import check_batch, transfer_batch
 from retone.search.mucola import check_mucola
 from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
 from retone.settings.presets import Config
 from retone.settings.request import Task
 from retone.settings.schema import WORDS
-from retone.settings.styles import picked_by, settled
+from retone.settings.styles import picked_by, validated
 from retone.styles.objects import is_model_pair, name_of
 from retone.styles.requests import resolve_aims
 from retone.styles.setup import Setup
@@ -35,6 +35,7 @@ from retone.text.language import language as language_rules
 StyleLike = str | Path | Style | object
 Aims = str | Sequence[str]
 
+_MISSING: Any = object()
 _MODELS_IN_USE = threading.RLock()  # models are shared in the process, and calls hook into them
 
 
@@ -100,7 +101,7 @@ class Retoner:
         self._experts, self._language = experts, rules
         self._runtime = Runtime.choose(device, precision or self.settings.precision)
         self._trust_remote_code = trust_remote_code
-        self._setups: dict[tuple[Task, tuple[str | None, ...]], Setup] = {}
+        self._setups: dict[tuple[bool, tuple[str | None, ...]], Setup] = {}
         setup = self.setup_for(())
         if self.settings.sampler.kernel == "mucola":
             check_mucola(setup)
@@ -108,9 +109,9 @@ class Retoner:
     def setup_for(self, to: Aims, task: Task = "transfer") -> Setup:
         """The styles that these aims pick, resolved. It is for retone's own front ends, and may change."""
         styles = picked_by(to, self.styles)
-        key = task, tuple(style.built_in for style in styles)
+        key = task == "generate", tuple(style.built_in for style in styles)
         if key not in self._setups:
-            settings = self.settings if task == "transfer" else self._writing_settings()
+            settings = self._writing_settings() if task == "generate" else self.settings
             checks, models = users_checks(settings, self._experts), ModelCache(settings.models, self._runtime)
             self._setups[key] = Setup(settings, styles, checks, self._language, models, self._trust_remote_code)
         return self._setups[key]
@@ -154,24 +155,28 @@ class Retoner:
             raise UsageError("transfer_many takes several texts. For one, call transfer.")
         return self.run(self._requests(texts, to, options))
 
+    def check(self, text: str, to: Aims = (), **options: Any) -> list[SentenceResult]:
+        """The sentences that are not in the style. With `suggest=True`, each has its closest rewrite."""
+        return list(self._one(text, to, options, "check").sentences)
+
     def generate(self, prompt: str, to: Aims = (), **options: Any) -> list[Result]:
         """Continue a prompt: `samples` different ways, best first. `options` are the fields of `Options`."""
         return [replace(one, alternatives=()) for one in self._one(prompt, to, options, "generate").with_alternatives()]
 
     def run(self, requests: Iterable[Request], task: Task = "transfer") -> Iterator[Result]:
-        """Either task, lazily, for rows that each have their own aim, row number or options. One result a row."""
-        if task not in ("transfer", "generate"):
-            raise UsageError(f"Unknown task {task!r}. Choose from transfer, generate.")
+        """Any task, lazily, for rows that each have their own aim, row number or options. One result a row."""
+        if task not in get_args(Task):
+            raise UsageError(f"Unknown task {task!r}. Choose from {', '.join(get_args(Task))}.")
         pending = iter(requests)
         while batch := list(islice(pending, self.settings.batch_size)):
             yield from self._row_by_row_if_need_be(batch, task)
 
     def _requests(self, texts: Iterable[str], to: Aims, values: dict[str, Any]) -> Iterator[Request]:
         options = Options.of(**{k: str(v) if isinstance(v, Path) else v for k, v in values.items()})
-        if not isinstance(to, str | int | list | tuple):
+        if isinstance(to, Iterable) and not isinstance(to, str | list | tuple):
             return (Request(text, str(aim), row, options) for row, (text, aim) in enumerate(_paired(texts, to)))
         self.check_aim(to, options.verify)
-        aims = str(to) if isinstance(to, str | int) else tuple(to)
+        aims = str(to) if isinstance(to, str | int) else tuple(to or ())
         return (Request(text, aims, row, options) for row, text in enumerate(texts))
 
     def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task, **fields: Any) -> Result:
@@ -193,7 +198,7 @@ class Retoner:
             for index, request in enumerate(batch):
                 groups[self.setup_for(request.to, task)][index] = request
             for setup, own in groups.items():
-                work = transfer_batch if task == "transfer" else generate_batch
+                work = {"transfer": transfer_batch, "check": check_batch, "generate": generate_batch}[task]
                 results.update(zip(own, work(setup, list(own.values())), strict=True))
         return [results[index] for index in range(len(batch))]
 
@@ -222,10 +227,10 @@ def _failure(request: Request, error: Exception) -> Result:
 
 
 def _paired(texts: Iterable[str], aims: Iterable[object]) -> Iterator[tuple[str, object]]:
-    try:
-        yield from zip(texts, aims, strict=True)
-    except ValueError as error:
-        raise UsageError("`to` must have one aim for each text.") from error
+    for pair in zip_longest(texts, aims, fillvalue=_MISSING):
+        if any(part is _MISSING for part in pair):
+            raise UsageError("`to` must have one aim for each text.")
+        yield pair
 
 
 def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:
@@ -251,7 +256,7 @@ def _as_styles(
     first, *others = map(_as_style, given)
     if describe is not None or examples:
         first = replace(first, describe=describe, examples=tuple(examples))
-    return tuple(map(settled, (first if labels is None else replace(first, labels=labels), *others)))
+    return tuple(map(validated, (first if labels is None else replace(first, labels=labels), *others)))
 
 
 def _as_style(given: StyleLike) -> Style:

@@ -14,6 +14,7 @@ _EXTRAS = {
     "uvicorn": "serve",
     "ray": "ray",
     "peft": "lora",
+    "pygls": "lsp",
     "openai": "remote",
 }
 

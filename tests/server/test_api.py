@@ -214,3 +214,10 @@ def test_a_download_is_reported_while_it_lasts(client, tmp_path, monkeypatch):
     with loading("org/model"):
         assert client.get("/v1/activity").json() == {"loading": "model", "downloaded": 5}
     assert client.get("/v1/activity").json() == {"loading": None, "downloaded": 0}
+
+
+def test_check_gives_the_librarys_findings(client, styles):
+    texts = ["We paid by card. The soup was awful.", "It was great."]
+    found = client.post("/v1/check", json={"texts": texts, "to": "positive"}).json()["findings"]
+    expected = [[vars(one) for one in styles["mood"].retoner.check(text, "positive")] for text in texts]
+    assert (found, [*map(len, found)]) == (expected, [1, 0])

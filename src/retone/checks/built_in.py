@@ -1,4 +1,4 @@
-"""The built-in checks of a draft. To add one, yield its `Check` from a method here."""
+"""The built-in checks of a draft. To add one for every style, yield a `_rule` or a `Check` from `_always`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from retone.checks.check import EXACT, FREE, READ, Check, OfStates
+from retone.checks.check import NEEDS_MODEL, NO_MODEL, WITH_DRAFT, Check, OfStates
 from retone.checks.closeness import Closeness, WordEdits, borrows, relative_lengths
 from retone.checks.critic import FAULTS, Critic, Pair
 from retone.checks.facts import SameFacts
@@ -27,7 +27,7 @@ from retone.styles.plan import Plan
 from retone.styles.protocol import StyleModel
 
 ENOUGH_MARGIN = 3.0  # the logits past which more style is worth little
-_ENERGY_A_LOGIT = 4.0  # brings the editor's fitted weights to the scale of the others
+_ENERGY_PER_LOGIT = 4.0  # brings the editor's fitted weights to the scale of the others
 # Whatever was fitted, a draft must be in the style, and of two good ones the smaller wins.
 _LEAST_WEIGHTS = {"classifier": 0.1, "edit_distance": 0.1}
 
@@ -48,18 +48,18 @@ class BuiltInChecks:
             unjudged = ["style"] if plan.classifier_styles else []
             unjudged += [] if plan.sentiment or plan.keeps_meaning else ["meaning", "opposite"]
             self.critic = Critic(guide, plan.request, [mark for mark in FAULTS if mark not in unjudged], pair_of)
-            fitted = {name: _ENERGY_A_LOGIT * weight for name, weight in guide.calibration.weights.items()}
+            fitted = {name: _ENERGY_PER_LOGIT * weight for name, weight in guide.calibration.weights.items()}
             fitted |= {name: max(fitted.get(name, 0), least) for name, least in _LEAST_WEIGHTS.items()}
             self._weights = fitted | (self._weights if plan.classifier_styles else {})
 
     def __iter__(self) -> Iterator[Check]:
         quality = self._by_the_editor(self.critic) if self.critic else self._by_general_models()
-        checks = (*self._closeness(), *self._style(), *quality, *self._meaning(), *self._asked_for())
+        checks = (*self._always(), *self._style(), *quality, *self._meaning(), *self._asked_for())
         return (check for check in checks if check.weight)
 
-    def _closeness(self) -> Iterator[Check]:
+    def _always(self) -> Iterator[Check]:
         plan = self._plan
-        yield self._weighted("edit_distance", WordEdits(), stage=EXACT, own_drafts_only=True)
+        yield self._weighted("edit_distance", WordEdits(), stage=NO_MODEL, own_drafts_only=True)
         limits = EditLimits(self._max_edits, plan.options.avoid)
         yield _rule("limits", limits, "it has too many edits, or a word to avoid")
         no_profanity = None if plan.settings.words.allow_profanity else plan.setup.language
@@ -71,7 +71,7 @@ class BuiltInChecks:
         for number, style in enumerate(plan.styles, start=1):
             aim, wanted = style.aim, ENOUGH_MARGIN + plan.extra_margin * style.heeds_strength
             needed = plan.settings.checks.classifier.limit or 0
-            throughout = aim.between_poles and not plan.just_crosses
+            throughout = aim.between_poles and not plan.aims_at_boundary
             yield self._weighted(
                 "classifier",
                 OfStates(partial(self._shortfall, style, wanted)),
@@ -92,12 +92,12 @@ class BuiltInChecks:
         return softplus(wanted - torch.tensor([reading.margin for reading in readings], dtype=torch.float64))
 
     def _by_the_editor(self, critic: Critic) -> Iterator[Check]:
-        yield self._weighted("critic", critic, stage=FREE, reason=lambda state: critic.fault(state).reason)
+        yield self._weighted("critic", critic, stage=WITH_DRAFT, reason=lambda state: critic.fault(state).reason)
         unlikely = "the editor would not have written it"
         yield self._weighted(
-            "likelihood", OfStates(critic.surprisals), stage=FREE, reason=unlikely, own_drafts_only=True
+            "likelihood", OfStates(critic.surprisals), stage=WITH_DRAFT, reason=unlikely, own_drafts_only=True
         )
-        yield self._weighted("length", OfStates(relative_lengths), stage=EXACT, reason="it is too long")
+        yield self._weighted("length", OfStates(relative_lengths), stage=NO_MODEL, reason="it is too long")
         yield self._weighted("idiom", Idiom(critic.guide), reason=FAULTS["language"])
 
     def _by_general_models(self) -> Iterator[Check]:
@@ -121,7 +121,7 @@ class BuiltInChecks:
     def _asked_for(self) -> Iterator[Check]:
         """`verify` and `min_similarity` are put to the whole text. Here they choose among a sentence's drafts."""
         plan, least = self._plan, self._plan.options.min_similarity
-        advisory = partial(Check, stage=READ, decisive=False, blames=False)
+        advisory = partial(Check, stage=NEEDS_MODEL, decisive=False, blames=False)
         if verifier := plan.verifier:
             missed = BlackBox(lambda texts: [float(margin <= 0) for margin in verifier.margins(texts)])
             yield advisory("verifier", missed, limit=1, reason="the verifier disagrees")
@@ -137,10 +137,10 @@ class BuiltInChecks:
         """A check with a table in the settings, which overrides its usual weight and limit."""
         limit = getattr(self._plan.settings.checks, name).limit
         limit = _LIMITS.get(name, math.inf) if limit is None else limit
-        usual: dict[str, Any] = {"stage": READ, "blames": False, "limit": limit}
+        usual: dict[str, Any] = {"stage": NEEDS_MODEL, "blames": False, "limit": limit}
         return Check(numbered(name, number), expert, self._weight(name), **usual | fields)
 
 
 def _rule(name: str, expert: Expert, reason: str | Callable[[State], str | None]) -> Check:
     """An exact check. An energy of 1 fails a draft, and an infinite one means that it is not even suggested."""
-    return Check(name, expert, stage=EXACT, limit=1, reason=reason, blames=False, explains=False)
+    return Check(name, expert, stage=NO_MODEL, limit=1, reason=reason, blames=False, explains=False)

@@ -13,7 +13,7 @@ from torch import Tensor
 from retone.sampling import Expert, State, Term
 
 # A check's stage: it needs no model, it comes free with the editor's draft, or a model must read the draft.
-EXACT, FREE, READ = range(3)
+NO_MODEL, WITH_DRAFT, NEEDS_MODEL = range(3)
 
 
 class Fault(NamedTuple):
@@ -34,7 +34,7 @@ class Check(Term):
         of_style: Whether a failure means that some of the old style is left.
         blames: Whether a drafter is told to avoid the words that raise this energy.
         explains: Whether `explain` lists what each edit did to this energy.
-        own_drafts_only: Whether it foretells a fault only in what retone's own drafters write.
+        own_drafts_only: Whether it is left out of the confidence in someone else's draft.
     """
 
     _: KW_ONLY

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from retone.checks.built_in import BuiltInChecks
-from retone.checks.check import EXACT, FREE, Check, Fault
+from retone.checks.check import NO_MODEL, WITH_DRAFT, Check, Fault
 from retone.checks.closeness import words_in
 from retone.checks.critic import Pair
 from retone.checks.users import for_drafts
@@ -65,7 +65,7 @@ class Checker:
         """Each state's score if it is perfect by the checks that cost a reading. None if there is no such bound."""
         if self.critic is None or self._plan.setup.experts:  # a user's energy may be negative
             return None
-        return self._scores(states, [check for check in self.checks if check.stage <= FREE], given)
+        return self._scores(states, [check for check in self.checks if check.stage <= WITH_DRAFT], given)
 
     def energies(self, states: Sequence[State]) -> list[float]:
         return [score.energy for score in self.scores(states)]
@@ -78,8 +78,8 @@ class Checker:
             states = [state for state, parts in found if parts[check.name] <= bars[state][check.name] + slack]
         return states
 
-    def misses_style(self, score: Score) -> bool:
-        """Whether leaving a word out could help."""
+    def is_worth_blaming(self, score: Score) -> bool:
+        """Whether a check of the style, or one of the user's, is high enough that leaving a word out could help."""
         return any(score.parts[check.name] > check.weight * _WORTH_BLAMING for check in self._blaming)
 
     def blame(self, states: Sequence[State], without: Sequence[State]) -> list[float]:
@@ -94,11 +94,11 @@ class Checker:
 
     def _scores(self, states: Sequence[State], checks: Sequence[Check], given: bool) -> list[Score]:
         """No model reads a state that an exact check rules out."""
-        exact = [check for check in checks if check.stage == EXACT]
+        exact = [check for check in checks if check.stage == NO_MODEL]
         parts = dict(zip(states, self.energy.parts(states, exact), strict=True))
         allowed = [state for state in parts if sum(parts[state].values()) < math.inf]
         parts |= zip(allowed, self.energy.parts(allowed, checks), strict=True)
-        return [self._score(state, parts[state], given or self._plan.just_crosses) for state in states]
+        return [self._score(state, parts[state], given or self._plan.aims_at_boundary) for state in states]
 
     def _score(self, state: State, parts: dict[str, float], given: bool) -> Score:
         failed = [check for check in self.checks if parts.get(check.name, -math.inf) >= check.weight * check.limit]

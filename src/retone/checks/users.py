@@ -10,7 +10,7 @@ from typing import Any
 
 from torch import Tensor
 
-from retone.checks.check import READ, Check, Fault, OfStates
+from retone.checks.check import NEEDS_MODEL, Check, Fault, OfStates
 from retone.errors import ExpertError, RetoneError, UsageError
 from retone.lattice.word_states import as_words
 from retone.models.memo import Memo
@@ -43,7 +43,7 @@ def for_drafts(check: Term) -> Check:
     energy = Energy([replace(check, weight=1)], remember=False)
     known = Memo[tuple[str, str], float](lambda pairs: energy([as_words(*pair) for pair in pairs]))
     expert = OfStates(lambda states: known([(state.source.text, state.text) for state in states]))
-    return replace(check, expert=expert, stage=READ)
+    return replace(check, expert=expert, stage=NEEDS_MODEL)
 
 
 def first_fault(checks: Sequence[Term], state: State) -> Fault | None:

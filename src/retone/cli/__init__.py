@@ -17,7 +17,7 @@ from retone.cli import commands
 from retone.cli.console import complain, notices
 from retone.errors import GuideError, RetoneError
 
-_HELP_ORDER = ("transfer", "generate", "probe", "train", "evaluate", "data", "bench", "serve")
+_HELP_ORDER = ("transfer", "check", "generate", "probe", "train", "evaluate", "data", "bench", "serve")
 _WRONG_CALL, _INTERRUPTED = 2, 130
 _TRACEBACK = "RETONE_TRACEBACK"
 

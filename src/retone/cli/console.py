@@ -47,6 +47,8 @@ def reserved_standard_output() -> Iterator[TextIO]:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         (warn if record.levelno >= logging.WARNING else say)(record.getMessage())
+        if record.exc_info:
+            say(logging.Formatter().formatException(record.exc_info))
 
 
 @contextmanager

@@ -13,6 +13,9 @@ import typer
 
 from retone.files import ReadOptions
 from retone.files.formats import FORMATS, one_of
+from retone.settings.styles import BUILT_IN
+
+_BUILT_IN_AIMS = ", ".join(label for rules in BUILT_IN.values() for label in rules.targets)
 
 
 def flag(panel: str, name: str, metavar: str | None, help: str, **settings: Any) -> Any:
@@ -26,7 +29,7 @@ To = Annotated[
     _style(
         "--to",
         "AIM",
-        "positive, negative, non-toxic, polite, formal, informal; or your --style's label, `not:A,B` or `others`.",
+        f"{_BUILT_IN_AIMS}; or your --style's label, `not:A,B` or `others`.",
     ),
 ]
 ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]

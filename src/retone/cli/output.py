@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import io
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
@@ -17,6 +14,7 @@ from retone.cli.job import Job
 from retone.errors import FileError
 from retone.files import Row
 from retone.files.documents.cells import Cells
+from retone.files.documents.diff import unified_diff
 from retone.files.format import Format, count_rows, write_results
 from retone.files.formats import is_gzip_name
 from retone.files.layout import Fields, Layout
@@ -63,7 +61,7 @@ class Output:
 
     def diff(self) -> bytes:
         assert self._edited is not None
-        return _unified_diff(self._edited.name, self._edited.data, self._edited.rewritten(self._edits))
+        return unified_diff(self._edited.name, self._edited.data, self._edited.rewritten(self._edits))
 
     def stage(self, path: Path, rows: Rows) -> None:
         """Write the whole output to `path`, and check it by reading it back."""
@@ -80,9 +78,3 @@ class Output:
             is_whole = path.read_bytes() == data
         if not is_whole:
             raise OSError(None, "it did not read back whole, as when a disk is full")
-
-
-def _unified_diff(name: str, old: bytes, new: bytes) -> bytes:
-    label = os.fsencode(name) + b"\t" * (" " in name)  # `patch` needs a tab after a name that has spaces
-    lines = difflib.diff_bytes(difflib.unified_diff, [*io.BytesIO(old)], [*io.BytesIO(new)], label, label)
-    return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)

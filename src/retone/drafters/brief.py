@@ -29,7 +29,7 @@ class Brief:
 
 class Drafter(Protocol):
     name: str
-    foreign: bool  # its drafts may be wordy, and unlike what the editor would write
+    is_external: bool  # its drafts may be wordy, and unlike what the editor would write
 
     def draft(self, briefs: Sequence[Brief]) -> Sequence[Sequence[str]]:
         """Whole sentences for each brief, the most promising first."""
@@ -48,7 +48,7 @@ class Given:
     """The user's own drafts: a column's, or those of `drafts=`."""
 
     name: str
-    foreign: bool = True
+    is_external: bool = True
 
     def draft(self, briefs: Sequence[Brief]) -> list[Sequence[str]]:
         return [brief.given.get(self.name, ()) for brief in briefs]

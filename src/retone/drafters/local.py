@@ -24,7 +24,7 @@ _SPARE_TOKENS = 10  # by which a draft may be longer than its source; where the 
 class LocalDrafter:
     """It writes as the editor if it has one for the aim, and otherwise after a few examples."""
 
-    foreign = False
+    is_external = False
 
     def __init__(self, name: str, plan: Plan) -> None:
         self.name, self._plan, self._options = name, plan, plan.options

@@ -25,7 +25,7 @@ _SAID = 200  # how many characters of a server's error message to show
 class RemoteDrafter:
     """If a request still fails after its retries, the cause is recorded in its brief and other requests continue."""
 
-    foreign = True
+    is_external = True
 
     def __init__(self, url: str, plan: Plan) -> None:
         self.name, self._plan, self._options = url, plan, plan.options

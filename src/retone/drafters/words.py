@@ -38,7 +38,7 @@ _SPARE_DRAFTS = 3
 
 
 class WordSearch:
-    name, foreign = WORDS, False
+    name, is_external = WORDS, False
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._options = plan, plan.options

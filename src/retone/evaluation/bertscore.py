@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from retone.evaluation.cache import cached
+from retone.disk_cache import cached
 from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import Floats
 from retone.models.batching import map_by_length, pad

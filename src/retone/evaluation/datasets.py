@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
+from retone.disk_cache import digest
 from retone.errors import FileError
-from retone.evaluation.cache import digest
 from retone.evaluation.scoring import Outputs
 from retone.files import ReadOptions, Table, open_table
 

@@ -6,8 +6,8 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from retone.disk_cache import digest
 from retone.errors import ModelError
-from retone.evaluation.cache import digest
 from retone.models.locating import CONFIG, locate, model_file
 
 

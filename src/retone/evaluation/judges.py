@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from retone.disk_cache import cached
 from retone.errors import UsageError
-from retone.evaluation.cache import cached
 from retone.evaluation.identity import revision_of
 from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from retone.files.table import ReadOptions, Table
 
 
-class Reading(NamedTuple):
+class ReadRequest(NamedTuple):
     """What a reader is asked for. `open_table` describes `expected` and `paragraphs`."""
 
     format: Format
@@ -47,7 +47,7 @@ class Format:
     name: str  # for `--format`
     title: str  # for messages
     suffixes: tuple[str, ...]
-    read: Callable[[Source, Reading], Table]
+    read: Callable[[Source, ReadRequest], Table]
     writer: Writer | None = None  # None for a document format, whose reader gives a `Document` that writes itself
     _: KW_ONLY
     library: str | None = None  # an optional dependency, checked before a run that would need it to write

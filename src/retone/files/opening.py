@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from retone.errors import FileError, UsageError
-from retone.files.format import Format, Reading
+from retone.files.format import Format, ReadRequest
 from retone.files.formats import FORMATS, format_of
 from retone.files.formats.delimited import CSV
 from retone.files.formats.parquet import PARQUET
@@ -56,7 +56,7 @@ def _table(
     if format.needs_seeking and source.path.is_file():
         with source.binary() as file:
             source = source if file.seekable() else replace(source, path=_copied(file, cleanup))
-    table = format.read(source, Reading(format, options, expected, paragraphs))
+    table = format.read(source, ReadRequest(format, options, expected, paragraphs))
     return replace(table, files=table.files or (source.path,), cleanup=cleanup.pop_all(), source=source)
 
 

@@ -20,6 +20,7 @@ class Calibration(BaseModel, frozen=True):
     given_bias: float  # in its place for someone else's draft, whose likelihood and number of edits say nothing
     passes_at: float = 0.5  # the editor's probability for the style from which a rewrite counts as being in it
     flags_at: float | None = None  # the probability under which a sentence is rewritten. By default, see `tone.sure`
+    reports_at: float = 0.5  # the probability under which `check` reports a sentence, where a false alarm costs more
 
     def confidence(self, energies: Mapping[str, float], *, given: bool) -> float:
         cost = sum(self.weights.get(name, 0) * energy for name, energy in energies.items())

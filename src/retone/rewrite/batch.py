@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from retone.errors import UsageError
 from retone.failures import failed
 from retone.pauses import pause
 from retone.results import Result
+from retone.rewrite.findings import findings_in, with_rewrites
 from retone.rewrite.flagged import rewrite_flagged
 from retone.rewrite.leaning import move_classifiers
 from retone.rewrite.status import conclude
@@ -19,8 +20,18 @@ from retone.styles.plan import Plan
 from retone.styles.requests import bundled, check_text, resolve_aims
 from retone.styles.setup import Setup
 
+Results = dict[Work, list[Result]]
+
 
 def transfer_batch(setup: Setup, requests: Sequence[Request]) -> list[Result]:
+    return _by_plan(setup, requests, _transfer)
+
+
+def check_batch(setup: Setup, requests: Sequence[Request]) -> list[Result]:
+    return _by_plan(setup, requests, _check)
+
+
+def _by_plan(setup: Setup, requests: Sequence[Request], task: Callable[[Plan, list[Work]], Results]) -> list[Result]:
     """One result for each request. A request that cannot be run gives an `error` result."""
     results: list[list[Result]] = [[] for _ in requests]
     groups: dict[tuple[tuple[Aim, ...], Options], list[Work]] = defaultdict(list)
@@ -34,25 +45,33 @@ def transfer_batch(setup: Setup, requests: Sequence[Request]) -> list[Result]:
                 groups[aims, request.options].append(works[-1][1])
         except UsageError as error:
             results[index] = [failed(request, str(error))]
-    concluded: dict[Work, list[Result]] = {}
+    concluded: Results = {}
     for (aims, options), group in groups.items():
-        plan = Plan(setup, aims, options)
-        _rewrite(plan, [work for work in group if work.sentences])
-        concluded |= {work: conclude(plan, work) for work in group}
+        concluded |= task(Plan(setup, aims, options), group)
     for index, work in works:
         results[index] += concluded[work]
     return [*map(bundled, results)]
 
 
+def _transfer(plan: Plan, works: Sequence[Work]) -> Results:
+    _rewrite(plan, [work for work in works if work.sentences])
+    return {work: conclude(plan, work) for work in works}
+
+
+def _check(plan: Plan, works: Sequence[Work]) -> Results:
+    found = findings_in(plan, works)
+    if plan.options.suggest:
+        rewritten = _transfer(plan, [work for work in works if found[work].sentences])
+        found |= {work: with_rewrites(found[work], best) for work, (best, *_) in rewritten.items()}
+    return {work: [result] for work, result in found.items()}
+
+
 def _rewrite(plan: Plan, works: Sequence[Work]) -> None:
-    """The editor flags the sentences to rewrite. A user's classifier then has more rewritten, until it is content."""
+    """The editor's flagged sentences are rewritten, and then more until any classifier of the user's agrees."""
+    reviews = [] if plan.aims_at_boundary else [work for work in works if len(work.sentences) > 1]
     if plan.edited_styles:
         rewrite_flagged(plan, works)
-    elif (
-        not plan.just_crosses
-        and (reviews := [work for work in works if work.sentences[1:]])
-        and plan.built_in_sentiment
-    ):
+    elif reviews and plan.built_in_sentiment:  # a classifier may accept a review that is only half turned
         rewrite_flagged(plan.built_in_sentiment, reviews)
     if plan.classifier_styles:
         move_classifiers(plan, works)

@@ -30,7 +30,7 @@ def blamed_words(checker: Checker, sentences: Sequence[Trials], most: int) -> li
 def _suspects(checker: Checker, trials: Trials) -> list[tuple[str, State, State]]:
     """Each word that the best draft keeps, with that draft, and the draft without the word."""
     best = trials.best
-    if best and not checker.has_users_checks and not checker.misses_style(best.score):
+    if best and not checker.has_users_checks and not checker.is_worth_blaming(best.score):
         return []
     text, edits = trials.brief.sentence.text, best.edits if best else []
     whole, found = trials.each_edit(edits), []

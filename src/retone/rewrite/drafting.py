@@ -23,7 +23,7 @@ from retone.styles.plan import Plan
 _LONG_SENTENCE = 15  # words
 
 
-def spares(options: Options) -> int | None:
+def rewrites_to_keep(options: Options) -> int | None:
     """How many of a sentence's rewrites to keep: all, if a check of the whole text may refuse some."""
     return None if options.verify or options.min_similarity is not None else options.samples
 
@@ -33,7 +33,10 @@ class Drafting:
         self.checker, self._plan, self._options, self._settings = Checker(plan), plan, plan.options, plan.settings
 
     def run(self, drafters: Sequence[Drafter], briefs: Sequence[Brief]) -> list[Trials]:
-        """Each drafter gets the sentences for which those before it left too few rewrites that pass."""
+        """Each drafter gets the sentences for which those before it left too few rewrites that pass.
+
+        A sentence that is given only a quick try stops at the first language model.
+        """
         options = self._options
         pending = sentences = [*map(self.trials, briefs)]
         for drafter in drafters:
@@ -44,7 +47,7 @@ class Drafting:
                 pending = [trials for trials in pending if trials.brief.redrafts or not trials.brief.one_of_many]
                 self._draft_again([trials for trials in pending if self._is_doubtful(trials)], drafter)
             pause()
-            untrimmed = [trials for trials in pending if not self._is_smallest(trials, drafter)]
+            untrimmed = [trials for trials in pending if self._is_worth_trimming(trials, drafter)]
             trim(self.checker, untrimmed, drafter, self._settings.paths, options.seed)
         return sentences
 
@@ -112,33 +115,34 @@ class Drafting:
         """Each sentence's most promising draft is read in full, and then only those that could still beat the best."""
         pairs = [(trials, new) for trials, own in zip(sentences, drafts, strict=True) for new in trials.aligned(own)]
         pause()
-        wanted = spares(self._options)
-        bounds = self.checker.best_cases([state for _, state in pairs], given=drafter.foreign) if wanted else None
+        wanted = rewrites_to_keep(self._options)
+        bounds = self.checker.best_cases([state for _, state in pairs], given=drafter.is_external) if wanted else None
         if not (bounds and wanted):
             self._add(pairs, drafter)
             return
         waiting = [(trials, Trial(state, "", bound)) for (trials, state), bound in zip(pairs, bounds, strict=True)]
         waiting.sort(key=lambda pair: pair[1].rank)
-        most_promising = dict(reversed(waiting)).items()
+        most_promising = dict(reversed(waiting)).items()  # each sentence's first, since a later key replaces it
         for due in (most_promising, waiting):
             self._add([(trials, t.state) for trials, t in due if trials.worth_reading(t, wanted)], drafter)
 
     def _add(self, pairs: Sequence[tuple[Trials, State]], drafter: Drafter) -> None:
         pause()
-        scores = self.checker.scores([state for _, state in pairs], given=drafter.foreign)
+        scores = self.checker.scores([state for _, state in pairs], given=drafter.is_external)
         for (trials, state), score in zip(pairs, scores, strict=True):
             trials.add(Trial(state, drafter.name, score))
 
-    def _is_smallest(self, trials: Trials, drafter: Drafter) -> bool:
-        """The editor's own draft needs no trim: a smaller one that it found as likely would have been in its beam.
+    def _is_worth_trimming(self, trials: Trials, drafter: Drafter) -> bool:
+        """Any other drafter's drafts are. The editor has been fitted to edit little, so its own seldom are.
 
-        The beam knows nothing of the rules, though. So where one rules drafts out and none passes, a part of one may.
-        That does not hold for a tone, whose edits seldom stand alone.
+        It knows nothing of limits or of the user's checks, though, so a part of its draft may pass where the whole does
+        not. That is tried only under sentiment, since the edits of a tone seldom stand alone.
         """
         if self.checker.critic is None or drafter.name != self._settings.models.guide:
-            return False
+            return True
         ruled = self.checker.has_users_checks or len(trials.ranked()) < len(trials.tried)
-        return self._plan.is_tone or bool(trials.passing() if ruled and not trials.brief.one_of_many else trials.best)
+        served = trials.passing() if ruled and not trials.brief.one_of_many else trials.best
+        return not (self._plan.is_tone or served)
 
 
 def _first_drafts(drafter: Drafter, briefs: Sequence[Brief]) -> list[Sequence[str]]:

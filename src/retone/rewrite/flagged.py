@@ -18,6 +18,7 @@ def rewrite_flagged(plan: Plan, works: Sequence[Work]) -> None:
             pause()
             work.flag([*islice(readings, len(work.sentences))])
             work.turn_signs(style.turned_signs(work.message))
+        # A clause that is foreign, or that holds no opinion to turn, is kept as it is.
         frozen = iter(style.with_asides_frozen([work.sentences[n] for work in works for n in work.flagged]))
         for work in works:
             work.replace_sentences({number: next(frozen) for number in work.flagged})

@@ -1,4 +1,4 @@
-"""A user's classifier judges a whole text, so sentences are rewritten in waves until it is content."""
+"""A user's classifier judges a whole text, so sentences are rewritten in waves until it agrees."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _short_of_aims(plan: Plan, works: Sequence[Work]) -> set[Work]:
 def _is_doubted(plan: Plan, work: Work) -> bool:
     """Whether a text that meets its aims does so too narrowly to be left."""
     texts = [sentence.text for sentence in work.sentences]
-    return not (plan.just_crosses or work.read_by_editor) and plan.classifier_styles[0].doubts(texts)
+    return not (plan.aims_at_boundary or work.read_by_editor) and plan.classifier_styles[0].doubts(texts)
 
 
 def _queue(plan: Plan, work: Work) -> Queue:
@@ -40,7 +40,7 @@ def _queue(plan: Plan, work: Work) -> Queue:
     leanings = zip(*(style.leanings(texts) for style in styles), strict=True) if texts[1:] else [(0.0,)]
     against = [-min(row) for row in leanings]  # how far each sentence leans against the aims
     order = sorted(range(len(texts)), key=lambda number: -against[number])
-    if plan.just_crosses or work.read_by_editor:  # one at a time, only as many as the classifier needs
+    if plan.aims_at_boundary or work.read_by_editor:  # one at a time, only as many as the classifier needs
         order = [number for number in order if number not in work.rewrites]
         work.optional = set(order)
         return Queue(work, order, 1, untried=order[:] if order[1:] and plan.options.max_edits is None else [])
@@ -49,6 +49,6 @@ def _queue(plan: Plan, work: Work) -> Queue:
     settings, most = plan.settings.sentences, max(against)
     least = max(min(settings.floor, most / 2), 0)  # a sentence that leans less is neutral
     waiting = order[:1] + [number for number in order[1:] if against[number] > least]
-    # Between two poles, every sentence that clearly leans is turned, even if the classifier would be content sooner.
+    # Between two poles, every sentence that clearly leans is turned, even if the classifier would agree sooner.
     clear = sum(value >= max(settings.floor, settings.share * most) for value in against)
     return Queue(work, waiting, max(clear, 1) if all(aim.between_poles for aim in plan.aims) else 1)

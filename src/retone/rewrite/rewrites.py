@@ -11,7 +11,7 @@ from retone.drafters.brief import Brief
 from retone.drafters.choosing import GIVEN, drafter_for, usable_drafters
 from retone.drafters.words import WordSearch
 from retone.results import Edit
-from retone.rewrite.drafting import Drafting, spares
+from retone.rewrite.drafting import Drafting, rewrites_to_keep
 from retone.rewrite.trials import Trial, Trials
 from retone.sampling import Energy, State
 from retone.settings import Options
@@ -50,7 +50,7 @@ def _drafted(plan: Plan, names: Sequence[str], briefs: Sequence[Brief]) -> list[
         return found._replace(drafter=trial.drafter, fault=trial.score.fault, confidence=trial.score.confidence)
 
     def rewrites(trials: Trials) -> list[Rewrite]:
-        if not (best := drafting.finalists(trials)[: spares(options)]):
+        if not (best := drafting.finalists(trials)[: rewrites_to_keep(options)]):
             return [Rewrite(fault=Fault(_why_none(trials, options), all(aim.between_poles for aim in plan.aims)))]
         return [described(trials, trial) for trial in [trial for trial in best if not trial.fails] or best[:1]]
 
@@ -63,7 +63,7 @@ def _searched(plan: Plan, briefs: Sequence[Brief]) -> list[list[Rewrite]]:
 
     def rewrites(states: Sequence[State]) -> list[Rewrite]:
         faults = {state: first_fault(plan.setup.experts, state) for state in states}
-        best = sorted(states, key=lambda state: faults[state] is not None)[: spares(plan.options)]
+        best = sorted(states, key=lambda state: faults[state] is not None)[: rewrites_to_keep(plan.options)]
         return [
             _described(state, energy, _each_word_edit_undone, plan.options)._replace(drafter=WORDS, fault=faults[state])
             for state in best

@@ -53,7 +53,7 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
     status: Status = "not_reached" if reason else "changed" if version.edits else "already"
     before = _verdicts(plan, work.message)
     neutral = all(verdict.met or verdict.neutral for verdict in before) and not version.attempts
-    if not work.sentences or (reason and neutral and request.frozen is not None):  # as most of a document is
+    if not work.sentences or (reason and neutral and request.is_paragraph):  # most of a document has no sentiment
         status = "skipped"
     if reason and on_fail != "best":
         version = version.leaving(failures) if on_fail == "leave" else Version(work.message)
@@ -82,7 +82,8 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
 def _failures(plan: Plan, version: Version, missed: str | None, refused: str | None) -> Mapping[int, str]:
     """Why each sentence that failed did so, by its number.
 
-    If the whole text has `missed` an aim, so has each sentence that misses it alone. If it is `refused`, all are.
+    If the whole text has `missed` an aim, each sentence that also misses it when read alone fails. If a check of the
+    whole text has `refused` it, every sentence that was attempted fails.
     """
     found = {}
     for attempt in version.attempts:

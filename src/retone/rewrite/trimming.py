@@ -29,7 +29,7 @@ def trim(checker: Checker, sentences: Sequence[Trials], drafter: Drafter, settin
     pairs = [(trials, path) for trials, path in pairs if path not in worse]
     for mended in (False, True):  # a path through a draft that failed is no longer what the user gave
         own = [(trials, path) for trials, path in pairs if bool(drafts[trials].fault) == mended]
-        scores = checker.scores([path for _, path in own], given=drafter.foreign and not mended)
+        scores = checker.scores([path for _, path in own], given=drafter.is_external and not mended)
         for (trials, path), score in zip(own, scores, strict=True):
             if mended or not score.fault:
                 trials.add(Trial(path, drafter.name, score))

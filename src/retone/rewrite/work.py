@@ -42,7 +42,7 @@ class Work:
         self.rewrites: dict[int, list[Rewrite]] = {}  # all different, best first
         self.read_by_editor = False
         self.flagged: dict[int, float] = {}  # the sentences that the editor wants rewritten, each with its margin
-        self._required: dict[int, Fault] = {}  # those that fail unless they are, each with the fault if none is tried
+        self._required: dict[int, Fault] = {}  # those that must be rewritten, each with its fault if that is not tried
         self.optional: set[int] = set()  # the sentences that are rewritten only to move a classifier
         self.uses_faulty_rewrites = False  # of optional sentences, once nothing else has moved the classifier
         self._signs: list[Edit] = []
@@ -61,6 +61,7 @@ class Work:
             if reading.flagged or (reading.doubtful and any_flagged):
                 self.flagged[number] = min(reading.margin, self.flagged.get(number, reading.margin))
             if reading.wrong or reading.foreign or (reading.flagged and all_neutral):
+                # Only a limit on edits keeps a flagged sentence from being tried.
                 self._required[number] = _FOREIGN if reading.foreign else _OUT_OF_EDITS
 
     def turn_signs(self, edits: Sequence[Edit]) -> None:

@@ -59,6 +59,20 @@ class Span(Body):
         return rf"(?s)\A.{{0,{self.start}}}+\K.{{1,{self.end - self.start}}}"
 
 
+class CheckBody(Aimed):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["The soup was cold."], "to": "positive"}]})
+
+    texts: list[Text] = Field(min_length=1, max_length=limits.MAX_TEXTS)
+    suggest: bool = False
+    """Give each finding its closest rewrite."""
+
+    def requests(self) -> list[Request]:
+        return [Request(text, self.aim, row, Options.of(suggest=self.suggest)) for row, text in enumerate(self.texts)]
+
+    def costs(self) -> list[int]:
+        return [max(len(text), _MIN_COST) for text in self.texts]
+
+
 class TransferBody(Aimed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["The soup was cold."], "to": "positive"}]})
 

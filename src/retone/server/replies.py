@@ -47,6 +47,11 @@ class Results(Reply):
         return cls(results=[Sample(**sample.to_dict()) for result in results for sample in result.with_alternatives()])
 
 
+class Findings(Reply):
+    findings: list[list[SentenceResult]]
+    """For each text, the sentences that are not in the style."""
+
+
 class Step(Reply):
     """A chain after one step. Step 0 is the start."""
 
@@ -98,6 +103,8 @@ class LimitFacts(Reply):
 class Styles(Reply):
     styles: list[StyleFacts]
     limits: LimitFacts
+    suffixes: list[str]
+    """Of the files that `/v1/parts` takes."""
     describes: bool
     """Whether a request may `describe` its style."""
 

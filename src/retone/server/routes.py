@@ -14,14 +14,27 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
 from retone.errors import UsageError
+from retone.files.formats import FORMATS
 from retone.models.locating import bytes_arriving
 from retone.progress import LOADING
 from retone.results import Result
 from retone.server import limits
-from retone.server.bodies import Aimed, ExportBody, GenerateBody, PartsBody, TraceBody, TransferBody
+from retone.server.bodies import Aimed, CheckBody, ExportBody, GenerateBody, PartsBody, TraceBody, TransferBody
 from retone.server.parts import exported, parts_of
 from retone.server.problems import DOCUMENTED
-from retone.server.replies import Activity, Health, LimitFacts, Parts, Results, Sample, Step, StyleFacts, Styles, Traced
+from retone.server.replies import (
+    Activity,
+    Findings,
+    Health,
+    LimitFacts,
+    Parts,
+    Results,
+    Sample,
+    Step,
+    StyleFacts,
+    Styles,
+    Traced,
+)
 from retone.server.scheduler import Lane, Scheduler
 from retone.server.styles import ServedStyle
 from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
@@ -44,6 +57,7 @@ class Api:
         bearer = Depends(HTTPBearer(auto_error=False))  # for OpenAPI; the guard checks it before the body is read
         v1 = APIRouter(prefix="/v1", responses=DOCUMENTED, dependencies=[bearer])
         v1.post("/transfer", response_model_exclude_unset=True)(self.transfer)
+        v1.post("/check")(self.check)
         v1.post("/generate", response_model_exclude_unset=True)(self.generate)
         v1.post("/trace", response_model_exclude_unset=True)(self.trace)
         v1.post("/parts")(self.parts)
@@ -57,12 +71,16 @@ class Api:
 
     async def transfer(self, body: TransferBody, request: Request) -> Results:
         """Rewrite texts toward a style, with as few edits as it takes."""
-        for row, text in enumerate(body.texts):
-            if len(text) > self.limits.characters:
-                raise UsageError(
-                    f"texts.{row} has {len(text):,} characters, and the limit is {self.limits.characters:,}. Split it."
-                )
+        self._check_lengths(body.texts)
         return Results.of(await self._run(self._style(body).transfer, body, request))
+
+    async def check(self, body: CheckBody, request: Request) -> Findings:
+        """Find the sentences that are not in a style."""
+        self._check_lengths(body.texts)
+        results = await self._run(self._style(body).check, body, request)
+        if failure := next((result for result in results if result.error), None):
+            raise UsageError(f"texts.{failure.row}: {failure.error}")
+        return Findings(findings=[list(result.sentences) for result in results])
 
     async def generate(self, body: GenerateBody, request: Request) -> Results:
         """Continue prompts in a style."""
@@ -94,6 +112,7 @@ class Api:
                 StyleFacts(name=name, labels=list(style.retoner.labels), targets=style.targets, tone=style.is_tone)
                 for name, style in self.served.items()
             ],
+            suffixes=[suffix for format in FORMATS if format.upload_ratio for suffix in format.suffixes],
             describes=any(style.is_tone for style in self.served.values()),
             limits=LimitFacts(
                 body_bytes=self.limits.body_bytes,
@@ -115,6 +134,13 @@ class Api:
         """Answers however busy the models are."""
         return Health(status="ok", requests=self.scheduler.pending)
 
+    def _check_lengths(self, texts: list[str]) -> None:
+        for row, text in enumerate(texts):
+            if len(text) > self.limits.characters:
+                raise UsageError(
+                    f"texts.{row} has {len(text):,} characters, and the limit is {self.limits.characters:,}. Split it."
+                )
+
     def _style(self, body: Aimed) -> ServedStyle:
         if body.describe is not None:
             if not (tone := next((style for style in self.served.values() if style.is_tone), None)):
@@ -126,7 +152,9 @@ class Api:
         style.check_aim(body.aim)
         return style
 
-    async def _run(self, lane: Lane, body: TransferBody | GenerateBody | TraceBody, request: Request) -> list[Result]:
+    async def _run(
+        self, lane: Lane, body: TransferBody | CheckBody | GenerateBody | TraceBody, request: Request
+    ) -> list[Result]:
         return await self._done(
             self.scheduler.submit(lane._replace(aim=body.aim), body.requests(), body.costs()), request
         )

@@ -29,6 +29,7 @@ class ServedStyle:
     def __init__(self, style: Style, *, config: Path | None = None, **arguments: Any) -> None:
         self.retoner = Retoner(style, config=config, **arguments)
         self.transfer = Lane(self.retoner.run, self.retoner.settings.batch_size)
+        self.check = Lane(partial(self.retoner.run, task="check"), self.retoner.settings.batch_size)
         self.generate = Lane(partial(self.retoner.run, task="generate"), self.retoner.settings.batch_size)
         self._labelling = self.retoner.setup_for(()).labellings[0]
         self.is_tone, self._arguments, self._config = self._labelling.style.is_tone, arguments, config

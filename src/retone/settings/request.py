@@ -18,7 +18,7 @@ MAX_TOKENS = 200
 _USUAL_TOKENS = 12
 
 OnFail = Literal["leave", "best", "original", "empty"]
-Task = Literal["transfer", "generate"]
+Task = Literal["transfer", "generate", "check"]
 
 _ONLY_FOR = {
     "transfer": (
@@ -26,6 +26,7 @@ _ONLY_FOR = {
         *("on_fail", "explain", "keep_meaning", "goal"),
     ),
     "generate": ("tokens", "full_sentence", "include"),
+    "check": ("suggest",),
 }
 
 
@@ -55,6 +56,7 @@ class Options(Table):
     full_sentence: bool = False
     include: Texts = ()
     keep_meaning: bool | None = None  # by default, for the tone styles and described ones
+    suggest: bool = False  # for `check`: rewrite each sentence that it finds
     goal: Literal["verdict", "boundary"] = "verdict"
 
     @property
@@ -63,8 +65,9 @@ class Options(Table):
         return self.tokens or _USUAL_TOKENS
 
     def check_suits(self, task: Task) -> None:
-        """Refuse an option that only the other task would heed."""
-        for name in _ONLY_FOR["generate" if task == "transfer" else "transfer"]:
+        """Refuse an option that only another task would heed. `check` may suggest rewrites, so it heeds transfer's."""
+        heeded = {task, "transfer"} if task == "check" else {task}
+        for name in (name for other, names in _ONLY_FOR.items() if other not in heeded for name in names):
             if getattr(self, name) != Options.model_fields[name].default:
                 raise UsageError(f"The option {name!r} is not for {task}.")
 
@@ -91,3 +94,7 @@ class Request:
     context: str | None = None  # the fixed first text, for a classifier of pairs
     frozen: Sequence[tuple[int, int]] | None = None  # given for a document's paragraph: the spans never to edit
     is_title: bool = False  # that paragraph is a heading
+
+    @property
+    def is_paragraph(self) -> bool:
+        return self.frozen is not None

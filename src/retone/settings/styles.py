@@ -18,13 +18,13 @@ SENTIMENT = "sentiment"
 class StyleRules(NamedTuple):
     """All that sets one of the editor's styles apart from another, but for its examples."""
 
-    labels: tuple[str, str]
+    labels: tuple[str, str]  # the second is the usual aim
     is_tone: bool = True  # it is a way of saying the same thing, so a rewrite must keep the meaning
-    one_way: bool = False  # retone writes only toward the second label
-    offers_both: bool = False  # the editor was fitted to write toward both labels
+    one_way: bool = False  # an aim toward the first label is refused
+    offers_both: bool = False  # the editor was fitted toward the first label too, so help texts offer it
     skips_headings: bool = True  # a heading is no message, but it may be abusive or carry a verdict
     mends_capitals: bool = False  # toward the second label, a text in lower case gains capitals
-    alias: str | None = None  # another name for the second label
+    alias: str | None = None  # another name for the second label, once the style is named
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -59,7 +59,7 @@ class Style:
     activation: Activation = "auto"
     describe: str | None = None
     examples: Pairs = ()
-    built_in: str | None = None  # a key of `BUILT_IN`, whatever folders there are
+    built_in: str | None = None  # a key of `BUILT_IN`, even if a folder has the same name
     guide: Any = field(default=None, repr=False)  # a function, a pipeline or a loaded model. `model` is then its name
 
     @property
@@ -78,7 +78,7 @@ class Style:
         return self.is_described or (self.built_in is not None and BUILT_IN[self.built_in].is_tone)
 
 
-def settled(style: Style) -> Style:
+def validated(style: Style) -> Style:
     """Checked, and with a built-in style's name read as such unless a folder has it."""
     if style.model in BUILT_IN and style.guide is None and not Path(style.model).is_dir():
         style = replace(style, model=None, built_in=style.model)
@@ -96,7 +96,7 @@ def picked_by(to: str | Sequence[str], styles: tuple[Style, ...]) -> tuple[Style
     owners = [_owner(str(name)) for name in names]
     unnamed = len(styles) == 1 and replace(first, threshold=None, describe=None, examples=()) == Style()
     if not unnamed or not any(owners) or (owners == [SENTIMENT] and not first.is_described):
-        return styles
+        return styles  # sentiment is the default style, so it needs no picking
     picked = dict.fromkeys(owner or SENTIMENT for owner in owners)
     return tuple(replace(first, built_in=owner) for owner in picked)
 

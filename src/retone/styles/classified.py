@@ -35,6 +35,14 @@ class ClassifierStyle(StyleModel):
     def verdicts(self, messages: Sequence[Message]) -> list[Verdict]:
         return self._known([message.text for message in messages])
 
+    def offending(self, message: Message) -> list[Sentence]:
+        """If the text misses its aim, those that clearly lean against it, or else the one that leans furthest."""
+        if not message.sentences or self.verdicts([message])[0].met:
+            return []
+        leanings = self.leanings([sentence.text for sentence in message.sentences])
+        line = max(min(leanings), -self._floor)
+        return [sentence for sentence, leaning in zip(message.sentences, leanings, strict=True) if leaning <= line]
+
     def _verdicts(self, texts: list[str]) -> list[Verdict]:
         rows = [[text[start:end] for start, end in self.windows(text)] for text in texts]
         self._logits([window for row in rows for window in row])  # in one batch

@@ -41,6 +41,12 @@ class EditedStyle(StyleModel):
         self.read([sentence for message in messages for sentence in message.sentences])  # in one batch
         return [self._verdict(message) for message in messages]
 
+    def offending(self, message: Message) -> list[Sentence]:
+        usual = self.aim.labelling.threshold is None and self.label == self.guide.labels[1]
+        line = self.guide.calibration.reports_at if usual else 1
+        read = zip(message.sentences, self.read(message.sentences), strict=True)
+        return [one for one, reading in read if reading.wrong and reading.probability < line]
+
     def with_asides_frozen(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Each clause is read alone, and frozen if it is in another language, or has no sentiment to turn.
 

@@ -43,7 +43,7 @@ class Plan:
         self.extra_margin = (strength - 0.5) * _MARGIN_RANGE
         self._degree = "" if self.is_tone else _DEGREES[min(int(strength * len(_DEGREES)), len(_DEGREES) - 1)]
         # The editor judges each sentence, so for its styles the boundary is the verdict.
-        self.just_crosses = options.goal == "boundary" and not setup.editor_guides
+        self.aims_at_boundary = options.goal == "boundary" and not setup.editor_guides
 
     @cached_property
     def styles(self) -> list[StyleModel]:

@@ -50,6 +50,10 @@ class StyleModel(ABC):
     @abstractmethod
     def verdicts(self, messages: Sequence[Message]) -> list[Verdict]: ...
 
+    @abstractmethod
+    def offending(self, message: Message) -> list[Sentence]:
+        """The sentences that `check` reports."""
+
     def margins(self, texts: Sequence[str]) -> list[float]:
         """Of texts that are each read alone."""
         return [reading.margin for reading in self.read([Sentence(0, text) for text in texts])]

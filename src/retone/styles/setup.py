@@ -14,7 +14,7 @@ from retone.models.style_folder import StyleFolder, read_style_folder
 from retone.sampling import Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS
-from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, settled
+from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, validated
 from retone.styles.aims import Labelling, OneWay
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.objects import guide_of
@@ -67,7 +67,7 @@ class Setup:
 
     def verifier(self, model: str) -> Labelling:
         if self._verifier is None or self._verifier.guide.name != model:
-            self._verifier = self._labelling(settled(Style(model)))
+            self._verifier = self._labelling(validated(Style(model)))
         return self._verifier
 
     def _labelling(self, style: Style) -> Labelling:

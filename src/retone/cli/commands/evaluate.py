@@ -87,9 +87,9 @@ def evaluate(
     panel = replace(judges.panel(style, device), style_labels=comma_list(labels))
     metrics = panel.choose(comma_list(judges.metrics) or None)
 
+    from retone.disk_cache import digest
     from retone.evaluation import datasets, tables
     from retone.evaluation import report as reports
-    from retone.evaluation.cache import digest
     from retone.evaluation.destinations import check_destinations, write_whole
     from retone.evaluation.scoring import Scorer
 

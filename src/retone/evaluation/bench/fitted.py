@@ -12,9 +12,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from retone.cache_folder import cache_folder
+from retone.disk_cache import digest
 from retone.errors import ModelError
 from retone.evaluation.bench.suites import Suite, data_file
-from retone.evaluation.cache import digest
 from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import PAPER_GRAMMAR
 from retone.evaluation.spelling import respell

@@ -13,10 +13,10 @@ from typing import Any
 
 from retone.api import Retoner
 from retone.cache_folder import cache_folder
+from retone.disk_cache import digest
 from retone.evaluation.bench import yardstick
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample
-from retone.evaluation.cache import digest
 from retone.evaluation.datasets import Pair, Source, checksum
 from retone.evaluation.identity import revision_of
 from retone.models.meter import METER

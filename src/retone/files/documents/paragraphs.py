@@ -30,6 +30,15 @@ class Piece(NamedTuple):
     element: Any = None
 
 
+class Place(NamedTuple):
+    """Lines and columns count from 1, in characters. The end is just past the last character."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
 class Splice(NamedTuple):
     start: int
     end: int
@@ -55,6 +64,11 @@ class Paragraph:
     @property
     def is_prose(self) -> bool:
         return any(letter.isalpha() for piece in self.pieces if not piece.frozen for letter in piece.text)
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """Where `text[start:end]` lies, in the offsets of the pieces."""
+        letters = [letter for piece in self.pieces for letter in _characters(piece)]
+        return letters[start].start, letters[end - 1].end
 
     def splices(self, edits: Sequence[Edit]) -> list[Splice] | None:
         """The edits as ordered changes to the file. None if one touches frozen text, or no text would remain."""
@@ -120,20 +134,28 @@ class Document(ABC):
         self.data, self.name, self._every = data, name, paragraphs
         self.paragraphs = [paragraph for paragraph in paragraphs if paragraph.is_prose]
 
+    def place(self, paragraph: Paragraph, start: int, end: int) -> Place:
+        """Where a stretch of a paragraph's text is."""
+        return Place(paragraph.line, start + 1, paragraph.line, end + 1)
+
+    def commented(self, pattern: re.Pattern[str]) -> list[tuple[re.Match[str], int]]:
+        """The comments that match, each with the number of the first paragraph after it."""
+        return []
+
     def holds(self, number: int, edits: Sequence[Edit]) -> bool:
         """Whether these edits to one paragraph can be made without breaking its formatting."""
-        return self._splices(self.paragraphs[number], edits) is not None
+        return self.splices_for(self.paragraphs[number], edits) is not None
 
     def rewritten(self, edits: Edits) -> bytes:
         """Return the edited file, after parsing it again to check that each paragraph has the intended text."""
         own = {self.paragraphs[number]: found for number, found in sorted(edits.items()) if found}
-        data = self._spliced([splice for one, found in own.items() for splice in self._splices(one, found) or ()])
+        data = self._spliced([splice for one, found in own.items() for splice in self.splices_for(one, found) or ()])
         wanted = [apply_edits(paragraph.text, own.get(paragraph, ())).split() for paragraph in self._every]
         if [paragraph.text.split() for paragraph in self._reread(data)._every] != wanted:
             raise FileError(f"With its edits, {self.name} does not read back as it should.")
         return data
 
-    def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
+    def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         return paragraph.splices(edits)
 
     @abstractmethod

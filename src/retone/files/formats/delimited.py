@@ -16,7 +16,7 @@ import regex
 
 from retone.errors import FileError, UsageError
 from retone.files import formulas, limits
-from retone.files.format import CellSyntax, Format, Reading, Writer
+from retone.files.format import CellSyntax, Format, ReadRequest, Writer
 from retone.files.grid import (
     DELIMITERS,
     HEAD_RECORDS,
@@ -44,7 +44,7 @@ class Dialect(NamedTuple):
     padded: bool = False  # a space follows each delimiter
 
 
-def _read(usual_delimiter: str, source: Source, reading: Reading) -> Table:
+def _read(usual_delimiter: str, source: Source, reading: ReadRequest) -> Table:
     format, options, expected, _ = reading
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
     head = _head(source, options.header_line or 0)

@@ -27,13 +27,17 @@ _SPECIAL = re.compile(rf"(?P<space>[ \t\r\n\f]{{2,}}|[\t\r\n\f])|(?P<template>{_
 
 
 class Html(Markup):
+    _unencodable = "xmlcharrefreplace"
+
     def _parse(self) -> Iterator[Paragraph]:
-        text, pieces, is_title = self._source.text, list[Piece](), False
+        text, pieces, is_title = self.source.text, list[Piece](), False
         skipped: list[str] = []  # the open elements that hold no prose
         frozen: list[str] = []
         for (start, kind, tag), (end, _, _) in pairwise([*_Events(text).found, (len(text), "", ""), (0, "", "")]):
             if kind == "text" and not skipped:
                 pieces += _pieces(text, start, end, bool(frozen))
+            elif kind == "other":
+                self._comments.append((start, end))
             elif tag in _NOT_PROSE:
                 _nest(skipped, kind, tag)
             elif tag == "br" and not skipped:
@@ -45,10 +49,10 @@ class Html(Markup):
                 visible = [number for number, piece in enumerate(pieces) if piece.text.strip()]
                 if visible:
                     own = pieces[visible[0] : visible[-1] + 1]
-                    yield Paragraph(self._source.line(own[0].start), own, is_title)
+                    yield Paragraph(self.source.line(own[0].start), own, is_title)
                 pieces, is_title = [], kind == "open" and tag in _TITLES
 
-    def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
+    def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         found = paragraph.splices(edits)
         return found and [splice._replace(new=html.escape(splice.new, quote=False)) for splice in found]
 

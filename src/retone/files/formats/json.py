@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from retone.errors import FileError
 from retone.files import limits
-from retone.files.format import CellSyntax, Format, Reading, Writer
+from retone.files.format import CellSyntax, Format, ReadRequest, Writer
 from retone.files.layout import Layout, Pairs
 from retone.files.source import Source
 from retone.files.spelling import as_json, utf8
@@ -32,7 +32,7 @@ def _number(spelling: str) -> float | Decimal:
 _DECODER = json.JSONDecoder(parse_float=_number, strict=False)
 
 
-def _read(source: Source, reading: Reading) -> Table:
+def _read(source: Source, reading: ReadRequest) -> Table:
     """Choose JSON or JSON Lines by the content, since each is often saved with the other's suffix."""
     read = _choose_reader(source, reading.format, reading.expected)
     columns: dict[str, Any] = {}

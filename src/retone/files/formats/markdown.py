@@ -39,17 +39,21 @@ class _Block(Paragraph):
 
 
 class Markdown(Markup):
+    _unencodable = "xmlcharrefreplace"
+
     def _parse(self) -> Iterator[Paragraph]:
-        text = self._source.text.replace("\0", "\ufffd")
-        starts = [*self._source.starts, len(text)]
+        text = self.source.text.replace("\0", "\ufffd")
+        starts = [*self.source.starts, len(text)]
         # The plugin finds front matter only on the first line and between `---`, so skip blank lines and convert `+++`.
-        skipped = self._source.line(len(text) - len(text.lstrip())) - 1
+        skipped = self.source.line(len(text) - len(text.lstrip())) - 1
         body = text[starts[skipped] :]
         body = _TOML_FENCE.sub("---", body, count=2) if _TOML_FENCE.match(body) else body
         self._links: dict[str, Any] = {}
         tokens, done = _BLOCKS.parse(body, self._links), 0
         quotes = 0  # how many block quotes are open
-        for opening, token in pairwise(tokens):
+        for opening, token in pairwise([*tokens, Token("end", "", 0)]):
+            if opening.type == "html_block" and opening.map:
+                self._comments.append((starts[skipped + opening.map[0]], starts[skipped + opening.map[1]]))
             quotes += opening.nesting * (opening.tag == "blockquote")
             if token.type != "inline" or quotes or not token.content or not token.map:
                 continue
@@ -64,13 +68,19 @@ class Markdown(Markup):
                 done = start + len(line)
                 offsets += range(start, done + 1)
             inline = Inline("\n".join(lines), self._links)
+            self._comments += [(offsets[start], offsets[end]) for start, end in inline.tags]
             yield _Block(skipped + token.map[0] + 1, inline.pieces, opening.tag not in ("p", "td"), inline, offsets)
+
+    def _span(self, paragraph: Paragraph, start: int, end: int) -> tuple[int, int]:
+        assert isinstance(paragraph, _Block)
+        first, last = paragraph.span(start, end)
+        return paragraph.offsets[first], paragraph.offsets[last]
 
     def _lines(self, paragraph: Paragraph) -> Iterable[int]:
         assert isinstance(paragraph, _Block)
         return range(paragraph.line, paragraph.line + paragraph.inline.content.count("\n") + 1)
 
-    def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
+    def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         """Escape the new text only if Markdown would otherwise parse it as syntax."""
         assert isinstance(paragraph, _Block)
         if (found := paragraph.splices(edits)) is None:
@@ -140,6 +150,7 @@ class Inline:
         self._emphasis: list[tuple[int, int, int]] = []  # each mark's span, and 1 if it opens or -1 if it closes
         self._in_code = self._done = 0
         matches = _matches(_INLINE, content, links)
+        self.tags = [(match.start, match.end) for match in matches if match.rule == "html_inline"]
         for match in sorted([*self._extensions(matches), *matches], key=lambda match: match.start):
             if match.start >= self._done:
                 self._add(match)

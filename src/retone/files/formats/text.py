@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO
 
-from retone.files.format import CellSyntax, Format, Reading, Writer
+from retone.files.format import CellSyntax, Format, ReadRequest, Writer
 from retone.files.layout import Layout, Pairs
 from retone.files.source import Source, bounded_lines, decoded, encoding_of
 from retone.files.spelling import as_line, utf8
 from retone.files.table import Row, Table
 
 
-def open_lines(source: Source, reading: Reading) -> Table:
+def open_lines(source: Source, reading: ReadRequest) -> Table:
     # Editors leave blank lines at the end of a file, and those are not rows.
     last = max((number for number, line in enumerate(source.lines(), 1) if line.strip()), default=0)
     return Table(source.name, TEXT, ("text",), lambda: _rows(islice(source.lines(), last)))

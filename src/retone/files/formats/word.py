@@ -49,7 +49,7 @@ class Word(Document):
         every = (found for root in self._parts.values() for found in _paragraphs(root) if found[0])
         super().__init__(data, name, [Paragraph(number, *found) for number, found in enumerate(every, 1)])
 
-    def _splices(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
+    def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         return None if any(_NOT_XML.search(edit.new) for edit in edits) else paragraph.splices(edits)
 
     def _spliced(self, splices: Sequence[Splice]) -> bytes:

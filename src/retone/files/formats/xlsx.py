@@ -17,7 +17,7 @@ from lxml.etree import SerialisationError
 from retone.errors import FileError, RetoneError
 from retone.extras import require
 from retone.files import limits
-from retone.files.format import Format, Reading, Writer
+from retone.files.format import Format, ReadRequest, Writer
 from retone.files.grid import HEAD_RECORDS, HEADER_ADVICE, Record, column_names, find_header, rows_under
 from retone.files.layout import Layout, Pairs
 from retone.files.limits import TooLargeError
@@ -30,7 +30,7 @@ _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")  # how x
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def _read(source: Source, reading: Reading) -> Table:
+def _read(source: Source, reading: ReadRequest) -> Table:
     options, expected = reading.options, reading.expected
     with _workbook(source) as book:
         titles = [sheet.title for sheet in book.worksheets if options.sheet or sheet.sheet_state == "visible"]

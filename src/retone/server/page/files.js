@@ -2,11 +2,9 @@
 
 import { button, el, redraw } from "./dom.js";
 
-const KINDS = ".md,.markdown,.docx,.html,.htm,.csv,.tsv,.txt";
-
 /** `take(read)` is called for each file given, where `read(limit)` gives it. Returns a function that asks for one. */
-export function takeFiles(view, take) {
-  const picker = view.appendChild(el("input", { type: "file", accept: KINDS, hidden: "" }));
+export function takeFiles(view, suffixes, take) {
+  const picker = view.appendChild(el("input", { type: "file", accept: suffixes.join(","), hidden: "" }));
   const taken = (file) => file && take((limit) => read(file, limit));
   picker.addEventListener("change", () => {
     taken(picker.files[0]);

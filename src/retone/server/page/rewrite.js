@@ -25,7 +25,7 @@ export class RewriteView {
       widen: (index) => this.widen(index),
       download: () => this.download(),
     };
-    const choose = takeFiles(view, (read) => this.open(read));
+    const choose = takeFiles(view, server.suffixes, (read) => this.open(read));
     form.fields.strength.addEventListener("change", () => state.rewrite.review?.settings && form.send());
     watch("rewrite", () => {
       const { file, review } = state.rewrite;

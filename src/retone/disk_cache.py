@@ -7,7 +7,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import Any, TypeVar
 
 from retone.cache_folder import cache_folder
@@ -23,13 +23,15 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
 
-def cached(scope: str, keys: Sequence[K], compute: Callable[[list[K]], Sequence[Any]], description: str) -> list[Any]:
-    """`compute(keys)`, run only on keys not yet cached under `scope`. The cache holds checksums, never the texts."""
+def cached(
+    scope: str, keys: Sequence[K], compute: Callable[[list[K]], Sequence[Any]], description: str | None
+) -> list[Any]:
+    """`compute(keys)`, run only on keys not yet cached under `scope`. A key is stored only as its checksum."""
     digests = {key: digest([scope, key]) for key in keys}
     found = _read(digests)
     missing = sorted((key for key in digests if key not in found), key=_similar_lengths_together)
     if missing:
-        with progress(description, len(missing)) as advance:
+        with progress(description, len(missing)) if description else nullcontext(lambda steps: None) as advance:
             for start in range(0, len(missing), CHUNK):
                 chunk = missing[start : start + CHUNK]
                 found.update(zip(chunk, compute(chunk), strict=True))
@@ -60,7 +62,7 @@ def _read(digests: dict[K, str]) -> dict[K, Any]:
             query = "SELECT value FROM scores WHERE key = ?"
             rows = {key: database.execute(query, [checksum]).fetchone() for key, checksum in digests.items()}
     except (OSError, sqlite3.Error) as error:
-        log.warning("Scoring without the cache in %s: %s", cache_folder(), error)
+        log.warning("Working without the cache in %s: %s", cache_folder(), error)
         return {}
     return {key: json.loads(row[0]) for key, row in rows.items() if row}
 

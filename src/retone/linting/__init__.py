@@ -1,0 +1,1 @@
+"""Checking files for a style, as a linter does. It imports no model until some paragraph is not in the cache."""
