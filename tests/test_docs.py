@@ -63,7 +63,7 @@ def test_every_setting_is_documented():
     assert [key for key in keys(Settings) if not re.search(rf"[`.]{key}[`.]", text)] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/extending.md", "docs/cli.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/extending.md", "docs/cli.md", "docs/check.md"])
 def test_python_examples_run(name, tiny_style, tiny_config, monkeypatch, capsys):
     monkeypatch.setitem(vars(retone), "Retoner", functools.partial(retone.Retoner, tiny_style, config=tiny_config))
     exec("\n".join(blocks(ROOT / name, "python")), {})

@@ -112,13 +112,16 @@ class Tokens:
     def closings(self) -> dict[int, tuple[int, ...]]:
         """Maps each token made of punctuation and a line break to the tokens for that punctuation alone."""
         merged = sorted({token for token, piece in enumerate(self.pieces) if "Ċ" in piece} - set(self.line_ends))
-        marks = [self.tokenizer.decode([token]).partition("\n")[0].rstrip() for token in merged]
+        marks = [self._decoded([token]).partition("\n")[0].rstrip() for token in merged]
         return dict(zip(merged, map(tuple, self.encode(marks, special=False)), strict=True))
 
     def line(self, ids: Sequence[int]) -> str:
         """The first line that these tokens spell."""
+        return self._decoded(ids).partition("\n")[0].strip()
+
+    def _decoded(self, ids: Sequence[int]) -> str:
         text: str = self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)
-        return text.partition("\n")[0].strip()
+        return text
 
     def whole_words(self) -> dict[int, str]:
         """The tokens that can stand alone as a word, spelt as text."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from dataclasses import dataclass
 from functools import partial
@@ -78,7 +79,7 @@ def lsp(*, flags: LinterFlags) -> None:
 
     server = Server(*_linter(flags))
     with reserved_standard_output() as out:
-        server.start_io(sys.stdin.buffer, out.buffer)
+        server.start_io(sys.stdin.buffer, os.fdopen(os.dup(out.fileno()), "wb"))  # it closes the stream that it gets
 
 
 def _linter(flags: LinterFlags) -> tuple[Linter, Project]:
