@@ -18,15 +18,19 @@ from retone.styles.requests import resolve_aims
 
 CHECKS = ("classifier", "critic", "likelihood", "edit_distance", "length", "idiom")
 DRAFTED_UNDER = 0.85  # the editor's probability that a sentence is in the style already
-ROWS_AT_ONCE = 16
+ROWS_AT_ONCE = 24
+
+
+def plan_for(retoner, target):
+    setup = retoner.setup_for(target)
+    return Plan(setup, resolve_aims(setup, target, None)[0], Options())
 
 
 def drafted(retoner, target, rows):
     """One record for each sentence of the rows, which are given by their numbers."""
-    setup = retoner.setup_for(target)
-    plan = Plan(setup, resolve_aims(setup, target, None)[0], Options())
+    plan = plan_for(retoner, target)
     (style,), briefs, records = plan.edited_styles, {}, []
-    works = {row: Work(setup, Request(text, target, row)) for row, text in rows.items()}
+    works = {row: Work(plan.setup, Request(text, target, row)) for row, text in rows.items()}
     style.read([sentence for work in works.values() for sentence in work.sentences])  # in one batch
     for row, work in works.items():
         for number, reading in enumerate(style.read(work.sentences)):
@@ -42,6 +46,16 @@ def drafted(retoner, target, rows):
     for (brief, record), own in zip(briefs.items(), states, strict=True):
         record["drafts"] = [described(Trial(state, "", next(scores)), brief.sentence, style) for state in own]
     return records
+
+
+def lowest_probabilities(retoner, target, rows):
+    """For texts that need no rewrite, the probability of the sentence that comes closest to being flagged."""
+    plan = plan_for(retoner, target)
+    (style,) = plan.edited_styles
+    verdicts = style.verdicts([Work(plan.setup, Request(text, target)).message for text in rows.values()])
+    return [
+        {"style": style.guide.name, "row": row, "lowest": v.probability} for row, v in zip(rows, verdicts, strict=True)
+    ]
 
 
 def described(trial, sentence, style):
@@ -60,16 +74,18 @@ def main():
     parser.add_argument("--preset", default="default")
     parser.add_argument("--limit", type=int, help="rows of each table")
     parser.add_argument("--idiom", action="store_true", help="score that check too, which doubles the reading")
+    parser.add_argument("--fine", action="store_true", help="the rows need no rewrite, so only read them")
     given = parser.parse_args()
     weights = {name: {"weight": float(name != "idiom" or given.idiom)} for name in CHECKS}
     retoner = Retoner(preset=given.preset, config={"checks": weights, "drafts": {"loyal_width": 0}})
+    work = lowest_probabilities if given.fine else drafted
     for table in given.tables:
         with table.open(encoding="utf-8", newline="") as file:
             rows = [*enumerate(csv.DictReader(file, delimiter="\t"))][: given.limit]
         for target, group in groupby(sorted(rows, key=lambda row: row[1]["target"]), lambda row: row[1]["target"]):
             texts = [(number, row["text"]) for number, row in group]
             for start in range(0, len(texts), ROWS_AT_ONCE):
-                for record in drafted(retoner, target, dict(texts[start : start + ROWS_AT_ONCE])):
+                for record in work(retoner, target, dict(texts[start : start + ROWS_AT_ONCE])):
                     print(json.dumps({"table": f"{table.parent.name}/{table.name}", **record}), flush=True)
 
 

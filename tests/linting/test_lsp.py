@@ -38,10 +38,14 @@ async def test_a_finding_is_placed_after_an_emoji_fixed_and_cleared(tiny_style, 
 
         asked = types.CodeActionParams(types.TextDocumentIdentifier(URI), found.range, types.CodeActionContext([found]))
         (action,) = await client.text_document_code_action_async(asked)
-        (edit,) = action.edit.changes[URI]
-        assert span(edit.range) == (2, 35, 2, 40)
+        units = text.splitlines()[2].encode("utf-16-le")
+        for edit in reversed(action.edit.changes[URI]):
+            _, start, _, end = span(edit.range)
+            units = units[: 2 * start] + edit.new_text.encode("utf-16-le") + units[2 * end :]
+        mended = units.decode("utf-16-le")
+        assert mended.replace("**", "") == f"We paid by card 😀. {action.title.removeprefix('Rewrite: ')}"
 
-        for version, new in enumerate(["The bed was bad.", text.replace("**awful", f"**{edit.new_text}")], start=2):
+        for version, new in enumerate(["The bed was bad.", mended], start=2):
             change = [types.TextDocumentContentChangeWholeDocument(new)]
             client.text_document_did_change(
                 types.DidChangeTextDocumentParams(types.VersionedTextDocumentIdentifier(version, URI), change)
