@@ -73,9 +73,9 @@ def fitted(energies, accepted, styles):
 
 
 def calibration(weights, energies, **lines):
-    """Someone else's draft is taken to be as likely, and as long, as the better half of the editor's own."""
-    usual = np.quantile(energies, 0.25, axis=0)
-    given = weights[0] - sum(weights[1 + at] * usual[at] for at in map(FEATURES.index, OWN_DRAFTS_ONLY))
+    """Someone else's draft is taken to be as likely, and as small, as the best tenth of the editor's own."""
+    own_only = np.isin(FEATURES, OWN_DRAFTS_ONLY)
+    given = weights[0] - np.quantile(energies[:, own_only] @ weights[1:][own_only], 0.1)
     named = {name: round(weight, 4) for name, weight in zip(FEATURES, weights[1:], strict=True) if abs(weight) > 1e-3}
     lines = {name: round(value, 3) for name, value in lines.items()}
     return Calibration(weights=named, bias=round(weights[0], 3), given_bias=round(given, 3), **lines)
@@ -109,13 +109,15 @@ def main():
     ]
     styles, accepted = (np.array([draft[key] for draft in drafts]) for key in ("style", "mark"))
     lines = {style: passes_at([draft for draft in drafts if draft["style"] == style]) for style in set(styles)}
-    lines["sentiment"] = 0.5
+    flagging = {style: flagging_lines(style, records) for style in FALSE_ALARMS}
+    # A sentence that is not even flagged must pass as it stands.
+    lines |= {style: min(lines[style], own["flags_at"]) for style, own in flagging.items()} | {"sentiment": 0.5}
     energies, accepted = np.array([features(draft, lines[draft["style"]]) for draft in drafts]), accepted == "A"
     report(drafts, energies, accepted, styles)
     found = {}
     for style, weights in fitted(energies, accepted, styles).items():
         own = {"passes_at": lines[style]} if style in lines else {}
-        own |= flagging_lines(style, records) if style in FALSE_ALARMS else {}
+        own |= flagging.get(style, {})
         rows = energies[styles == style] if style in lines else energies
         found[style] = calibration(weights, rows, **own).model_dump(exclude_none=True)
     (folder / CALIBRATION).write_text(json.dumps(found, indent=2) + "\n")

@@ -1,4 +1,4 @@
-"""A scripted editor, in place of the model. It finds "stupid" and "fool" rude, and doubts "odd"."""
+"""A scripted editor, in place of the model. It finds "stupid" and "fool" rude, and doubts "weird" and "odd"."""
 
 import torch
 
@@ -30,7 +30,7 @@ class Script:
         return torch.tensor([self._verdict(passage[-1]) for passage in passages], dtype=torch.float64)
 
     def _verdict(self, text):
-        no = 0.99 if "stupid" in text or "fool" in text else 0.4 if "odd" in text else 0.01
+        no = 0.99 if "stupid" in text or "fool" in text else 0.55 if "weird" in text else 0.4 if "odd" in text else 0.01
         return [0, 0, 0, 1] if text.strip().startswith(("Eres", "muy")) else [no, 1 - no, 0, 0]
 
     def marks(self, passages, rewrites, style):

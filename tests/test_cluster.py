@@ -158,7 +158,7 @@ def test_a_workers_model_error_reaches_the_user_as_it_is():
     ("resources", "device", "size", "pool"),
     [
         ({"CPU": 8, "memory": 2**36}, "auto", None, (8, 1, 0)),
-        ({"CPU": 8, "memory": 9 * 2**30}, "auto", None, (2, 1, 0)),
+        ({"CPU": 8, "memory": 13 * 2**30}, "auto", None, (2, 1, 0)),
         ({"CPU": 8, "GPU": 2, "memory": 2**36}, "auto", None, (2, 1, 1)),
         ({"CPU": 8, "GPU": 2, "memory": 2**36}, "cpu", None, (8, 1, 0)),
         ({"CPU": 8, "GPU": 2, "memory": 2**36}, "cuda", 5, (5, 1, 0.333)),

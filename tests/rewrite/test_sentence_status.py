@@ -83,6 +83,11 @@ def test_a_doubtful_sentence_is_drafted_beside_one_that_is_surely_rude(script):
     assert script.drafted == ["Fix this stupid bug.", "It is odd."]
 
 
+def test_beside_a_rude_sentence_one_that_is_probably_rude_must_be_mended_too(script):
+    assert polite("It is weird.").status == "already"
+    assert [one.status for one in polite("It is weird. Fix this stupid bug.").sentences] == ["not_reached", "changed"]
+
+
 def test_a_sentence_that_is_probably_fine_is_left_if_its_rewrite_fails(script):
     result = Retoner().transfer("It is odd.", "formal", on_fail="best")
     assert (script.drafted, result.status, result.sentences) == (["It is odd."], "already", ())

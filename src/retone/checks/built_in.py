@@ -28,12 +28,11 @@ from retone.styles.protocol import StyleModel
 
 ENOUGH_MARGIN = 3.0  # the logits past which more style is worth little
 _ENERGY_PER_LOGIT = 4.0  # brings the editor's fitted weights to the scale of the others
-# Whatever was fitted, a draft must be in the style, and of two good ones the smaller wins.
-_LEAST_WEIGHTS = {"classifier": 0.1, "edit_distance": 0.1}
+# Whatever was fitted, these checks stay in: the first two for their limits, and the last to break ties.
+_LEAST_WEIGHTS = {"classifier": 0.1, "critic": 0.1, "edit_distance": 0.1}
 
-# Where no editor marks the drafts, there are no fitted weights.
-_PLAIN_WEIGHTS = {"classifier": 4.5, "clauses": 3.5, "fluency": 1.0, "similarity": 10.0}
-_LIMITS = {"clauses": 1.5, "fluency": 10.0, "similarity": 0.75}
+_PLAIN_WEIGHTS = {"classifier": 4.5, "clauses": 3.5, "fluency": 1.0, "similarity": 10.0}  # where none are fitted
+_LIMITS = {"critic": 1.4, "clauses": 1.5, "fluency": 10.0, "similarity": 0.75}
 
 
 class BuiltInChecks:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from retone.errors import UsageError
 
-_WORKER_MEMORY_BYTES = 4 * 2**30
+_WORKER_MEMORY_BYTES = 6 * 2**30
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class Work:
         for number, reading in enumerate(readings):
             if reading.flagged or (reading.doubtful and any_flagged):
                 self.flagged[number] = min(reading.margin, self.flagged.get(number, reading.margin))
-            if reading.wrong or reading.foreign or (reading.flagged and all_neutral):
+            if reading.foreign or (number in self.flagged and (reading.wrong or all_neutral)):
                 # Only a limit on edits keeps a flagged sentence from being tried.
                 self._required[number] = _FOREIGN if reading.foreign else _OUT_OF_EDITS
 

@@ -103,8 +103,7 @@ class ToneStyle(EditedStyle):
 
     def _reading(self, answers: Sequence[float]) -> Reading:
         odds = _logit(probability := 1 - answers[NO])
-        flagged = odds <= self._flag_line
-        wrong = flagged and odds <= self._line
+        flagged, wrong = odds <= self._flag_line, odds <= self._line
         return Reading(probability, odds - self._pass_line, flagged, wrong, doubtful=odds <= self._doubt_line)
 
     def _without_style(self, message: Message) -> Verdict:

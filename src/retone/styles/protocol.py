@@ -30,7 +30,7 @@ class Reading(NamedTuple):
     probability: float  # that it meets the aim
     margin: float  # how far past the aim's threshold it is, in logits
     flagged: bool = False  # it is worth a rewrite, whatever the rest of its text is like
-    wrong: bool = False  # it is flagged so surely that its text fails unless it is rewritten
+    wrong: bool = False  # it probably misses the aim, so if it is worth a rewrite, its text fails without one
     foreign: bool = False  # it is in a language that the style cannot read
     neutral: bool = False  # it has no style to turn
     doubtful: bool = False  # it is worth a rewrite if its text has a sentence that is flagged
