@@ -28,6 +28,8 @@ class Chat(BaseHTTPRequestHandler):
         with server.lock:
             server.busy -= 1
         reply = {"choices": [{"message": {"content": content}}]} if status == 200 else {"error": f"Not for {KEY}"}
+        if server.raw:
+            status, reply = server.raw(body, reply)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After-Ms", "1")
@@ -46,6 +48,7 @@ def healthy(text):
 def service():
     with ThreadingHTTPServer(("127.0.0.1", 0), Chat) as server:
         server.seen, server.answer, server.lock, server.busy, server.most = [], healthy, threading.Lock(), 0, 0
+        server.raw = None
         server.url, server.handle_error = f"http://127.0.0.1:{server.server_port}/v1", lambda *_: None
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -102,8 +105,39 @@ def test_what_is_meant_for_another_service_is_not_sent(transfer, service, monkey
     monkeypatch.delenv("RETONE_DRAFTER_KEY")
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private")
     assert transfer().code == 0
     assert "private" not in str(service.seen)
+
+
+def thinking(body, reply):
+    cut_off = {"choices": [{"message": {"content": "<think>The soup was great.\nOr"}, "finish_reason": "length"}]}
+    return 200, reply if body["max_tokens"] > 2000 else cut_off
+
+
+def strict(body, reply):
+    wrong = next((name for name in ("max_tokens", "temperature") if name in body), None)
+    return (400, {"error": {"param": wrong, "code": "unsupported_parameter"}}) if wrong else (200, reply)
+
+
+@pytest.mark.parametrize("model", [thinking, strict])
+def test_a_reasoning_model_is_asked_again_in_the_way_that_it_needs(model, transfer, service):
+    service.raw = model
+    assert transfer().out == Path("in.txt").read_text().replace("cold", "warm")
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({"message": {"content": None, "refusal": "No."}}, "refused"),
+        ({"message": {"content": ""}, "finish_reason": "content_filter"}, "refused"),
+        ({"message": {"content": ""}, "finish_reason": "length"}, "no answer within 8,"),
+    ],
+)
+def test_a_reply_with_no_answer_is_an_error_that_says_why(choice, cause, transfer, service):
+    service.raw = lambda *_: (200, {"choices": [choice]})
+    outcome = transfer("--json")
+    assert (outcome.code, cause in outcome.objects[0]["error"]) == (1, True)
 
 
 @pytest.mark.parametrize("trouble", [429, 503, "slow"])
@@ -142,7 +176,7 @@ def test_an_output_edited_since_is_not_replaced_unasked(transfer, service):
     assert (transfer("--output out.jsonl --seed 1 --overwrite").code, statuses()) == (0, ["changed"] * 3)
 
 
-@pytest.mark.parametrize(("status", "remedy"), [(401, "RETONE_DRAFTER_KEY"), (404, "--drafter-model")])
+@pytest.mark.parametrize(("status", "remedy"), [(401, "RETONE_DRAFTER_KEY"), (404, "--drafter-model"), (400, "400")])
 def test_a_refusal_that_will_not_pass_stops_the_run(status, remedy, transfer, service):
     service.answer = lambda text: (status, "")
     outcome = transfer("--output out.jsonl")
