@@ -78,7 +78,8 @@ class RemoteDrafter:
             ) from None
         except openai.APIError as error:
             said = " ".join(str(error).split())
-            said = f"The drafter at {self.name} failed: {(said.replace(self._key, '[key]') if self._key else said)[:_SAID]}"
+            said = said.replace(self._key, "[key]") if self._key else said
+            said = f"The drafter at {self.name} failed: {said[:_SAID]}"
             if isinstance(error, openai.BadRequestError) and error.code not in _ROWS_OWN_FAULTS:
                 raise ModelError(said) from None
             brief.failures[self.name] = said
