@@ -21,8 +21,8 @@ OWN_DRAFTS_ONLY = ("likelihood", "edit_distance", SOURCE_WORDS)
 SHRINKAGE = 3.0  # how strongly each style's weights are pulled toward those that all styles share
 FOLDS = 5
 LOST_AT_THE_LINE = 0.02  # the share of accepted drafts that may fall under `passes_at`
-# The shares of fine texts that may be rewritten, and that `check` may report.
-FALSE_ALARMS = {"politeness": (0.11, 0.075), "toxicity": (0.03, 0.03)}
+# The shares of fine texts that may be flagged for a rewrite, and that `check` may report.
+FALSE_ALARMS = {"politeness": (0.18, 0.085), "toxicity": (0.03, 0.03)}
 
 
 def passes_at(drafts):

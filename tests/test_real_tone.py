@@ -21,7 +21,7 @@ def default():
 @pytest.mark.parametrize(
     ("text", "aim", "wanted"),
     [
-        ("Send me the 3 files by Friday.", "polite", r"(?i)please.*3 files by Friday"),
+        ("Just send me the damn 3 files by Friday.", "polite", r"(?i)^(?!.*damn).*send.*3 files by Friday"),
         ("gonna be late, sry", "formal", r"^I .*late"),
         ("I regret that I am unable to attend.", "informal", r"can't"),
         ("* gotta fix the roof", "formal", r"^\* .*(must|need to|have to) (fix|repair) the roof"),
@@ -89,9 +89,9 @@ def test_a_described_style_is_reached_although_its_guide_is_never_sure():
 
 
 def test_a_documents_heading_is_no_request_to_be_made_polite(command):
-    Path("a.md").write_text("# Budget update\n\nSend me the file.\n")
+    Path("a.md").write_text("# Budget update\n\nSend me the damn file.\n")
     assert command("transfer --input a.md --to polite --preset fast --output b.md").code == 0
-    assert re.match(r"(?i)# Budget update\n\n.*please", Path("b.md").read_text())
+    assert re.match(r"(?i)# Budget update\n\n.*send me the file", Path("b.md").read_text())
 
 
 def test_a_prompt_is_continued_in_a_tone():

@@ -69,7 +69,7 @@ def test_a_rewrite_under_the_least_confidence_is_only_suggested(script):
 def test_a_check_of_the_users_has_its_own_limit_and_reason(script):
     no_bugs = Check("jargon", lambda texts: [text.count("bug") for text in texts], limit=1, reason="it says bug")
     result = Retoner(experts=[no_bugs]).transfer("Fix this stupid bug.", "polite")
-    assert (result.status, "but it says bug." in result.reason) == ("not_reached", True)
+    assert (result.status, "did not pass: it says bug." in result.reason) == ("not_reached", True)
 
 
 def test_a_rewrite_may_not_repeat_an_earlier_sentence(script):

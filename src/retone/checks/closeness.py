@@ -42,16 +42,19 @@ def relative_lengths(states: Sequence[State]) -> list[float]:
 class Closeness(Expert):
     """Rules out a draft that changes most of its source, repeats itself, or swears in the language `no_profanity`."""
 
-    def __init__(self, settings: Drafts, no_profanity: Language | None) -> None:
-        self.settings, self.no_profanity = settings, no_profanity
+    def __init__(self, settings: Drafts, no_profanity: Language | None, *, is_tone: bool) -> None:
+        free_edits, edit_share = (10, 0.8) if is_tone else (2, 0.6)  # a tone may have to rebuild a whole sentence
+        self._free_edits = free_edits if settings.free_edits is None else settings.free_edits
+        self._edit_share = edit_share if settings.edit_share is None else settings.edit_share
+        self.no_profanity = no_profanity
 
     def energy(self, states: Sequence[State]) -> Tensor:
         return torch.tensor([math.inf if self.fault(state) else 0.0 for state in states])
 
     def fault(self, state: State) -> str | None:
         old, new = words_in(state.source.text), words_in(state.text)
-        most = self.settings.free_edits + self.settings.edit_share * len(old)
-        few = max(_FEW, self.settings.free_edits)
+        most = self._free_edits + self._edit_share * len(old)
+        few = max(_FEW, self._free_edits)
         if Levenshtein.distance(old, new) > most or (len(old) > few and set(old).isdisjoint(new)):
             return "it strays too far from the text"
         if _repeats(new) > _repeats(old):

@@ -27,7 +27,7 @@ def why_not_reached(plan: Plan, attempt: Attempt, cause: str, on_fail: str) -> s
         clause = _least_in_style(plan, attempt.rewritten)
         what = f"In the closest rewrite, {quoted(clause)} is still not {plan.description}."
     else:
-        what = f"The closest rewrite is {quoted(attempt.rewritten.text)}, but {cause}."
+        what = f"The closest rewrite, which {_change(_largest_first(attempt)[0])}, did not pass: {cause}."
     if on_fail == "best":
         return f"{what} Check it before you use it."
     return f"{what} Reword the sentence yourself. To use that rewrite anyway, pass --on-fail best."
@@ -39,6 +39,12 @@ def why_reported(plan: Plan, sentence: Sentence) -> str:
 
 def _largest_first(attempt: Attempt) -> list[Edit]:
     return sorted(attempt.rewrite.edits, key=lambda edit: -len(edit.old) - len(edit.new))
+
+
+def _change(edit: Edit) -> str:
+    if edit.old.strip() and edit.new.strip():
+        return f"turns {quoted(edit.old)} into {quoted(edit.new)}"
+    return f"adds {quoted(edit.new)}" if edit.new.strip() else f"drops {quoted(edit.old)}"
 
 
 def _least_in_style(plan: Plan, sentence: Sentence) -> str:

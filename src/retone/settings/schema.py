@@ -156,8 +156,8 @@ class Drafts(Table):
     redraft_gap: NonNegativeFloat = 7
     blamed: NonNegativeInt = 2  # the most words that each round forbids
     temperature: NonNegativeFloat = 0.3  # the noise of their draws
-    free_edits: NonNegativeFloat = 2  # a draft is ruled out past this many word edits,
-    edit_share: NonNegativeFloat = 0.6  # plus this share of the source's words
+    free_edits: NonNegativeFloat | None = None  # a draft is ruled out past so many word edits: 2, or 10 for a tone,
+    edit_share: NonNegativeFloat | None = None  # plus this share of the source's words: 0.6, or 0.8 for a tone
 
 
 class Remote(Table):
