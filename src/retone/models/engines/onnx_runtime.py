@@ -21,6 +21,7 @@ from retone.models.tokens import Tokens
 
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
 _STORE_BYTES, _LARGEST_TREE = 600 << 20, 8192  # the limits on the keys and values that one pass object keeps
+_GROUP = 1600  # each pass reads all the weights, so it pays to decode many sentences in one
 _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
 
 
@@ -34,7 +35,7 @@ class OnnxEngine:
         config = self.config
         self.cache_shape = (2 * config.num_hidden_layers, config.num_key_value_heads, head_size(config))
         tree = min(max(_STORE_BYTES // (2 * math.prod(self.cache_shape)), MOST_NODES), _LARGEST_TREE)
-        self.sizes = Sizes(tree, roomy=tree)
+        self.sizes = Sizes(tree, group=_GROUP, roomy=tree)
         folder = converted(name, weight_files(name), self.config, LEVELS // 2 if _overflows() else LEVELS)
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
         options = onnxruntime.SessionOptions()
@@ -42,8 +43,6 @@ class OnnxEngine:
         options.log_severity_level = 4  # a fault is raised, so it need not be printed too
         options.enable_mem_pattern = False  # no two passes have one shape
         options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
-        # Packing the weights is half of a cold start. In parallel, their file stays mapped until it ends.
-        options.add_session_config_entry("session.prepack.enable_parallel", "1")
         self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
 
     def open(self, adapter: Adapter | None) -> Pass:
