@@ -1,6 +1,6 @@
 """Plot how often a reader accepts a text against retone's confidence in it.
 
-python benchmarks/confidence.py docs/confidence.svg benchmarks/readings/{messages,tone,yelp-test}.jsonl
+python benchmarks/confidence.py docs/confidence.svg benchmarks/readings/{messages,reviews,tone,yelp-test}.jsonl
 
 A text's confidence is the product of those of its rewritten sentences.
 """

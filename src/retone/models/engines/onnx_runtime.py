@@ -20,7 +20,7 @@ from retone.models.loading import load_config, load_tokenizer, weight_files
 from retone.models.tokens import Tokens
 
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
-_STORE_BYTES, _LARGEST_TREE = 600 << 20, 8192  # the limits on the keys and values that one pass object keeps
+_STORE_BYTES, _LARGEST_TREE = 400 << 20, 8192  # the limits on the keys and values that one pass object keeps
 _GROUP = 1600  # each pass reads all the weights, so it pays to decode many sentences in one
 _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
 
