@@ -50,7 +50,7 @@ def test_a_run_resumed_on_two_nodes_survives_the_loss_of_one(
     for name, folder in {"style": tiny_style, **tiny_models}.items():
         shutil.copytree(folder, f"disk/{name}")
     Path("tiny.toml").write_text(
-        "batch_size = 4\n[models]\n" + "".join(f'{key} = "disk/{key}"\n' for key in tiny_models)
+        'batch_size = 4\ndrafters = ["words"]\n[models]\n' + "".join(f'{key} = "disk/{key}"\n' for key in tiny_models)
     )
     Path("in.txt").write_text("\n".join(tiny.sentences("negative", 100, random.Random(1))))
     call = "transfer --input in.txt --to positive --style disk/style --verify disk/style --config tiny.toml"

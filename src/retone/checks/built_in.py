@@ -62,7 +62,9 @@ class BuiltInChecks:
         limits = EditLimits(self._max_edits, plan.options.avoid)
         yield _rule("limits", limits, "it has too many edits, or a word to avoid")
         no_profanity = None if plan.settings.words.allow_profanity else plan.setup.language
-        closeness = Closeness(plan.settings.drafts, no_profanity, is_tone=plan.is_tone)
+        closeness = Closeness(
+            plan.settings.drafts, no_profanity, is_edited=not plan.classifier_styles, is_tone=plan.is_tone
+        )
         yield _rule("closeness", closeness, closeness.fault)
 
     def _style(self) -> Iterator[Check]:

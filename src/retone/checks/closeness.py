@@ -42,10 +42,11 @@ def relative_lengths(states: Sequence[State]) -> list[float]:
 class Closeness(Expert):
     """Rules out a draft that changes most of its source, repeats itself, or swears in the language `no_profanity`."""
 
-    def __init__(self, settings: Drafts, no_profanity: Language | None, *, is_tone: bool) -> None:
-        free_edits, edit_share = (10, 0.8) if is_tone else (2, 0.6)  # a tone may have to rebuild a whole sentence
+    def __init__(self, settings: Drafts, no_profanity: Language | None, *, is_edited: bool, is_tone: bool) -> None:
+        free_edits, edit_share = (10, 0.8) if is_edited else (2, 0.6)  # the editor may rebuild a whole sentence
         self._free_edits = free_edits if settings.free_edits is None else settings.free_edits
         self._edit_share = edit_share if settings.edit_share is None else settings.edit_share
+        self._few = max(_FEW, self._free_edits) if is_tone else _FEW  # a longer source must keep some word
         self.no_profanity = no_profanity
 
     def energy(self, states: Sequence[State]) -> Tensor:
@@ -54,8 +55,7 @@ class Closeness(Expert):
     def fault(self, state: State) -> str | None:
         old, new = words_in(state.source.text), words_in(state.text)
         most = self._free_edits + self._edit_share * len(old)
-        few = max(_FEW, self._free_edits)
-        if Levenshtein.distance(old, new) > most or (len(old) > few and set(old).isdisjoint(new)):
+        if Levenshtein.distance(old, new) > most or (len(old) > self._few and set(old).isdisjoint(new)):
             return "it strays too far from the text"
         if _repeats(new) > _repeats(old):
             return "it repeats itself"

@@ -156,8 +156,8 @@ class Drafts(Table):
     redraft_gap: NonNegativeFloat = 7
     blamed: NonNegativeInt = 2  # the most words that each round forbids
     temperature: NonNegativeFloat = 0.3  # the noise of their draws
-    free_edits: NonNegativeFloat | None = None  # a draft is ruled out past so many word edits: 2, or 10 for a tone,
-    edit_share: NonNegativeFloat | None = None  # plus this share of the source's words: 0.6, or 0.8 for a tone
+    free_edits: NonNegativeFloat | None = None  # the most word edits in a draft: 10, or 2 for a classifier,
+    edit_share: NonNegativeFloat | None = None  # plus this share of the source's words: 0.8, or 0.6 for a classifier
 
 
 class Remote(Table):
