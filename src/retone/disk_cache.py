@@ -7,7 +7,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from typing import Any, TypeVar
 
 from retone.cache_folder import cache_folder
@@ -31,7 +31,7 @@ def cached(
     found = _read(digests)
     missing = sorted((key for key in digests if key not in found), key=_similar_lengths_together)
     if missing:
-        with progress(description, len(missing)) if description else nullcontext(lambda steps: None) as advance:
+        with progress(description or "", len(missing), shown=bool(description)) as advance:
             for start in range(0, len(missing), CHUNK):
                 chunk = missing[start : start + CHUNK]
                 found.update(zip(chunk, compute(chunk), strict=True))

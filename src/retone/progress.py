@@ -28,8 +28,11 @@ def loading(model: str) -> Iterator[None]:
 
 
 @contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Advance]:
+def progress(description: str, total: int | None = None, *, shown: bool = True) -> Iterator[Advance]:
     """Show the progress of a job of `total` steps, and yield the function that counts them."""
+    if not shown:
+        yield lambda steps=1: None
+        return
     with _bar(description, total) if sys.stderr.isatty() else _lines(description, total) as advance:
         yield advance
 

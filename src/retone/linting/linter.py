@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import retone
-from retone.disk_cache import cached, digest
+from retone.disk_cache import K, cached, digest
 from retone.errors import FileError
 from retone.files.documents.paragraphs import Document, Place
 from retone.linting.reading import document_of, wanted_paragraphs
@@ -21,8 +21,6 @@ from retone.settings import Options, Request, Style, load_settings
 
 if TYPE_CHECKING:
     from retone import Retoner
-
-K = TypeVar("K", str, tuple[str, str])
 
 
 @dataclass(frozen=True)

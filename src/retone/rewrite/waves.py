@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from retone.drafters.brief import Brief
@@ -48,7 +47,7 @@ class Queue:
 def rewrite_wave(plan: Plan, queues: Sequence[Queue]) -> None:
     jobs = [(queue.work, brief) for queue in queues for brief in queue.next_briefs()]
     size = plan.settings.batch_size
-    with progress("Sentences", len(jobs)) if len(jobs) > size else nullcontext(lambda steps: None) as advance:
+    with progress("Sentences", len(jobs), shown=len(jobs) > size) as advance:
         for start in range(0, len(jobs), size):
             batch = jobs[start : start + size]
             found = rewrite(plan.afresh(), [brief for _, brief in batch])
