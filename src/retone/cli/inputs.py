@@ -19,11 +19,10 @@ from retone.cli.destination import edits_in_place
 from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.failures import failed
-from retone.files import ReadOptions, Row, Table, open_table
+from retone.files import ReadOptions, Row, Table, open_bytes, open_table
 from retone.files.format import Format
 from retone.files.formats import format_of
 from retone.files.formats.text import TEXT, stream_lines
-from retone.files.opening import open_bytes
 from retone.files.spelling import as_cell, utf8
 from retone.results import Result
 

@@ -67,6 +67,8 @@ def run_job(job: Job) -> None:
             out.buffer.write(run.output.diff())
             out.flush()
     say(run.summary.line())
+    if table.unread:
+        say(table.unread)
     for line in run.output.missed:
         say(f"not_reached: {line}")
     for line in run.summary.pilot_lines(inputs.total or 0) if files.limit else ():

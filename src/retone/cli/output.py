@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from retone.cli.destination import edits_in_place
 from retone.cli.inputs import Inputs
 from retone.cli.job import Job
 from retone.errors import FileError
-from retone.files import Row
-from retone.files.documents.cells import Cells
+from retone.files import Row, editable, placed
 from retone.files.documents.diff import unified_diff
 from retone.files.format import Format, count_rows, write_results
 from retone.files.formats import is_gzip_name
@@ -33,21 +31,14 @@ class Output:
         if format and format.writer and (inputs.count or 0) > format.writer.max_rows:
             raise FileError(f"{inputs.count:,} rows do not fit in one {format.title} file. Write CSV or Parquet.")
         self.is_plain = bool(format and format.writer and format.writer.outputs_only)
-        self.in_place, self._edited = edits_in_place(job.files, job.diff), None
-        if self.in_place:
-            self._edited = self._table.document or Cells(self._table, inputs.column, job.reading)
+        self.in_place = edits_in_place(job.files, job.diff)
+        self._edited = editable(self._table, [inputs.column]) if self.in_place else None
         self._edits: dict[int, list[Edit]] = {}
         self.missed: list[str] = []  # for in-place edits: the place of each `not_reached` row, and the reason
 
     def checked(self, result: Result) -> Result:
-        """Return the result, or mark it `not_reached` if its edits would break the document's formatting."""
-        document = self._table.document
-        if not (document and self._edited and result.edits) or document.holds(result.row, result.edits):
-            return result
-        lost: dict[str, Any] = {"output": result.text, "edits": (), "explanation": (), "drafter": None}
-        reason = "its edits would break the formatting"
-        sentences = tuple(replace(one, status="not_reached", reason=reason) for one in result.sentences)
-        return replace(result, **lost, status="not_reached", reason=reason, sentences=sentences)
+        """The result, less any edits that cannot be made in place."""
+        return placed(result, partial(self._edited.holds, result.row)) if self._edited else result
 
     def record_edits(self, row: Row, best: Fields) -> None:
         """Remember a row's edits, to apply them in place once the run ends."""

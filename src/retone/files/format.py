@@ -37,8 +37,10 @@ class CellSyntax(NamedTuple):
     """How a cell is written in the file, so that `--diff` can find it and replace it."""
 
     # From an old and a new text: each way that the file may spell the old one, with the new one spelt the same way.
+    # A way in which the new one cannot be spelt is left out.
     spellings: Callable[[str, str, ReadOptions], Iterable[tuple[str, str]]]
-    pattern: str = "(?<!{inside})(?:{cell})(?!{inside})"  # `inside` matches a character that cannot border a cell
+    # What must match at a cell's start and at its end. `inside` matches a character that cannot border a cell.
+    borders: tuple[str, str] = ("(?<!{inside})", "(?!{inside})")
     runs_formulas: bool = False  # a spreadsheet would run a cell such as `=1+1`, so an edit must not create one
 
 

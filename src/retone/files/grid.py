@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from retone.errors import FileError
 from retone.files import limits
+from retone.files.source import Source
 from retone.files.table import Row, fold
 
 DELIMITERS = ",;\t|"
@@ -78,8 +78,9 @@ def _is_comment(record: Record, expected: Sequence[str]) -> bool:
     return bool(re.match(r"#+ \w", str(record.cells[0]))) and not record.names_any(expected)
 
 
-def column_names(header: Record, expected: Sequence[str], name: str, *, guessed: bool) -> tuple[str, ...]:
+def column_names(header: Record, expected: Sequence[str], source: Source, *, guessed: bool) -> tuple[str, ...]:
     """The header's names, made distinct so that no column hides another."""
+    name = source.name
     if len(header.cells) > limits.COLUMNS:
         raise FileError(f"{name} is over the limit of {limits.COLUMNS:,} columns.")
     cells = ["" if cell is None else str(cell) for cell in header.cells]
@@ -89,9 +90,7 @@ def column_names(header: Record, expected: Sequence[str], name: str, *, guessed:
             f"Pass --header-line {header.line} if it is the header, another line's number, or --header-line 0 for none."
         )
     if guessed and len(cells) == 1 and not header.names_any(expected):
-        logging.getLogger("retone").warning(
-            "Taking %r for the header. If it is a text, pass --header-line 0.", cells[0]
-        )
+        source.warn(f"Taking {cells[0]!r} for the header. If it is a text, pass --header-line 0.")
     for wanted in expected:
         if cells.count(wanted) > 1:
             raise FileError(f"{name} has more than one column named {wanted!r}. Rename all but one of them.")

@@ -56,8 +56,10 @@ def _table(
     if format.needs_seeking and source.path.is_file():
         with source.binary() as file:
             source = source if file.seekable() else replace(source, path=_copied(file, cleanup))
-    table = format.read(source, ReadRequest(format, options, expected, paragraphs))
-    return replace(table, files=table.files or (source.path,), cleanup=cleanup.pop_all(), source=source)
+    table = format.read(source, request := ReadRequest(format, options, expected, paragraphs))
+    return replace(
+        table, files=table.files or (source.path,), cleanup=cleanup.pop_all(), source=source, request=request
+    )
 
 
 def _source(given: str | Path, options: ReadOptions, cleanup: ExitStack) -> Source:

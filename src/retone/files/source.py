@@ -7,9 +7,9 @@ import gzip
 import io
 import logging
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ from retone.files import limits
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SAMPLE_BYTES = 2**18
+_log = logging.getLogger("retone")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Source:
     path: Path
     name: str
     given_encoding: str | None = None
+    warnings: list[str] = field(default_factory=list)  # what had to be guessed
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+        _log.warning(message)
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -61,7 +67,7 @@ class Source:
     def encoding(self) -> str:
         with self.binary() as file:
             non_ascii = (part for part in iter(lambda: file.read(_SAMPLE_BYTES), b"") if not part.isascii())
-            return encoding_of(next(non_ascii, self.head()), self.name, self.given_encoding)
+            return encoding_of(next(non_ascii, self.head()), self.name, self.given_encoding, self.warn)
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -115,7 +121,7 @@ def bounded_lines(file: IO[str], name: str) -> Iterator[str]:
             yield line.removeprefix("\ufeff")
 
 
-def encoding_of(sample: bytes, name: str, given: str | None) -> str:
+def encoding_of(sample: bytes, name: str, given: str | None, warn: Callable[[str], None] = _log.warning) -> str:
     if given:
         try:
             "".encode(given)  # also refuses codecs that are not for text, such as `hex`
@@ -126,5 +132,5 @@ def encoding_of(sample: bytes, name: str, given: str | None) -> str:
         raise FileError(f"{name} does not look like text. If it is, name its encoding with --encoding.")
     encoding = codecs.lookup("utf-8" if found in (None, "ascii") else str(found)).name
     if encoding == "cp1252" and not given:  # detection cannot tell it from other one-byte encodings
-        logging.getLogger("retone").warning("Reading %s as Windows-1252. If it is not, pass --encoding.", name)
+        warn(f"Reading {name} as Windows-1252. If it is not, pass --encoding.")
     return encoding

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 from retone.errors import FileError
 from retone.files import formulas
 from retone.files.documents.paragraphs import Document
-from retone.files.format import Format
+from retone.files.format import Format, ReadRequest
 from retone.files.source import Source
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -71,13 +71,22 @@ class Table:
     escaped: frozenset[str] = frozenset()  # the columns that retone wrote with formulas escaped
     cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
     source: Source | None = None
+    request: ReadRequest | None = field(default=None, repr=False)  # how the file was opened
     document: Document | None = field(default=None, repr=False)  # set if the rows are a document's paragraphs
+    unread: str | None = None  # for a document, a sentence that counts the words which are in none of its rows
     not_prose: frozenset[int] = field(default=frozenset(), repr=False)  # lines to skip, in a document read by line
 
     @classmethod
     def of_paragraphs(cls, document: Document, format: Format) -> Self:
         rows = [Row(paragraph.line, {"text": paragraph.text}) for paragraph in document.paragraphs]
-        return cls(document.name, format, ("text",), lambda: iter(rows), unit=document.unit, document=document)
+        table = cls(document.name, format, ("text",), lambda: iter(rows), unit=document.unit, document=document)
+        table.unread = document.unread_note()
+        return table
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        """What had to be guessed to read the file. Each has also been logged."""
+        return self.source.warnings if self.source else ()
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()

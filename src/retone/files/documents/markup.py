@@ -2,53 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from abc import abstractmethod
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Self
 
 from retone.errors import FileError
 from retone.files import limits
+from retone.files.documents.exact_text import ExactText
 from retone.files.documents.paragraphs import Document, Paragraph, Place, Splice
 from retone.files.format import ReadRequest
 from retone.files.formats.text import open_lines
 from retone.files.source import Source
 from retone.files.table import Table
-from retone.results import Edit, apply_edits
 
 CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "var"})
-
-
-class ExactText:
-    """A file's text, decoded so that it encodes back to the same bytes, including any byte-order mark."""
-
-    def __init__(self, data: bytes, encoding: str, name: str) -> None:
-        order = "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
-        self.codec = encoding + order if encoding in ("utf-16", "utf-32") else encoding.removesuffix("-sig")
-        try:
-            whole = data.decode(self.codec)
-        except UnicodeError as error:
-            raise FileError(f"{name} is not valid {encoding}. Name its encoding with --encoding.") from error
-        self.text = whole.removeprefix("\ufeff")
-        self._mark = whole[: len(whole) - len(self.text)]
-        self.starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]  # each line's offset
-
-    def line(self, offset: int) -> int:
-        return bisect_right(self.starts, offset)
-
-    def place(self, start: int, end: int) -> Place:
-        first, last = self.line(start), self.line(end)
-        return Place(first, start - self.starts[first - 1] + 1, last, end - self.starts[last - 1] + 1)
-
-    def spliced(self, splices: Iterable[Splice], errors: str) -> bytes:
-        return (self._mark + spliced(self.text, splices)).encode(self.codec, errors)
-
-
-def spliced(text: str, splices: Iterable[Splice]) -> str:
-    return apply_edits(text, (Edit(start, end, "", new) for start, end, new, _ in splices))
 
 
 class Markup(Document):
@@ -58,6 +29,7 @@ class Markup(Document):
 
     def __init__(self, data: bytes, name: str, encoding: str) -> None:
         self.source = ExactText(data, encoding, name)
+        self.unread = Counter()
         self._comments: list[tuple[int, int]] = []  # the spans in which `_parse` has found that comments may stand
         super().__init__(data, name, [paragraph for paragraph in self._parse() if paragraph.text.strip()])
 
@@ -69,7 +41,7 @@ class Markup(Document):
             return Table.of_paragraphs(document, reading.format)
         prose = {line for paragraph in document.paragraphs for line in document._lines(paragraph)}
         not_prose = frozenset(range(1, len(document.source.starts) + 1)) - prose
-        return replace(open_lines(source, reading), not_prose=not_prose)
+        return replace(open_lines(source, reading), not_prose=not_prose, unread=document.unread_note())
 
     def place(self, paragraph: Paragraph, start: int, end: int) -> Place:
         return self.source.place(*self._span(paragraph, start, end))

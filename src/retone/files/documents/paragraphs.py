@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -129,10 +130,15 @@ class Document(ABC):
 
     unit = "line"  # what `Paragraph.line` counts
     is_text = True  # False if the file is binary, and so cannot be shown as a diff
+    unread: Counter[str]  # the words that a reader sees but no paragraph holds, by where they are
 
     def __init__(self, data: bytes, name: str, paragraphs: list[Paragraph]) -> None:
         self.data, self.name, self._every = data, name, paragraphs
         self.paragraphs = [paragraph for paragraph in paragraphs if paragraph.is_prose]
+
+    def unread_note(self) -> str | None:
+        counts = [f"{count:,} word{'s' * (count != 1)} in {kind}" for kind, count in (+self.unread).most_common()]
+        return f"Not read: {', '.join(counts)}." if counts else None
 
     def place(self, paragraph: Paragraph, start: int, end: int) -> Place:
         """Where a stretch of a paragraph's text is."""

@@ -59,7 +59,7 @@ def _read(usual_delimiter: str, source: Source, reading: ReadRequest) -> Table:
     _, dialect, header = max(trials, key=lambda trial: trial[0])  # a tie goes to the format's own delimiter
     if header is None:
         return Table(source.name, format, (), lambda: iter(()))
-    columns = column_names(header, expected, source.name, guessed=options.header_line is None)
+    columns = column_names(header, expected, source, guessed=options.header_line is None)
 
     def records() -> Iterator[Record]:
         every = _records(source.lines(), dialect, len(columns), header.line, None if options.quotes else source.name)
@@ -237,9 +237,13 @@ def _resembles(delimiter: str, start: str, columns: set[str]) -> bool:
 
 def _spellings(delimiter: str, old: str, new: str, options: ReadOptions) -> Iterator[tuple[str, str]]:
     quoted = ['"' + text.replace('"', '""') + '"' for text in (old, new)]
-    needs_quotes = "\t" if delimiter == "\t" or options.quotes is False else f'{DELIMITERS}"\r\n'
+    quotes = delimiter != "\t" if options.quotes is None else options.quotes
+    special = _checked_delimiter(options.delimiter or delimiter) + (f'{DELIMITERS}"' if quotes else "") + "\r\n"
     yield quoted[0], quoted[1]
-    yield old, quoted[1] if any(mark in new and mark not in old for mark in needs_quotes) else new
+    if not any(mark in new and mark not in old for mark in special):
+        yield old, new
+    elif quotes:
+        yield old, quoted[1]
 
 
 def _format(name: str, suffixes: tuple[str, ...], delimiter: str) -> Format:

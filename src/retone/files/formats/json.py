@@ -226,7 +226,7 @@ def _spellings(old: str, new: str, options: ReadOptions) -> Iterator[tuple[str, 
         yield from ((pair[0].replace("/", "\\/"), pair[1].replace("/", "\\/")), pair)
 
 
-_VALUE = CellSyntax(_spellings, r"(?:{cell})(?!\s*:)")  # a string before a colon is a key
+_VALUE = CellSyntax(_spellings, ("", r"(?!\s*:)"))  # a string before a colon is a key
 _format = partial(Format, is_json=True, has_types=True, cell_syntax=_VALUE)
 JSON = _format("json", "JSON", (".json",), _read, Writer(_write_list, _count_rows), resembles=_resembles)
 JSON_LINES = _format("jsonl", "JSON Lines", (".jsonl", ".ndjson"), _read, Writer(_write_lines, _count_rows))

@@ -15,7 +15,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from retone.errors import FileError
-from retone.files.documents.markup import CODE_TAGS, Markup, spliced
+from retone.files.documents.exact_text import spliced
+from retone.files.documents.markup import CODE_TAGS, Markup
 from retone.files.documents.paragraphs import Paragraph, Piece, Splice
 from retone.files.format import Format
 from retone.results import Edit, apply_edits

@@ -47,6 +47,6 @@ TEXT = Format(
     open_lines,
     Writer(_write, lambda file: sum(line.endswith(b"\n") for line in file), outputs_only=True),
     column_advice="It was read as one text a line; if it is a table, say which kind with --format",
-    cell_syntax=CellSyntax(lambda old, new, options: [(old, new)]),
+    cell_syntax=CellSyntax(lambda old, new, options: [(old, new)] if {"\r", "\n"}.isdisjoint(new) else []),
     upload_ratio=20,
 )

@@ -7,6 +7,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
@@ -46,6 +47,7 @@ class Word(Document):
                 self._parts = _parts(archive, name, len(data))
         except _DAMAGE as error:
             raise FileError(f"{name} is corrupt, or is no Word document: {error}") from error
+        self.unread = Counter()
         every = (found for root in self._parts.values() for found in _paragraphs(root) if found[0])
         super().__init__(data, name, [Paragraph(number, *found) for number, found in enumerate(every, 1)])
 

@@ -42,7 +42,7 @@ def _read(source: Source, reading: ReadRequest) -> Table:
         return Table(source.name, XLSX, (), lambda: iter(()))
     width = max(len(record.cells) for record in heads[title] if record.line >= header.line)
     padded = header._replace(cells=header.cells + [None] * (width - len(header.cells)))
-    columns = column_names(padded, expected, source.name, guessed=options.header_line is None)
+    columns = column_names(padded, expected, source, guessed=options.header_line is None)
     empty = dict.fromkeys(columns)  # a sheet does not store the empty cells at the end of a row
 
     def read() -> Iterator[Row]:
