@@ -32,11 +32,12 @@ def wrap_passes(wrapper):
         def open_pass(engine, adapter):
             real, sums = opened(engine, adapter), torch.zeros(engine.sizes.tree, dtype=torch.long, device=engine.device)
 
-            def run(tokens, positions, visible):
+            def run(tokens, positions, visible, wanted):
                 mixed, total = tokens * 4099 + positions + 1, visible.shape[1]
                 sums[total - len(tokens) : total] = own = mixed * mixed % PRIME * mixed % PRIME
                 paths = (visible * sums[:total]).sum(1)
-                return wrapper(real(tokens, positions, visible), tokens, paths, paths - own)
+                logits = real(tokens, positions, visible, wanted)
+                return wrapper(logits, tokens[wanted], paths[wanted], (paths - own)[wanted])
 
             return run
 

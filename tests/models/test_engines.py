@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import subprocess
 import sys
 
@@ -17,9 +18,10 @@ from retone.models.adapter import Adapter
 from retone.models.engines import conversion, load_engine
 from retone.models.engines.graph import PRODUCTS
 from retone.models.engines.onnx_runtime import OnnxEngine
-from retone.models.language_model import LanguageModel
+from retone.models.language_model import LanguageModel, Line
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
+from retone.pauses import at_each_pause
 
 QUANTISED, PLAIN = Runtime("cpu", "fp32", may_quantise=True), Runtime()
 TEXTS = ["the soup was cold", "the soup was very warm.", "awful", "the bed was bad and the room was dirty"]
@@ -47,7 +49,7 @@ def error_of(folder, runtime, model=None, adapter=None):
     rows, errors = [*map(ours.encode, TEXTS)], []
     ours.following(rows[::-1])
     ours.forget()
-    for text, row, (surprisals, _) in zip(TEXTS, rows, ours.score(rows), strict=True):
+    for text, row, (surprisals, _) in zip(TEXTS, rows, ours.score([Line(row, 0) for row in rows]), strict=True):
         expected = plain(model, ours.tokens.tokenizer, text)
         found = ours.following([row[:size] for size in range(len(row) + 1)]).cpu()
         assert surprisals == pytest.approx((-found[range(len(row)), row]).tolist())
@@ -111,11 +113,44 @@ def test_the_conversion_of_older_weights_is_deleted(tmp_path, cache):
 def test_a_row_that_was_read_long_ago_is_continued_without_reading_it_again(tiny_llama, monkeypatch):
     model, fresh = (LanguageModel(load_engine(tiny_llama, QUANTISED), preamble=PREAMBLE) for _ in range(2))
     old, read, tokens = tuple(range(10, 50)), model._pass, []
-    model.score([old, *(tuple(range(first, first + 40)) for first in range(20, 90))])
+    model.score([Line(old, 0), *(Line(tuple(range(first, first + 40)), 0) for first in range(20, 90))])
     monkeypatch.setattr(model, "_pass", lambda new, *rest: tokens.append(len(new)) or read(new, *rest))
-    ((found, _),), ((expected, _),) = (one.score([(*old, 7, 8)]) for one in (model, fresh))
+    ((found, _),), ((expected, _),) = (one.score([Line((*old, 7, 8), 0)]) for one in (model, fresh))
     assert tokens == [3]
     assert found == pytest.approx(expected, abs=0.25)
+
+
+def test_no_logits_are_computed_inside_a_prompt(tiny_llama, monkeypatch):
+    model = LanguageModel(load_engine(tiny_llama, QUANTISED))
+    model.following([()])
+    read, counts = model._pass, []
+    monkeypatch.setattr(model, "_pass", lambda *given: counts.append((len(given[0]), len(given[3]))) or read(*given))
+    model.score([Line.after(tuple(range(10, 40)), (7, 8))])
+    assert counts == [(32, 3)]
+
+
+def test_scores_are_right_in_any_order_of_work_even_if_other_work_comes_between_passes(tiny_llama):
+    """The rows share many beginnings, with prompts of every length, in a tree that is too small for them."""
+    engine, rng = load_engine(tiny_llama, PLAIN), random.Random(0)
+    engine.sizes = engine.sizes._replace(tree=60, recent=24, group=40, roomy=20, a_pass=5)
+    ours, model = LanguageModel(engine, answers=["good"]), transformers.AutoModelForCausalLM.from_pretrained(tiny_llama)
+
+    def lines():
+        rows = [tuple(rng.choices((7, 8), (5, 1), k=rng.randint(1, 9))) for _ in range(rng.randint(1, 9))]
+        return [Line(row, rng.randint(0, len(row))) for row in rows]
+
+    def other_work():
+        rng.choice(
+            [ours.forget, *[lambda: ours.following([row for row, _ in lines()]), lambda: ours.read(lines())] * 4]
+        )()
+
+    for _ in range(60):
+        with at_each_pause(other_work):
+            scores = ours.score(asked := lines())
+        for (row, start), (surprisals, answers) in zip(asked, scores, strict=True):
+            expected = model(torch.tensor([(ours.tokens.start_id, *row)])).logits[0].log_softmax(1).detach()
+            assert surprisals == pytest.approx((-expected[range(len(row)), row])[start:].tolist(), abs=1e-3)
+            assert answers == pytest.approx(expected[-1, ours.answers].tolist(), abs=1e-3)
 
 
 def test_a_lack_of_memory_is_not_taken_for_a_model_that_cannot_share_work(tiny_llama, monkeypatch):
@@ -170,7 +205,7 @@ def test_a_fault_in_the_engine_is_raised_and_not_also_printed(tiny_llama, capfd)
     read = load_engine(tiny_llama, QUANTISED).open(None)
     capfd.readouterr()
     with pytest.raises(Exception, match="Non-zero status"):
-        read(torch.tensor([5]), torch.tensor([10**6]), torch.ones(1, 1, dtype=torch.bool))
+        read(torch.tensor([5]), torch.tensor([10**6]), torch.ones(1, 1, dtype=torch.bool), torch.tensor([0]))
     assert capfd.readouterr().err == ""
 
 
@@ -186,7 +221,7 @@ def test_beams_find_the_likeliest_lines_and_heed_a_ban(tiny_drafter):
     (lines,), (banned,) = (
         write_lines(model, [Order(prompt, 12, width=4, banned=ban)]) for ban in ((), [model.encode(" soup was")])
     )
-    scores = [sum(s[len(prompt) :]) for s, _ in model.score([prompt + model.encode(f" {x}") + end for x in lines])]
+    scores = [sum(s) for s, _ in model.score([Line.after(prompt, model.encode(f" {x}") + end) for x in lines])]
     assert len(set(lines)) == 4
     assert all(one <= other + 0.01 for one, other in itertools.pairwise(scores))
     assert "soup was" in lines[0]
@@ -197,7 +232,8 @@ def test_beams_find_the_likeliest_lines_and_heed_a_ban(tiny_drafter):
 def test_a_line_that_was_written_is_scored_as_any_other_but_not_read_again(tiny_drafter):
     model, fresh = (LanguageModel(load_engine(tiny_drafter, PLAIN), answers=["good", "bad"]) for _ in range(2))
     prompt = model.encode("Style: positive\nText: The soup was cold.\nRewrite:")
-    rows = [prompt + model.encode(f" {line}\n") for line in write_lines(model, [Order(prompt, 12, width=3)])[0]]
+    (written,) = write_lines(model, [Order(prompt, 12, width=3)])
+    rows = [Line.after(prompt, model.encode(f" {line}\n")) for line in written]
     model.clear()
     calls = METER.calls
     scores = model.score(rows)
@@ -211,7 +247,7 @@ def test_a_line_that_was_written_is_scored_as_any_other_but_not_read_again(tiny_
 def test_making_room_keeps_the_beginnings_that_serve_and_drops_the_rest(tiny_llama, runtime):
     model, fresh = (LanguageModel(load_engine(tiny_llama, runtime), preamble=PREAMBLE) for _ in range(2))
     prompt, spent = tuple(range(10, 20)), tuple(range(20, 50))
-    model.read([prompt, spent])
+    model.read([Line(prompt, 0), Line(spent, 0)])
     model.make_room(1, [prompt])
     assert model.has_read(spent)
     model.make_room(model.sizes.roomy, [(*prompt, 7)])

@@ -110,7 +110,9 @@ def test_an_adapter_that_brings_no_head_or_only_a_pickle_is_refused(tiny_models,
 def test_a_lora_folder_is_a_drafter(tiny_llama, tmp_path):
     plain = adapted(transformers.AutoModelForCausalLM.from_pretrained(tiny_llama), "CAUSAL_LM", tmp_path)
     tokens, visible = torch.arange(5, 9), torch.ones(4, 4, dtype=torch.bool).tril()
-    found = load_engine(str(tmp_path), Runtime(may_quantise=True)).open(None)(tokens, torch.arange(4), visible)
+    found = load_engine(str(tmp_path), Runtime(may_quantise=True)).open(None)(
+        tokens, torch.arange(4), visible, torch.arange(4)
+    )
     assert torch.allclose(found, plain(tokens[None]).logits[0], atol=1e-3)
 
 

@@ -13,11 +13,12 @@ import torch
 from torch import Tensor
 
 from retone.models.batching import sent
-from retone.models.language_model import LanguageModel, Row
+from retone.models.language_model import LanguageModel, Line, Row
 from retone.models.tokens import Tokens
 from retone.pauses import pause
 
 _SPARE_CHOICES = 4  # tokens listed for each line beyond its search's width, for the draws
+_COPIED, _MOST_GUESSES = 0.75, 16  # the chance that a guess from the source is right, if the one before it was
 _SKIP = 6  # the most tokens of its source that a line may pass over, and still be copying it
 
 
@@ -55,12 +56,12 @@ class _Search:
         """About how many it will read."""
         return len(self.order.prompt) + self.order.width * self.order.longest // 2
 
-    def guessed(self, row: Row, count: int) -> Row:
+    def guessed(self, row: Row, count: int) -> Line:
         """The row, and up to `count` tokens that follow its last in the source: a rewrite is mostly a copy."""
         source, written = self.order.source, len(row) - len(self.order.prompt)
         places = [at + 1 for at, token in enumerate(source) if written and token == row[-1]]
         start = min(places, key=lambda at: abs(at - written), default=written)
-        return row + source[start : start + min(count, self.order.longest - written)]
+        return Line(row + source[start : start + min(count, self.order.longest - written)], len(self.order.prompt))
 
     def barred(self, line: _Line, end: int) -> list[int]:
         tokens = [run[-1] for run in self.order.banned if line.tokens[len(line.tokens) - len(run) + 1 :] == run[:-1]]
@@ -103,14 +104,21 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
         while live := [search for search in group if search.live]:
             pause()
             if unread := [(search, row) for search in live for row in search.rows if not model.has_read(row)]:
-                guesses = max(model.sizes.free // len(unread) - 1, 0)
+                guesses = _best_guess_length(len(unread), model.sizes.free)
                 model.read([search.guessed(row, guesses) for search, row in unread])
             _step(live, model.following([row for search in live for row in search.rows]), model.tokens)
         if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
             end = model.encode("\n")
-            if rows := [search.order.prompt + line.tokens[:-1] + end for search in group for line in search.ended]:
-                model.read(rows)
+            model.read([Line.after(s.order.prompt, line.tokens[:-1] + end) for s in group for line in s.ended])
     return [[model.tokens.line(line.tokens[:-1]) for line in search.ended] for search in searches]
+
+
+def _best_guess_length(rows: int, free: int) -> int:
+    """How many tokens to guess for each row, so that a token that proves right costs least.
+
+    A pass costs as much as `free` tokens before it has read any, and a wrong guess wastes those that follow it.
+    """
+    return min(range(_MOST_GUESSES), key=lambda count: (free + rows * (count + 1)) / (1 - _COPIED ** (count + 1)))
 
 
 def _step(searches: Sequence[_Search], following: Tensor, vocabulary: Tokens) -> None:

@@ -14,7 +14,7 @@ from retone.models.calibration import ANY_OTHER_STYLE, Calibration, read_calibra
 from retone.models.editor_lines import ANSWERS, MARKS, PREAMBLE, VERDICTS, Lines
 from retone.models.editors import find_editor
 from retone.models.engines import load_engine
-from retone.models.language_model import LanguageModel, Marked
+from retone.models.language_model import LanguageModel, Line, Marked
 from retone.models.runtime import Runtime
 from retone.models.shared import shared
 
@@ -53,15 +53,15 @@ class Editor:
 
     def verdicts(self, passages: Sequence[Passage], style: str) -> Tensor:
         """[passages, verdicts]: the probability of each of `VERDICTS`."""
-        scores = self.model.score([self.lines.question(passage, style) for passage in passages])
+        scores = self.model.score([Line.after(self.lines.question(passage, style)) for passage in passages])
         found = torch.tensor([answers[: len(VERDICTS)] for _, answers in scores], dtype=torch.float64)
         return found.view(-1, len(VERDICTS)).softmax(1)
 
     def marks(self, passages: Sequence[Passage], rewrites: Sequence[str], style: str) -> list[Marked]:
         """Each rewrite, as a draft for its passage's last sentence."""
         requests = [self.lines.request(passage, style) for passage in passages]
-        return self.model.marked(requests, [*map(self.lines.rewrite, rewrites)], MARKS)
+        return self.model.marked([*map(Line.after, requests, map(self.lines.rewrite, rewrites))], MARKS)
 
     def surprisals(self, sentences: Sequence[str]) -> list[list[float]]:
         """Of each token, to the model without its adapter, which judges idiom better."""
-        return [found for found, _ in self._unadapted.score([self.lines.trunk([text]) for text in sentences])]
+        return [found for found, _ in self._unadapted.score([Line(self.lines.trunk([text]), 0) for text in sentences])]

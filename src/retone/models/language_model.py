@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from retone.models.batching import sent
 from retone.models.engines.protocol import MOST_NODES, Engine
 from retone.models.meter import METER
 from retone.models.speller import Speller
+from retone.pauses import pause
 
 Row = tuple[int, ...]
 
@@ -34,6 +35,17 @@ def forget_earlier_work() -> None:
         model.forget()
 
 
+class Line(NamedTuple):
+    """A row whose first `start` tokens are a prompt. No logits are computed inside a prompt, which saves a sixth."""
+
+    row: Row
+    start: int
+
+    @classmethod
+    def after(cls, prompt: Row, tokens: Row = ()) -> Line:
+        return cls(prompt + tokens, len(prompt))
+
+
 class Marked(NamedTuple):
     surprisal: float  # of a line, after its prompt
     marks: dict[str, float]  # the probability of each, after that line
@@ -42,8 +54,8 @@ class Marked(NamedTuple):
 class LanguageModel:
     """Reads rows of tokens, each after `preamble`. The rows are kept as a tree, with a node for each token.
 
-    For every node it notes the log-probability of the node's token, and that of the first token of each of `answers`
-    after it. Notes outlast the tree, so scoring a line that the model has just written costs nothing.
+    For every node past a prompt it notes the log-probability of the node's token, and that of the first token of each
+    of `answers` after it. Notes outlast the tree, so scoring a line that the model has just written costs nothing.
     """
 
     def __init__(
@@ -62,8 +74,8 @@ class LanguageModel:
         self._following = torch.empty(0)
         self._ring: list[int] = [-1] * min(self.sizes.recent, self.sizes.tree)  # the node in each slot
         self.answers, self._answer_names = [self.encode(answer)[0] for answer in answers], [*answers]
-        self._notes: dict[Row, list[float]] = {}  # for each row that has been read, its last token's and the answers'
-        self._fresh_notes: list[tuple[list[Row], Tensor]] = []  # still on the device
+        self._notes: dict[Line, list[float]] = {}  # for each beginning of a line, its last token's and the answers'
+        self._fresh_notes: list[tuple[list[Line], Tensor]] = []  # still on the device, and empty in `_notes`
         _live.add(self)
 
     @cached_property
@@ -100,18 +112,17 @@ class LanguageModel:
         node = self._paths[row][-1]
         return self._ring[node % len(self._ring)] == node and self._nodes - node <= self.sizes.recent // 2
 
-    def read(self, rows: Sequence[Row]) -> None:
+    def read(self, lines: Sequence[Line]) -> None:
         self._bound_notes()
-        for _ in self._visit(rows, self.sizes.tree):
+        for _ in self._visit(lines, self.sizes.tree):
             pass
 
     def following(self, rows: Sequence[Row]) -> Tensor:
         """[rows, vocabulary]: the log-probability of each token after each row."""
         self._bound_notes()
-        runs = self._visit(rows, self.sizes.tree)
         parts = [
-            self._following[sent([self._slot(self._paths[row][-1] if row else 0) for row in run], self._device)]
-            for run in runs
+            self._following[sent([self._slot(self._paths[row][-1] if row else 0) for row, _ in run], self._device)]
+            for run in self._visit([*map(Line.after, rows)], self.sizes.tree)
         ]
         return torch.cat(parts) if parts[1:] else parts[0]
 
@@ -130,79 +141,99 @@ class LanguageModel:
         chances = following.exp()
         return chances.index_add(1, marks, chances[:, merged]).index_fill(1, merged, 0).log()
 
-    def score(self, rows: Sequence[Row]) -> list[tuple[list[float], list[float]]]:
-        """For each row, the surprisal of each of its tokens, and the log-probability of each answer after it."""
-        self._bound_notes()
-        self._fetch_notes()
-        new = sorted({*rows} - self._notes.keys())  # sorted, like rows share a tree
-        if new:
-            self.make_room(sum(len(row) - len(self._read_part(row)) for row in new), new)
-        for _ in self._visit(new, max(self.sizes.group, self.sizes.roomy)):
-            pass
-        self._fetch_notes()
-        notes = ([self._notes[row[:size]] for size in range(1, len(row) + 1)] for row in rows)
-        return [([-note[0] for note in own], own[-1][1:]) for own in notes]
+    def score(self, lines: Sequence[Line]) -> list[tuple[list[float], list[float]]]:
+        """For each line, the surprisal of each token past its prompt, and the log-probability of each answer after it.
 
-    def marked(self, prompts: Sequence[Row], lines: Sequence[Row], marks: Sequence[str]) -> list[Marked]:
-        """Each line after its prompt, where `marks` are among the answers."""
-        scores = self.score([prompt + line for prompt, line in zip(prompts, lines, strict=True)])
+        Other work may use the model between two passes, so each line's scores are taken as soon as they are known.
+        """
+        self._bound_notes()
+        found = self._noted([line for line in lines if line in self._notes])
+        if new := sorted({*lines} - found.keys()):  # sorted, like rows share a tree
+            rows = [line.row for line in new]
+            self.make_room(sum(len(row) - len(self._read_part(row)) for row in rows), rows)
+        for run in self._visit(new, max(self.sizes.group, self.sizes.roomy), noted=True):
+            found |= self._noted(run)
+            pause()
+        return [found[line] for line in lines]
+
+    def marked(self, lines: Sequence[Line], marks: Sequence[str]) -> list[Marked]:
+        """`marks` are among the answers."""
+        scores = self.score(lines)
         answers = torch.tensor([own for _, own in scores], dtype=torch.float64).view(-1, len(self.answers))
         chances = answers[:, [*map(self._answer_names.index, marks)]].softmax(1).tolist()
         return [
-            Marked(sum(surprisals[len(prompt) :]), dict(zip(marks, own, strict=True)))
-            for prompt, (surprisals, _), own in zip(prompts, scores, chances, strict=True)
+            Marked(sum(surprisals), dict(zip(marks, own, strict=True)))
+            for (surprisals, _), own in zip(scores, chances, strict=True)
         ]
 
+    def _noted(self, lines: Sequence[Line]) -> dict[Line, tuple[list[float], list[float]]]:
+        self._fetch_notes()
+
+        def surprisals(row: Row, start: int) -> list[float]:
+            return [-self._notes[Line(row[:size], start)][0] for size in range(start + 1, len(row) + 1)]
+
+        return {line: (surprisals(*line), self._notes[line][1:]) for line in lines}
+
     def _fetch_notes(self) -> None:
-        for rows, notes in self._fresh_notes:
-            for row, note in zip(rows, notes.tolist(), strict=True):
-                self._notes.setdefault(row, note)  # a node that is read again has lost its parent's distribution
+        for lines, notes in self._fresh_notes:
+            for line, note in zip(lines, notes.tolist(), strict=True):
+                self._notes[line] = self._notes[line] or note  # a node that is read again has no parent's distribution
         self._fresh_notes.clear()
 
     def _bound_notes(self) -> None:
-        if len(self._notes) + sum(len(rows) for rows, _ in self._fresh_notes) > _TREES_OF_NOTES * self.sizes.tree:
+        if len(self._notes) > _TREES_OF_NOTES * self.sizes.tree:
             self.forget()
 
-    def _visit(self, rows: Sequence[Row], most: int) -> Iterator[Sequence[Row]]:
-        """Read the rows in runs, and yield each while what follows its rows is known. The tree stays under `most`."""
+    def _visit(self, lines: Sequence[Line], most: int, *, noted: bool = False) -> Iterator[Sequence[Line]]:
+        """Read the lines in runs, and yield each while what follows its lines is known. The tree stays under `most`."""
         base = len(self._preamble)
-        if longest := max((len(row) for row in rows if len(row) > self.room), default=0):
+        if longest := max((len(row) for row, _ in lines if len(row) > self.room), default=0):
             raise TooLongError(
                 f"With its prompt a sentence needs {base + longest} tokens, and {self.name} has room for "
                 f"{base + self.room}. Choose a model with a longer window."
             )
-        if self._nodes < base:
-            self._read_preamble()
         done = 0
-        while done < len(rows):
-            new: dict[Row, None] = {}
+        while done < len(lines):
+            if self._nodes < base:
+                self._read_preamble()
+            due: dict[Row, int] = {}  # each beginning that this run reads, with the start of its line
             end = done
-            for row in rows[done:]:
-                unread = self._unread(row, new)
-                size = len(new) + len(unread)
-                is_full = self._nodes + size > most and (self._paths or new)
-                if unread and (is_full or (end > done and size > self.sizes.recent // 2)):
+            for line in lines[done:]:
+                unread = self._unread(line, due, noted)
+                size = len(due) + len(unread)
+                is_full = self._nodes + size > most and (self._paths or due)
+                is_long = end > done and size > self.sizes.recent // 2
+                # A token can be in one line's prompt and not in another's. The second line then waits for a new run.
+                if unread and (is_full or is_long or any(row in due for row in unread)):
                     break
-                new.update(dict.fromkeys(unread))
+                due |= dict.fromkeys(unread, line.start)
                 end += 1
-            if new:
-                self._grow(list(new))
+            if due:
+                self._grow([Line(row, start) for row, start in due.items()])
             if end > done:
-                yield rows[done:end]
+                yield lines[done:end]
             else:
                 self.clear()
             done = end
 
-    def _unread(self, row: Row, due: Container[Row]) -> list[Row]:
-        """The beginnings of the row that must be read, shortest first, besides those that are `due` anyway.
+    def _unread(self, line: Line, due: Mapping[Row, int], noted: bool) -> list[Row]:
+        """The beginnings of the line that must be read, shortest first, besides those that are `due` anyway.
 
-        The longest that is in the tree is read again if it is no longer known what follows it.
+        One that is in the tree is read again if it lacks a note, or if what follows it is needed and is not known.
         """
-        unread = []
-        while row and row not in self._paths and row not in due:
+        (row, start), unread = line, []
+        is_new = True
+        while is_new and len(row) >= max(start, 1) and due.get(row) != start:
+            lacks_note = (noted or len(row) > start) and Line(row, start) not in self._notes
+            is_new = row in due or row not in self._paths or lacks_note
+            if not is_new and self.has_read(row):
+                break
             unread.append(row)
             row = row[:-1]
-        return [*([] if row in due or self.has_read(row) else [row]), *reversed(unread)]
+        while row and row not in due and row not in self._paths:
+            unread.append(row)
+            row = row[:-1]
+        return unread[::-1]
 
     def _read_part(self, row: Row) -> Sequence[int]:
         """The nodes of as much of it as is in the tree."""
@@ -218,34 +249,41 @@ class LanguageModel:
         self._nodes = 0
         for start in range(0, len(self._preamble), self.sizes.a_pass):
             tokens = self._preamble[start : start + self.sizes.a_pass]
-            following = self._read(tokens, range(start, start + len(tokens)), [[]] * len(tokens))
+            following = self._read(tokens, range(start, start + len(tokens)), [[]] * len(tokens), [len(tokens) - 1])
         if not len(self._following):
             with torch.inference_mode(False):  # it outlasts the caller's mode
                 self._following = following.new_empty(len(self._ring) + 1, following.shape[1])
         self._following[-1] = following[-1]
 
-    def _grow(self, beginnings: list[Row]) -> None:
-        base, device = len(self._preamble), self._device
-        for start in range(0, len(beginnings), self.sizes.a_pass):
-            rows, paths = beginnings[start : start + self.sizes.a_pass], []
-            for node, row in enumerate(rows, self._nodes):
+    def _grow(self, beginnings: list[Line]) -> None:
+        base, device, passes = len(self._preamble), self._device, -(-len(beginnings) // self.sizes.a_pass)
+        for number in range(passes):
+            lines = beginnings[number * len(beginnings) // passes : (number + 1) * len(beginnings) // passes]
+            paths = []
+            for node, (row, start) in enumerate(lines, self._nodes):
                 paths.append([*self._paths.get(row[:-1], ()), node])
                 self._paths[row] = paths[-1]
-            tokens = [row[-1] for row in rows]
-            following = self._read(tokens, [base + len(path) - 1 for path in paths], paths)
-            for path in paths:
-                self._ring[self._slot(path[-1])] = path[-1]
-            self._following[sent([self._slot(path[-1]) for path in paths], device)] = following
-            parents = sent([self._slot(path[-2] if path[1:] else 0) for path in paths], device)
-            notes = [self._following[parents, sent(tokens, device)][:, None], following[:, sent(self.answers, device)]]
-            self._fresh_notes.append((rows, torch.cat(notes, 1)))
+                self._ring[self._slot(node)] = node if len(row) >= start else -1
+            tokens = [row[-1] for row, _ in lines]
+            wanted = [at for at, (row, start) in enumerate(lines) if len(row) >= start]
+            following = self._read(tokens, [base + len(path) - 1 for path in paths], paths, wanted or [0])
+            if wanted:
+                lines, paths = [lines[at] for at in wanted], [paths[at] for at in wanted]
+                self._following[sent([self._slot(path[-1]) for path in paths], device)] = following
+                parents = sent([self._slot(path[-2] if path[1:] else 0) for path in paths], device)
+                own = self._following[parents, sent([row[-1] for row, _ in lines], device)][:, None]
+                self._fresh_notes.append((lines, torch.cat([own, following[:, sent(self.answers, device)]], 1)))
+                self._notes |= {line: [] for line in lines if line not in self._notes}
 
-    def _read(self, tokens: Sequence[int], positions: Sequence[int], paths: Sequence[list[int]]) -> Tensor:
-        """One pass over new nodes, each with its path past the preamble. Gives the log-probabilities after each."""
+    def _read(
+        self, tokens: Sequence[int], positions: Sequence[int], paths: Sequence[list[int]], wanted: Sequence[int]
+    ) -> Tensor:
+        """One pass over new nodes, each with its path past the preamble. Gives the log-probabilities after `wanted`."""
         places = sent(positions, self._device)
         try:
             with METER.count(len({path[-1] for path in paths if path} - {path[-2] for path in paths if path[1:]})):
-                logits = self._pass(sent(tokens, self._device), places, self._visible(places, paths))
+                visible = self._visible(places, paths)
+                logits = self._pass(sent(tokens, self._device), places, visible, sent(wanted, self._device))
         except BaseException:  # such as Ctrl-C, after which paths would lead to nodes that were never read
             self._paths.clear()
             self._nodes = 0

@@ -24,7 +24,7 @@ from retone.progress import progress
 GRAPH_FILE, EMBEDDINGS_FILE = "model.onnx", "embeddings.npy"
 _SIZES_FILE = "sizes.json"  # of the other files, so that damage to one is noticed
 _EMBEDDINGS = "model.embed_tokens.weight"
-_FORMAT = 2  # raise it when the graph changes
+_FORMAT = 3  # raise it when the graph changes
 
 
 def convertible(config: Any) -> bool:

@@ -42,9 +42,9 @@ class GraphedPass:
         self._graphs: dict[tuple[int, int], torch.cuda.CUDAGraph] = {}
         self._stream, self._pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
 
-    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
         self._replay(tokens, positions, visible)
-        return self._logits[: len(tokens)].to(torch.float32, copy=True)
+        return self._logits[wanted].float()
 
     @torch.inference_mode()  # whatever the caller's mode, since the buffers outlast it
     def _replay(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> None:

@@ -49,7 +49,11 @@ class LlamaGraph:
         for layer in range(config.num_hidden_layers):
             name = f"model.layers.{layer}"
             mixed = self._product(self._norm(hidden, f"{name}.input_layernorm"), layer, "attend")
-            hidden = self._node("Add", hidden, self._product(self._attention(mixed, layer, shared), layer, "merge"))
+            attended = self._attention(mixed, layer, shared)
+            if layer == config.num_hidden_layers - 1:  # the other tokens have now given all their keys and values
+                wanted = self._input("wanted", TensorProto.INT64, ["read"])
+                hidden, attended = (self._node("Gather", rows, wanted) for rows in (hidden, attended))
+            hidden = self._node("Add", hidden, self._product(attended, layer, "merge"))
             wide = self._product(self._norm(hidden, f"{name}.post_attention_layernorm"), layer, "widen")
             gate, up = f"gate.{layer}", f"up.{layer}"
             self._nodes.append(helper.make_node("Split", [wide], [gate, up], axis=1, num_outputs=2))

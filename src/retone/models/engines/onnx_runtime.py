@@ -85,7 +85,6 @@ class _OnnxPass:
     def __init__(self, engine: OnnxEngine, adapter: Adapter | None) -> None:
         self._engine, self._binding = engine, engine.session.io_binding()
         self._arrays: list[Any] = []  # the binding holds only their addresses
-        self._binding.bind_output("logits")  # first, and again for each pass, whose shape is its own
         caches, heads, size = engine.cache_shape
         self._cache = _untouched((caches, heads, MOST_NODES, size), torch.float32)
         self._store = _untouched((engine.sizes.tree, caches, heads, size), torch.float16)
@@ -98,16 +97,17 @@ class _OnnxPass:
             elif spec.name.startswith(("down.", "up.")):
                 self._bind(spec.name, _factor(adapter, *spec.name.split("."), width=spec.shape[1]))
 
-    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
         new, total = visible.shape
         kept, half = total - new, new // 2
         needed = visible[:, :kept].any(0).nonzero()[:, 0]
         if len(needed) + new > MOST_NODES:
-            first = self(tokens[:half], positions[:half], visible[:half, : kept + half])
-            return torch.cat([first, self(tokens[half:], positions[half:], visible[half:])])
+            first = self(tokens[:half], positions[:half], visible[:half, : kept + half], torch.arange(half))
+            second = self(tokens[half:], positions[half:], visible[half:], torch.arange(new - half))
+            return torch.cat([first, second])[wanted]
         self._fill_cache(needed, kept, room=MOST_NODES - new)
         columns = torch.cat([self._cached, torch.arange(kept, total)])
-        logits = self._run(tokens, positions, visible[:, columns])
+        logits = self._run(tokens, positions, visible[:, columns], wanted)
         self._store[kept:total] = self._cache[:, :, len(self._cached) : len(columns)].permute(2, 0, 1, 3)
         self._cached = columns
         return logits
@@ -121,19 +121,21 @@ class _OnnxPass:
             self._cache[:, :, place] = self._store[node]
         self._cached = torch.cat([self._cached, missing])
 
-    def _run(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+    def _run(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
         inputs = {
             "embeddings": self._engine.embeddings[tokens.numpy()].astype(np.float32),
             "positions": positions.numpy()[None],
             "bias": np.where(visible.numpy(), np.float32(0), np.float32(_HIDDEN))[None, None],
+            "wanted": wanted.numpy(),
             "last": np.array([visible.shape[1] - 1], np.int32),
             "total": np.array([visible.shape[1]], np.int32),
         }
         for name, values in inputs.items():
             self._binding.bind_cpu_input(name, values)
-        self._binding.bind_output("logits")
+        logits = torch.empty(len(wanted), self._engine.config.vocab_size)
+        self._binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.data_ptr())
         self._engine.session.run_with_iobinding(self._binding)
-        return torch.from_numpy(self._binding.get_outputs()[0].numpy()).clone()
+        return logits
 
     def _bind(self, name: str, values: Any) -> Any:
         self._arrays.append(values)

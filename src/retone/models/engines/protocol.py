@@ -24,14 +24,14 @@ class Sizes(NamedTuple):
     group: int = 700  # rows that are decoded together add about this many
     roomy: int = 384  # where a pass attends to the whole tree, a larger one is cut back to what is still needed
     a_pass: int = 128  # bounds the memory of one pass
-    free: int = 12  # a pass this small waits on memory, so it costs little more than a pass of one token
+    free: int = 12  # a pass waits on memory, so before it has read any token it costs as much as this many
 
 
 class Pass(Protocol):
     """One attention cache, with one adapter or none."""
 
-    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
-        """The logits [new, vocabulary] after each new token.
+    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
+        """The logits [wanted, vocabulary] after some of the new tokens, which `wanted` numbers in order.
 
         `visible` [new, kept + new] says what each attends to. The cache keeps its first `kept` tokens and the new.
         """

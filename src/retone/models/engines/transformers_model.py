@@ -57,17 +57,17 @@ class TransformersEngine:
         tokens, positions = torch.arange(5, 11), torch.tensor([0, 1, 2, 3, 1, 2])
         visible = torch.ones(6, 6, dtype=torch.bool).tril()
         visible[4:, 1:4] = False
-        tree = _TreePass(self.model, None)
+        tree, every = _TreePass(self.model, None), torch.arange(6)
         try:
-            tree(tokens[:5].flip(0), positions[:5], visible[:5, :5])
-            first = tree(tokens[:3], positions[:3], visible[:3, :3])
-            tree(tokens[:1], positions[3:4], visible[3:4, :4])
-            found = torch.cat([first, tree(tokens[3:], positions[3:], visible[3:])])
+            tree(tokens[:5].flip(0), positions[:5], visible[:5, :5], every[:1])
+            first = tree(tokens[:3], positions[:3], visible[:3, :3], every[:3])
+            tree(tokens[:1], positions[3:4], visible[3:4, :4], every[:1])
+            found = torch.cat([first, tree(tokens[3:], positions[3:], visible[3:], every[:3])])
         except Exception as error:  # each architecture refuses in its own way
             if lacks_memory(error):
                 raise
             return False
-        plain = _PathPass(self.model, None)(tokens, positions, visible)
+        plain = _PathPass(self.model, None)(tokens, positions, visible, every)
         return bool((found - plain).std() <= max(8 * torch.finfo(self.model.dtype).eps, 1e-4) * plain.std())
 
 
@@ -99,13 +99,13 @@ def _add_low_rank(down: Tensor, up: Tensor, _layer: Any, inputs: tuple[Tensor], 
 class _TreePass(_Pass):
     _cache: Any = None
 
-    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
         kept = visible.shape[1] - len(tokens)
         if kept and (surplus := self._cache.get_seq_length() - kept):
             self._cache.crop(-surplus)
         output = self.forward(tokens, positions, visible, self._cache if kept else None)
         self._cache = output[cache_name(self._model)]
-        logits: Tensor = output.logits[0].float()
+        logits: Tensor = output.logits[0, wanted].float()
         return logits
 
     def forward(self, tokens: Tensor, positions: Tensor, visible: Tensor, cache: Any) -> Any:
@@ -125,11 +125,11 @@ class _PathPass(_Pass):
 
     _seen = torch.zeros(0, dtype=torch.long)
 
-    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+    def __call__(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
         kept, visible = visible.shape[1] - len(tokens), visible.cpu()
         self._seen = torch.cat([self._seen[:kept], tokens.cpu()])
         found: dict[int, Tensor] = {}
-        for node in reversed(range(len(tokens))):
+        for node in reversed(wanted.tolist()):
             if node not in found:
                 path = visible[node].nonzero()[:, 0]
                 ids, mask = pad([self._seen[path].tolist()], 0, self._model.device)
@@ -138,4 +138,4 @@ class _PathPass(_Pass):
                 found.update(
                     zip((path[path >= kept] - kept).tolist(), logits[-int((path >= kept).sum()) :].float(), strict=True)
                 )
-        return torch.stack([found[node] for node in range(len(tokens))])
+        return torch.stack([found[node] for node in wanted.tolist()])
