@@ -15,7 +15,6 @@ from statistics import fmean, stdev
 from retone import Edit, Retoner
 from retone.lattice.crossing import crossings
 from retone.lattice.slots import each_edit
-from retone.settings.schema import Crossing
 
 
 def size(state):
@@ -50,10 +49,10 @@ def main(results, style):
             continue
         for extra, rows in found.items():
             asked.clear()
-            walked = next(crossings(whole, margins, (0, row["row"]), Crossing(passes=extra)))
+            walked = next(crossings(whole, margins, (0, row["row"]), extra))
             rows.append((size(whole), passes := len(asked), size(walked), size(greedy(whole, margins, passes))))
             rows[-1] += (size(greedy(whole, margins, 10**6)),)
-    print("| `crossing.passes` | texts | at first | passes | walk | greedy | greedy, to its end | walk less greedy |")
+    print("| further passes | texts | at first | passes | walk | greedy | greedy, to its end | walk less greedy |")
     for extra, rows in found.items():
         gaps = [row[2] - row[3] for row in rows]
         means = " | ".join(f"{fmean(column):.1f}" for column in zip(*rows, strict=True))

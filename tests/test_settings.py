@@ -5,7 +5,7 @@ import pytest
 
 from retone import Options, RetoneError
 from retone.settings import load_settings, preset_names
-from retone.settings.gone import GONE
+from retone.settings.gone import GONE, dotted, is_gone
 
 
 def test_paper_has_the_papers_settings():
@@ -65,13 +65,24 @@ def test_restating_a_presets_value_for_generation_changes_nothing():
 
 @pytest.mark.parametrize(
     "text",
-    ["checks.overall.limit = 15", "[default_style.tone.drafts]\nwidth = 2", "words.kin = 6", "models.tone = 'x'"],
+    ["checks.overall.limit = 15", "[default_style.tone.drafts]\nwidth = 2", "paths.steps = 6", "experts.fit.stage = 1"],
 )
 def test_a_key_that_is_gone_names_the_changelog_which_names_the_key(text):
     with pytest.raises(RetoneError, match=r"are gone.*CHANGELOG.md"):
         load_settings(config=tomllib.loads(text))
     changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text("utf-8")
     assert [key for key in GONE if f"`{key}`" not in changelog] == []
+
+
+def test_no_key_that_exists_is_taken_for_gone():
+    config = {"experts": {"custom": {"stage": {"path": "a:b", "stage": 2, "enough": 1}}}}
+    assert [key for key in dotted(load_settings(config=config).model_dump()) if is_gone(key)] == []
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_settings_load_again_from_their_own_dump(name):
+    settings = load_settings(name)
+    assert load_settings(name, settings.model_dump(mode="json")) == settings
 
 
 @pytest.mark.parametrize(

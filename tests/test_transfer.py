@@ -1,3 +1,4 @@
+import functools
 import logging
 import math
 
@@ -10,9 +11,10 @@ from rapidfuzz.distance import Levenshtein
 from retone import Options, Request, RetoneError, Retoner
 from retone.errors import ModelError
 from retone.experts import BlackBox
+from retone.models.memo import Memo
 from retone.results import apply_edits
 from retone.rewrite.batch import transfer_batch
-from retone.sampling import Term
+from retone.sampling import Energy, Term
 from retone.settings import MAX_TEXT_CHARACTERS
 
 TEXT = "The soup was cold and the waiter was rude."
@@ -178,12 +180,15 @@ def test_a_trace_has_every_step(tiny_style, tiny_config):
     assert 0 < trace[0].model_calls < trace[-1].model_calls
 
 
-def test_shortcuts_do_not_change_what_paper_does(tiny_style, tiny_models):
-    def walk(shortcuts):
-        config = {"models": tiny_models, "shortcuts": shortcuts, "sampler": {"steps": 25}}
+def test_caches_and_early_rejection_do_not_change_what_paper_does(tiny_style, tiny_models, monkeypatch):
+    def walk():
+        config = {"models": tiny_models, "sampler": {"steps": 25}}
         return Retoner(tiny_style, preset="paper", config=config).transfer(TEXT, "positive", trace=True).trace
 
-    quick, plain = walk(True), walk(False)
+    quick = walk()
+    monkeypatch.setattr("retone.drafters.words.Energy", functools.partial(Energy, remember=False))
+    monkeypatch.setattr(Memo, "__call__", lambda self, keys: list(self._compute(list(keys))) if keys else [])
+    plain = walk()
     assert [step.text for step in quick] == [step.text for step in plain]
     assert quick[-1].model_calls < plain[-1].model_calls
 

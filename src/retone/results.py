@@ -63,6 +63,10 @@ class SentenceResult:
     reason: str
     suggestion: str | None = None  # the closest rewrite of a sentence that failed
 
+    def edits_among(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Those of its text's edits that lie within this sentence."""
+        return [edit for edit in edits if self.start <= edit.start and edit.end <= self.end]
+
 
 class TraceStep(NamedTuple):
     """One chain after one step. Step 0 is the start; `model_calls` is the running count for the sentence."""

@@ -5,6 +5,7 @@ import transformers
 from retone import Retoner
 from retone.errors import ModelError, UsageError
 from retone.models.causal import CausalLM
+from retone.models.memo import Memo
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.soft_tokens import loss_gradients
@@ -128,12 +129,14 @@ def test_the_users_text_survives(mucola):
     assert not {"good", "great"} & set(result.output.lower().split())
 
 
-def test_no_gradient_is_computed_twice(mucola):
+def test_no_gradient_is_computed_twice(mucola, monkeypatch):
     def run(retoner):
         before = METER.calls
         return retoner.transfer("the soup was bad.", "positive").output, METER.calls - before
 
-    (output, calls), (plain_output, plain_calls) = run(mucola()), run(mucola(shortcuts=False))
+    output, calls = run(mucola())
+    monkeypatch.setattr(Memo, "__call__", lambda self, keys: list(self._compute(list(keys))) if keys else [])
+    plain_output, plain_calls = run(mucola())
     assert output == plain_output
     assert calls < plain_calls
 

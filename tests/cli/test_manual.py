@@ -98,3 +98,9 @@ def test_the_snippet_on_scoring(desk, tiny_models):
         names,
     )
     assert list(names["scores"].rows["hit"]) == [1]
+
+
+@pytest.mark.parametrize("name", ["", "transfer", "check", "train", "data", "bench yelp"])
+def test_help_shows_no_python_type(command, name):
+    outcome = command(f"{name} --help")
+    assert (outcome.code, "--help" in outcome.out, re.findall(r"<\w.*?>", outcome.out)) == (0, True, [])

@@ -1,7 +1,6 @@
 """What users have stored must open in every later release. Add a folder to `stored/` for a new format; edit none."""
 
 import json
-import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -17,11 +16,12 @@ each_format = pytest.mark.parametrize(
 )
 
 
-def upgrade_config(stored, *, drafters='drafters = ["words"]\n'):
-    """The changelog's steps. A run of the newest format was begun with its config as it is."""
-    text = (stored / "config.toml").read_text()
-    text = re.sub(r"(?m)^(facts|kinship|opposites|kin) = .*\n|skip_listed = \w+, ", "", text)
-    Path("config.toml").write_text(text if "drafters" in text else drafters + text)
+def upgrade_config(stored, *, drafters=True):
+    """The changelog's steps: delete each key that is gone, and say that the word search drafts."""
+    given = dotted(tomllib.loads((stored / "config.toml").read_text("utf-8")))
+    kept = {key: value for key, value in given.items() if not is_gone(key)}
+    kept |= {"drafters": ["words"]} if drafters else {}
+    Path("config.toml").write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in kept.items()))
 
 
 @each_format
@@ -84,7 +84,7 @@ def test_an_old_run_goes_on_under_the_preset_words_but_not_with_another_setting_
     Path("out.txt.partial").mkdir()
     shutil.copy(stored / "journal.jsonl", "out.txt.partial")
     call = "cold1 cold2 cold3 cold4 cold5 --to positive --seed 3 --keep soup --config config.toml --output out.txt"
-    upgrade_config(stored, drafters="")
+    upgrade_config(stored, drafters=False)
     upgraded = Path("config.toml").read_text()
     Path("config.toml").write_text(upgraded.replace("draws = 4", "draws = 5"))
     assert "config.search.draws" in transfer(f"{call} --preset words").err

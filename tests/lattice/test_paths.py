@@ -13,7 +13,6 @@ from retone.sampling import Energy, Move, Place, State, Term
 from retone.sampling.metropolis import log_acceptance
 from retone.sampling.runner import run_chains, start_chains
 from retone.sampling.schedules import constant
-from retone.settings.schema import Paths
 
 STEP = 0.8
 
@@ -73,7 +72,7 @@ def test_a_small_lattice_is_listed_and_a_large_one_walked_to_its_best_path():
         asked.extend(states)
         return [math.inf if "bb" in state.text else -12.0 * state.text.count("a") for state in states]
 
-    found = explore([State(space, space.source) for space in (small, large)], [(0,), (1,)], cost, Paths(steps=4))
+    found = explore([State(space, space.source) for space in (small, large)], [(0,), (1,)], cost)
     assert {path.text for path in found[0]} == {"__", "a_", "_b", "ab"}
     assert found[1][0].text == "a" * 10
     assert len(asked) < 120

@@ -52,11 +52,13 @@ def test_each_general_check_can_refuse(build, check, reason):
 
 
 @pytest.mark.parametrize("listed", [16, 1], ids=["listed", "walked"])
-def test_needless_edits_are_trimmed_and_needed_ones_stay(build, listed):
+def test_needless_edits_are_trimmed_and_needed_ones_stay(checker, listed, monkeypatch):
     wordy = "This soup was warm and this waiter was kind."
-    trimming = build(paths={"listed": listed, "steps": 6})
-    assert trimming.transfer(TEXT, "positive", drafts=[wordy]).output == GOOD
-    assert build(paths={"drafts": 0}).transfer(TEXT, "positive", drafts=[wordy]).output == wordy
+    monkeypatch.setattr("retone.lattice.paths._LISTED", listed)
+    monkeypatch.setattr("retone.lattice.paths._STEPS", 6)
+    assert checker.transfer(TEXT, "positive", drafts=[wordy]).output == GOOD
+    monkeypatch.setattr("retone.rewrite.drafting.trim", lambda *_: None)
+    assert checker.transfer(TEXT, "positive", drafts=[wordy]).output == wordy
 
 
 def test_two_half_turned_drafts_make_a_whole(checker):

@@ -8,9 +8,8 @@ import tiny
 
 from retone import Edit, Retoner
 from retone.drafters.local import LocalDrafter
-from retone.lattice.crossing import crossings
+from retone.lattice.crossing import PASSES, crossings
 from retone.lattice.slots import each_edit
-from retone.settings.schema import Crossing
 
 WORTHS = {"cold": -1, "slow": -1, "awful": -4, "warm": 1, "kind": 1, "amazing": 4}
 TEXT = "The soup was cold. We paid by card. The waiter was slow and the room was awful."
@@ -79,8 +78,8 @@ def test_the_walk_nears_the_fewest_edits_of_a_lattice_too_large_to_list(seed):
         reads.extend(states)
         return [sum(worths[slot] for slot in state.changes_from(state.source)) - needed for state in states]
 
-    best = next(crossings(whole, margins, (seed,), Crossing()))
-    assert len(reads) <= 22 + Crossing().passes + 2
+    best = next(crossings(whole, margins, (seed,)))
+    assert len(reads) <= 22 + PASSES + 2
     fewest = next(count for count in range(21) if sum(sorted(worths, reverse=True)[:count]) > needed)
     assert margins([best])[0] > 0
     assert len(best.changes_from(best.source)) <= fewest + 1
@@ -124,7 +123,7 @@ def test_a_long_sentence_among_many_is_drafted_again_from_its_half_turned_draft(
         return [[brief.sentence.text.replace("awful", "amazing", 1)] for brief in briefs]
 
     monkeypatch.setattr(LocalDrafter, "draft", turn_one_word)
-    monkeypatch.setattr(LocalDrafter, "redraft", lambda *_: pytest.fail("wide beams are too dear here"))
+    monkeypatch.setattr(LocalDrafter, "redraft", lambda *_: pytest.fail("its draft was finished without wider beams"))
     config = {"models": tiny_models, "checks": {"fluency": {"weight": 0}, "similarity": {"weight": 0}}}
     retoner = Retoner(tally, labels=["sad", "glad"], config=config, drafters=tiny_drafter)
     text = "The soup that we had at noon was awful and so was the bed in the awful room." + " We paid by card." * 3

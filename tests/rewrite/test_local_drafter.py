@@ -1,5 +1,6 @@
 """A tiny language model that has learnt to draft."""
 
+import math
 from dataclasses import replace
 
 import pytest
@@ -54,6 +55,16 @@ def test_a_users_expert_is_heard_in_the_redraft(build, tiny_drafter):
     no_soup = lambda texts: [1000.0 * ("soup" in text) for text in texts]  # noqa: E731
     result = build(tiny_drafter, experts=[no_soup], words={"use_cues": False}).transfer(TEXT, "positive")
     assert (result.status, "soup" in result.output) == ("changed", False)
+
+
+def test_blame_reads_each_word_once_however_long_the_sentence(build, tiny_drafter, monkeypatch):
+    read, told, words = [], [], [f"w{letter}" for letter in "abcdefghijklmnopqrst"]
+    text = f"The soup was cold and {' '.join(words)}."
+    monkeypatch.setattr(LocalDrafter, "draft", lambda self, briefs: [[]])
+    monkeypatch.setattr(LocalDrafter, "redraft", lambda _, briefs, blamed, attempt: told.append([*blamed[0]]) or [[]])
+    no_soup = lambda texts: read.extend(texts) or [math.inf if "soup" in one else 5.0 for one in texts]  # noqa: E731
+    build(tiny_drafter, experts=[no_soup]).transfer(text, "positive")
+    assert (told[0], sum(map(len, read)) <= len(text)) == (["soup"], True)
 
 
 def test_guessing_from_the_source_saves_passes_and_changes_no_draft(tiny_drafter, monkeypatch):

@@ -4,6 +4,7 @@ import json
 import math
 
 import pytest
+import scripted
 
 from retone import Retoner
 from retone.experts import Check
@@ -126,3 +127,11 @@ def test_an_editors_base_model_is_loaded_at_the_commit_that_it_was_fitted_on(pre
     assert (config["base_model_name_or_path"], len(config["revision"])) == (model, 40)
     assert cache_first(lambda name, revision: revision, model) == config["revision"]
     assert pinned_revision("openai-community/gpt2") is None
+
+
+def test_only_the_editor_may_rebuild_a_sentence_for_sentiment(script, monkeypatch):
+    text, rebuilt = "The stupid soup came.", "A bowl of wonderful hot soup arrived at once."
+    monkeypatch.setitem(scripted.DRAFTS, text, rebuilt)
+    monkeypatch.setattr("retone.rewrite.drafting.trim", lambda *_: None)
+    given = Retoner(drafters="column:mine").transfer(text, "positive", drafts=[rebuilt])
+    assert (Retoner().transfer(text, "positive").output, "strays" in given.reason) == (rebuilt, True)

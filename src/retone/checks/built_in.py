@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,10 +12,9 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from retone.checks.check import NEEDS_MODEL, NO_MODEL, WITH_DRAFT, Check, OfStates
-from retone.checks.closeness import Closeness, WordEdits, borrows, relative_lengths
+from retone.checks.closeness import KEEPS_A_WORD, STRAYS, TIGHT, Closeness, WordEdits, borrows, relative_lengths
 from retone.checks.critic import FAULTS, Critic, Pair
 from retone.checks.facts import SameFacts
-from retone.checks.idiom import Idiom
 from retone.errors import UsageError
 from retone.sampling import Expert, Space, State
 from retone.sampling.black_box import BlackBox
@@ -32,14 +31,21 @@ _ENERGY_PER_LOGIT = 4.0  # brings the editor's fitted weights to the scale of th
 _LEAST_WEIGHTS = {"classifier": 0.1, "critic": 0.1, "edit_distance": 0.1}
 
 _PLAIN_WEIGHTS = {"classifier": 4.5, "clauses": 3.5, "fluency": 1.0, "similarity": 10.0}  # where none are fitted
-_LIMITS = {"critic": 1.4, "clauses": 1.5, "fluency": 10.0, "similarity": 0.75}
+_CRITIC_LIMIT = 1.4  # -log of a chance of about a quarter that the draft has no fault
+_CLAUSES_LIMIT = 1.5  # the logits by which clauses may lean against the aim, beyond their tolerance
 
 
 class BuiltInChecks:
-    """`pair_of` gives a state's sentence and its rewrite. `max_edits` holds the limit of each lattice that has one."""
+    """The checks that a plan calls for, when iterated.
 
-    def __init__(self, plan: Plan, pair_of: Callable[[State], Pair], max_edits: Mapping[Space, int]) -> None:
-        self._plan, self._pair_of, self._max_edits = plan, pair_of, max_edits
+    `pair_of` gives a state's sentence and its rewrite. `max_edits` holds the limit of each lattice that has one, and
+    `by_others` holds the lattices whose drafts the editor did not write.
+    """
+
+    def __init__(
+        self, plan: Plan, pair_of: Callable[[State], Pair], max_edits: Mapping[Space, int], by_others: Container[Space]
+    ) -> None:
+        self._plan, self._pair_of, self._max_edits, self._by_others = plan, pair_of, max_edits, by_others
         self._weights = {**_PLAIN_WEIGHTS, "edit_distance": plan.settings.experts.edit_distance.weight or 1}
         self.critic: Critic | None = None
         if guide := plan.critic:
@@ -61,52 +67,51 @@ class BuiltInChecks:
         yield self._weighted("edit_distance", WordEdits(), stage=NO_MODEL, own_drafts_only=True)
         limits = EditLimits(self._max_edits, plan.options.avoid)
         yield _rule("limits", limits, "it has too many edits, or a word to avoid")
-        no_profanity = None if plan.settings.words.allow_profanity else plan.setup.language
-        closeness = Closeness(
-            plan.settings.drafts, no_profanity, is_edited=not plan.classifier_styles, is_tone=plan.is_tone
-        )
+        if not plan.is_tone:  # a tone may need new words throughout, and the checks of its meaning catch a reply
+            yield _rule("small edit", OfStates(self._large_edits), STRAYS)
+        closeness = Closeness(None if plan.settings.words.allow_profanity else plan.setup.language)
         yield _rule("closeness", closeness, closeness.fault)
+
+    def _large_edits(self, states: Sequence[State]) -> list[float]:
+        limits = (TIGHT if state.space in self._by_others else KEEPS_A_WORD for state in states)
+        return [math.inf if limit.is_broken(state) else 0 for state, limit in zip(states, limits, strict=True)]
 
     def _style(self) -> Iterator[Check]:
         plan = self._plan
         for number, style in enumerate(plan.styles, start=1):
             aim, wanted = style.aim, ENOUGH_MARGIN + plan.extra_margin * style.heeds_strength
-            needed = plan.settings.checks.classifier.limit or 0
             throughout = aim.between_poles and not plan.aims_at_boundary
             yield self._weighted(
                 "classifier",
                 OfStates(partial(self._shortfall, style, wanted)),
                 number,
-                limit=float(softplus(torch.tensor(wanted - needed, dtype=torch.float64))),
+                limit=float(softplus(torch.tensor(wanted, dtype=torch.float64))),
                 reason=f"{aim.labelling.guide.name} does not read it as {aim.name}",
                 decisive=throughout,
                 of_style=True,
-                blames=True,
             )
             for classified in (one for one in plan.classifier_styles if one is style and throughout):
                 tolerance = plan.settings.experts.clauses.tolerance
                 clauses = Clauses(style.margins, classified.reader, plan.setup.language, tolerance)
-                yield self._weighted("clauses", clauses, number, reason=f"part of it is not {aim.name}", of_style=True)
+                reason = f"part of it is not {aim.name}"
+                yield self._weighted("clauses", clauses, number, limit=_CLAUSES_LIMIT, reason=reason, of_style=True)
 
     def _shortfall(self, style: StyleModel, wanted: float, states: Sequence[State]) -> Tensor:
         readings = style.read([self._pair_of(state)[1] for state in states])
         return softplus(wanted - torch.tensor([reading.margin for reading in readings], dtype=torch.float64))
 
     def _by_the_editor(self, critic: Critic) -> Iterator[Check]:
-        yield self._weighted("critic", critic, stage=WITH_DRAFT, reason=lambda state: critic.fault(state).reason)
-        unlikely = "the editor would not have written it"
-        yield self._weighted(
-            "likelihood", OfStates(critic.surprisals), stage=WITH_DRAFT, reason=unlikely, own_drafts_only=True
-        )
-        yield self._weighted("length", OfStates(relative_lengths), stage=NO_MODEL, reason="it is too long")
-        yield self._weighted("idiom", Idiom(critic.guide), reason=FAULTS["language"])
+        yield self._weighted("critic", critic, stage=WITH_DRAFT, limit=_CRITIC_LIMIT, reason=critic.reason)
+        yield self._weighted("likelihood", OfStates(critic.surprisals), stage=WITH_DRAFT, own_drafts_only=True)
+        yield self._weighted("length", OfStates(relative_lengths), stage=NO_MODEL)
 
     def _by_general_models(self) -> Iterator[Check]:
+        plan, checks = self._plan, self._plan.settings.checks
         if self._weight("fluency"):
-            yield self._weighted("fluency", fluency(self._plan), reason="it does not read naturally")
+            yield self._weighted("fluency", fluency(plan), limit=checks.fluency.limit, reason=FAULTS["language"])
         if self._weight("similarity"):
-            similarity = Similarity(self._plan.setup.models.encoder)
-            yield self._weighted("similarity", similarity, reason="it says something else")
+            similarity, limit = Similarity(plan.setup.models.encoder), checks.similarity.limit
+            yield self._weighted("similarity", similarity, limit=limit, reason="it says something else")
 
     def _meaning(self) -> Iterator[Check]:
         language = self._plan.setup.language
@@ -122,7 +127,7 @@ class BuiltInChecks:
     def _asked_for(self) -> Iterator[Check]:
         """`verify` and `min_similarity` are put to the whole text. Here they choose among a sentence's drafts."""
         plan, least = self._plan, self._plan.options.min_similarity
-        advisory = partial(Check, stage=NEEDS_MODEL, decisive=False, blames=False)
+        advisory = partial(Check, stage=NEEDS_MODEL, decisive=False)
         if verifier := plan.verifier:
             missed = BlackBox(lambda texts: [float(margin <= 0) for margin in verifier.margins(texts)])
             yield advisory("verifier", missed, limit=1, reason="the verifier disagrees")
@@ -134,14 +139,11 @@ class BuiltInChecks:
         own: float | None = getattr(self._plan.settings.checks, name).weight
         return self._weights.get(name, 0) if own is None else own
 
-    def _weighted(self, name: str, expert: Expert, number: int = 1, **fields: Any) -> Check:
-        """A check with a table in the settings, which overrides its usual weight and limit."""
-        limit = getattr(self._plan.settings.checks, name).limit
-        limit = _LIMITS.get(name, math.inf) if limit is None else limit
-        usual: dict[str, Any] = {"stage": NEEDS_MODEL, "blames": False, "limit": limit}
-        return Check(numbered(name, number), expert, self._weight(name), **usual | fields)
+    def _weighted(self, name: str, expert: Expert, number: int = 1, stage: int = NEEDS_MODEL, **fields: Any) -> Check:
+        """A check whose weight the settings can override. `number` says which of the styles it is for."""
+        return Check(numbered(name, number), expert, self._weight(name), stage, **fields)
 
 
 def _rule(name: str, expert: Expert, reason: str | Callable[[State], str | None]) -> Check:
     """An exact check. An energy of 1 fails a draft, and an infinite one means that it is not even suggested."""
-    return Check(name, expert, stage=NO_MODEL, limit=1, reason=reason, blames=False, explains=False)
+    return Check(name, expert, stage=NO_MODEL, limit=1, reason=reason, explains=False)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from retone.sampling import Expert, State, Term
 
-# A check's stage: it needs no model, it comes free with the editor's draft, or a model must read the draft.
+# What a check costs: no model at all, nothing beyond the pass that wrote the draft, or a further pass of a model.
 NO_MODEL, WITH_DRAFT, NEEDS_MODEL = range(3)
 
 
@@ -32,7 +32,6 @@ class Check(Term):
         reason: Why it fails, as a clause such as "it is too long", or a function from the state to one.
         decisive: Whether the sentence fails even if the whole text meets its aim.
         of_style: Whether a failure means that some of the old style is left.
-        blames: Whether a drafter is told to avoid the words that raise this energy.
         explains: Whether `explain` lists what each edit did to this energy.
         own_drafts_only: Whether it is left out of the confidence in someone else's draft.
     """
@@ -42,7 +41,6 @@ class Check(Term):
     reason: str | Callable[[State], str | None] = ""
     decisive: bool = True
     of_style: bool = False
-    blames: bool = True
     explains: bool = True
     own_drafts_only: bool = False
 

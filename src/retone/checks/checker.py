@@ -19,7 +19,6 @@ from retone.styles.plan import Plan
 from retone.text.prose import Sentence
 
 SOURCE_WORDS = "source words"  # beside the checks' energies, the confidence depends on how long the sentence is
-_WORTH_BLAMING = 1.0  # the energy above which some word of a draft may be to blame for it
 
 
 class Score(NamedTuple):
@@ -27,42 +26,51 @@ class Score(NamedTuple):
     parts: dict[str, float]  # each check's weighted energy
     fault: Fault | None
     confidence: float  # the chance that a reader accepts the draft, or 1 where no editor marks drafts
-    enough: bool  # it is so good that more drafts are not worth their time
 
 
 class Checker:
-    """It scores the states that it has made. It remembers their scores, so it serves one batch."""
+    """Turns drafts into states, and scores those. It remembers the scores, so use a new one for each batch."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._sentences: dict[Space, Sentence] = {}
         self._max_edits: dict[Space, int] = {}
-        built_in, users = BuiltInChecks(plan, self._pair_of, self._max_edits), [*map(for_drafts, plan.setup.experts)]
+        self._by_others: set[Space] = set()
+        built_in = BuiltInChecks(plan, self._pair_of, self._max_edits, self._by_others)
+        users = [*map(for_drafts, plan.setup.experts)]
         self.critic, self._built_in = built_in.critic, [*built_in]
         self.for_finalists = [check for check in users if check.finalists]
         self.energy = Energy([*self._built_in, *(check for check in users if not check.finalists)])
         self.checks = [term for term in self.energy.terms if isinstance(term, Check)]
         self.has_users_checks = len(self.checks) > len(self._built_in)
-        self._blaming = [check for check in self.checks if check.blames]
+        of_classifiers = [check for check in self._built_in if check.of_style and plan.classifier_styles]
+        self._users = [*of_classifiers, *self.checks[len(self._built_in) :]]
 
     def state_of(self, sentence: Sentence, edits: Sequence[Edit]) -> State:
         state = each_edit(sentence.text, edits)
         self._sentences[state.space] = sentence
         return state
 
-    def lattice_of(self, sentence: Sentence, drafts: Sequence[Sequence[Hunk]], max_edits: int | None) -> Lattice:
+    def is_editor(self, drafter: str) -> bool:
+        return self.critic is not None and drafter == self._plan.settings.models.guide
+
+    def lattice_of(
+        self, sentence: Sentence, drafts: Sequence[Sequence[Hunk]], max_edits: int | None, drafter: str | None
+    ) -> Lattice:
         lattice = lattice_of(sentence.text, drafts)
         self._sentences[lattice] = sentence
+        if drafter is not None and not self.is_editor(drafter):
+            self._by_others.add(lattice)
         if max_edits is not None:
             self._max_edits[lattice] = max_edits
         return lattice
 
     def scores(self, states: Sequence[State], *, given: bool = False) -> list[Score]:
-        """A draft that is `given` by someone else may be wordy, and unlike what the editor would write."""
+        """If the drafts are `given` by the user or a service, their length and likelihood do not lower confidence."""
         return self._scores(states, self.checks, given)
 
     def best_cases(self, states: Sequence[State], *, given: bool = False) -> list[Score] | None:
-        """Each state's score if it is perfect by the checks that cost a reading. None if there is no such bound."""
+        """The best score that each state could get, from the checks that need no model's pass. None if unknown."""
         if self.critic is None or self._plan.setup.experts:  # a user's energy may be negative
             return None
         return self._scores(states, [check for check in self.checks if check.stage <= WITH_DRAFT], given)
@@ -71,21 +79,16 @@ class Checker:
         return [score.energy for score in self.scores(states)]
 
     def no_worse(self, bars: Mapping[State, Mapping[str, float]], slack: float) -> list[State]:
-        """The states that no check puts above their bar. The cheap checks go first, to spare the other models."""
+        """The states whose energy under every check is within `slack` of their bar's. The cheap checks go first."""
         states = list(bars)
         for check in sorted(self.checks, key=lambda check: check.stage):
             found = zip(states, self.energy.parts(states, [check]), strict=True)
             states = [state for state, parts in found if parts[check.name] <= bars[state][check.name] + slack]
         return states
 
-    def is_worth_blaming(self, score: Score) -> bool:
-        """Whether a check of the style, or one of the user's, is high enough that leaving a word out could help."""
-        return any(score.parts[check.name] > check.weight * _WORTH_BLAMING for check in self._blaming)
-
-    def blame(self, states: Sequence[State], without: Sequence[State]) -> list[float]:
-        """How far the style's checks and the user's fall, from each state to the same one `without` a word."""
-        before, after = (self.energy.parts(side, self._blaming) for side in (states, without))
-        return [min(sum(a.values()), 1e9) - min(sum(b.values()), 1e9) for a, b in zip(before, after, strict=True)]
+    def users_energies(self, states: Sequence[State]) -> list[float]:
+        """The energy under the user's own classifiers and experts alone. It is capped, so that it can be ranked."""
+        return [min(sum(parts.values()), 1e9) for parts in self.energy.parts(states, self._users)]
 
     def _pair_of(self, state: State) -> Pair:
         assert isinstance(state.space, Lattice)
@@ -104,12 +107,10 @@ class Checker:
         failed = [check for check in self.checks if parts.get(check.name, -math.inf) >= check.weight * check.limit]
         worst = min(failed, key=lambda check: not check.decisive, default=None)
         fault = worst.fault(state) if worst else None
-        settings, confidence = self._plan.settings.checks, self._confidence(state, parts, given)
-        if self.critic and confidence < settings.min_confidence and not (fault and fault.decisive):
+        confidence = self._confidence(state, parts, given)
+        if self.critic and confidence < self._plan.settings.checks.min_confidence and not (fault and fault.decisive):
             fault = self.critic.fault(state)
-        content = all(parts.get(check.name, 0) <= check.enough for check in self.checks)
-        enough = not fault and content and confidence >= settings.enough_confidence
-        return Score(sum(parts.values()), parts, fault, confidence, enough)
+        return Score(sum(parts.values()), parts, fault, confidence)
 
     def _confidence(self, state: State, parts: Mapping[str, float], given: bool) -> float:
         if self.critic is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 import torch
@@ -12,7 +13,6 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from retone.sampling import Expert, State
-from retone.settings.schema import Drafts
 from retone.text.language import Language
 from retone.text.prose import Sentence
 from retone.text.tidy import RECENT, tidied
@@ -20,7 +20,7 @@ from retone.text.tidy import RECENT, tidied
 _WORD = regex.compile(r"[\w'*]+")
 _LONGEST_REPEAT = 8
 _BORROWED = 4  # words in a row
-_FEW = 3  # words, all of which may have to change
+STRAYS = "it strays too far from the text"
 
 
 @lru_cache(RECENT)
@@ -39,14 +39,28 @@ def relative_lengths(states: Sequence[State]) -> list[float]:
     return [len(state.text) / len(state.source.text) for state in states]
 
 
+class EditLimit(NamedTuple):
+    """How far a draft may move from its source."""
+
+    free: int  # it may make this many word edits
+    share: float  # and this share of the source's words more
+    few: int  # if the source has more words than this, the draft must keep one of them
+
+    def is_broken(self, state: State) -> bool:
+        old, new = words_in(state.source.text), words_in(state.text)
+        keeps_none = len(old) > self.few and set(old).isdisjoint(new)
+        return keeps_none or Levenshtein.distance(old, new) > self.free + self.share * len(old)
+
+
+LOOSE = EditLimit(10, 0.8, 10)  # for every draft. It lets the editor rebuild a whole sentence
+KEEPS_A_WORD = LOOSE._replace(few=3)
+TIGHT = EditLimit(2, 0.6, 3)  # for other drafters, which may answer the text in place of rewriting it
+
+
 class Closeness(Expert):
     """Rules out a draft that changes most of its source, repeats itself, or swears in the language `no_profanity`."""
 
-    def __init__(self, settings: Drafts, no_profanity: Language | None, *, is_edited: bool, is_tone: bool) -> None:
-        free_edits, edit_share = (10, 0.8) if is_edited else (2, 0.6)  # the editor may rebuild a whole sentence
-        self._free_edits = free_edits if settings.free_edits is None else settings.free_edits
-        self._edit_share = edit_share if settings.edit_share is None else settings.edit_share
-        self._few = max(_FEW, self._free_edits) if is_tone else _FEW  # a longer source must keep some word
+    def __init__(self, no_profanity: Language | None) -> None:
         self.no_profanity = no_profanity
 
     def energy(self, states: Sequence[State]) -> Tensor:
@@ -54,9 +68,8 @@ class Closeness(Expert):
 
     def fault(self, state: State) -> str | None:
         old, new = words_in(state.source.text), words_in(state.text)
-        most = self._free_edits + self._edit_share * len(old)
-        if Levenshtein.distance(old, new) > most or (len(old) > self._few and set(old).isdisjoint(new)):
-            return "it strays too far from the text"
+        if LOOSE.is_broken(state):
+            return STRAYS
         if _repeats(new) > _repeats(old):
             return "it repeats itself"
         if self.no_profanity and any(map(self.no_profanity.is_profane, set(new) - set(old))):

@@ -43,11 +43,14 @@ class Critic(Expert):
         return [found.surprisal for found in self._read(states)]
 
     def fault(self, state: State) -> Fault:
-        """The likeliest one."""
+        """The likeliest fault."""
         marks = self._read([state])[0].marks
         if marks[mark := max(self._faults, key=marks.__getitem__)] < _WORTH_NAMING:
             return Fault("the editor is not sure that this is right", decisive=True)
         return Fault(FAULTS[mark], decisive=True, of_style=mark == "style")
+
+    def reason(self, state: State) -> str:
+        return self.fault(state).reason
 
     def _read(self, states: Sequence[State]) -> list[Marked]:
         return self._marks([*map(self._pair_of, states)])

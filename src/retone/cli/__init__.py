@@ -12,6 +12,7 @@ from importlib import import_module, metadata
 from typing import Annotated, NoReturn
 
 import typer
+from typer.core import TyperArgument, TyperOption
 
 from retone.cli import commands
 from retone.cli.console import complain, notices
@@ -58,6 +59,8 @@ def _explain(error: RetoneError) -> None:
 
 
 def build_app() -> typer.Typer:
+    for kind in (TyperArgument, TyperOption):  # Typer has no setting that keeps Python's types, as <bool>, out of help
+        kind.display_type = lambda *_: ""  # type: ignore[method-assign]
     app = typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -18,7 +18,10 @@ from retone.text.stand_ins import restored
 from retone.text.tidy import tidied
 from retone.text.words import whole_word
 
-_SPARE_TOKENS = 10  # by which a draft may be longer than its source; where the meaning is kept, by half of it more
+_SPARE_TOKENS = 10  # a draft may be this much longer than its source, or than 1.5 times that if it keeps the meaning
+_GAP = 3  # a beam of the first drafts is given up once it is this many nats behind the best
+_TEMPERATURE = 0.3  # of the draws in later rounds
+_LOYALTY = 1  # the nats that a loyal beam gains for each token that it copies, and loses for any other
 
 
 class LocalDrafter:
@@ -33,25 +36,25 @@ class LocalDrafter:
 
     def draft(self, briefs: Sequence[Brief]) -> list[list[str]]:
         samples, settings = self._options.samples, self._settings
-        gap = settings.gap + 2 * math.log2(samples)
-        widths = [settings.narrow_width if brief.one_of_many else settings.width for brief in briefs]
+        gap = _GAP + 2 * math.log2(samples)
+        widths = [1 if brief.one_of_many else settings.width for brief in briefs]
         orders = [[self._order(brief, width + samples - 1, gap)] for brief, width in zip(briefs, widths, strict=True)]
         return self._written(briefs, orders)
 
     def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], attempt: int) -> list[list[str]]:
-        """Drawn from wider beams, which may not write the blamed words.
+        """Drafts that are drawn from wider beams, which may not write the blamed words.
 
-        In the first round, a free beam and one that is held to the source run beside them.
+        The first round also runs beams with no word banned, and beams that are rewarded for copying the source.
         """
         settings, samples, orders = self._settings, self._options.samples, []
         width = (settings.redraft_width + 2 * (samples - 1)) * (1 + attempt)
         gap = (settings.redraft_gap + 2 * math.log2(samples)) * (1 + attempt)
         for brief, words in zip(briefs, blamed, strict=True):
             rng = np.random.default_rng((self._options.seed, brief.row, brief.number, attempt))
-            free = replace(self._order(brief, width, gap), rng=rng, temperature=settings.temperature)
+            free = replace(self._order(brief, width, gap), rng=rng, temperature=_TEMPERATURE)
             steered = replace(free, banned=(*free.banned, *self._spellings(words)))
             own = [free, replace(steered, width=-(-width // 2), rng=None)] if words and not attempt else [steered]
-            held = replace(free, width=settings.loyal_width, loyalty=settings.loyalty, rng=None)
+            held = replace(free, width=settings.loyal_width, loyalty=_LOYALTY, rng=None)
             orders.append([*own, held] if settings.loyal_width and not attempt else own)
         return self._written(briefs, orders)
 

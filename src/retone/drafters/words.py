@@ -3,8 +3,8 @@
 Each step picks a few slots of the best states by salience, and draws several words for each from the Langevin proposal.
 The prior comes from the masked LM, which sees a sentence in the target style and the old word ("[MASK] rather than
 rude"). The slope is the classifier's score for each word alone. The step also tries irreversible moves, such as
-replacing two words with one, and pairs of the best edits. The search of a sentence stops when every expert is within
-its `enough` setting, or when a step finds nothing better.
+replacing two words with one, and pairs of the best edits. The search of a sentence stops when every expert's energy
+is low enough, or when a step finds nothing better.
 """
 
 from __future__ import annotations
@@ -34,6 +34,7 @@ from retone.styles.plan import Plan
 from retone.text.piece_passage import MARKS
 
 _SLACK = 4.0  # a trial state is dropped if its energy cannot come within this much of the best state's
+_TRUST = 0.8  # how far the masked LM's doubt of a word stands in for the experts that have not scored it yet
 _SPARE_DRAFTS = 3
 
 
@@ -42,7 +43,7 @@ class WordSearch:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._options = plan, plan.options
-        self._passes = MaskedPasses(plan.setup.models.masked, remember=plan.settings.shortcuts)
+        self._passes = MaskedPasses(plan.setup.models.masked)
         kept = plan.options.keep or plan.options.keep_regex  # kept text may contain punctuation
         self._punctuation = not (plan.settings.protect.punctuation or kept)
 
@@ -59,7 +60,7 @@ class WordSearch:
         if limits or options.avoid:
             first = min((term.stage for term in terms), default=0)
             terms.append(Check("limits", EditLimits(limits, options.avoid), stage=first, explains=False))
-        energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
+        energy = Energy([term for term in terms if not term.finalists])
         kernel, sampler = self._kernel(energy), settings.sampler
         count = sampler.chains if sampler.kernel == "keep-best" else max(sampler.chains, options.samples)
         editable = [brief for brief in briefs if passages[brief].editable]
@@ -80,7 +81,7 @@ class WordSearch:
             return slot_kernel(self._plan.setup, energy, self._candidates())
         search, more = settings.search, math.ceil(samples / 4)  # several good states need more trials than one does
         survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
-        effort = Effort(search.beam, search.slots, survivors, samples, _SLACK, search.trust)
+        effort = Effort(search.beam, search.slots, survivors, samples, _SLACK, _TRUST)
         moves = WordMoves(search.draws + samples - 1, search.side_draws)
         return KeepBest(energy, Langevin(energy, self._candidates()), moves, effort)
 

@@ -81,6 +81,8 @@ class Journal:
         identity = json.loads(json.dumps(identity, default=str))  # TOML has dates
         if self._identity and self._version < 3:
             self._identity = _from_version_2(self._identity, identity)
+        elif old := self._identity:
+            old |= {key: new for key, new in identity.items() if _drops_gone_keys(old.get(key), new)}
         if self._identity == identity:
             self.load(iter(numbers))
             if self._release != version("retone"):
@@ -213,6 +215,10 @@ def _is_upgrade(old: Any, new: Any) -> bool:
     added = {key.rpartition(".")[2] for key in dotted(new).keys() - kept.keys()}
     replaces = len(kept) < len(dotted(old)) or added <= {"drafters", "energy"}  # these two were once implied
     return replaces and all(dotted(new).get(key) == value for key, value in kept.items())
+
+
+def _drops_gone_keys(old: Any, new: Any) -> bool:
+    return _is_upgrade(old, new) and any(map(is_gone, dotted(old)))
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

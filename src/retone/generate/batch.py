@@ -93,7 +93,7 @@ def _write(plan: Plan, samples: Sequence[tuple[_Job, int]]) -> None:
     """Run each sample's chains, and add to its job the best continuation that the job does not have yet."""
     settings, options, writer = plan.settings, plan.options, writer_for(plan)
     terms, count = writer.terms(), settings.sampler.chains
-    energy = Energy([term for term in terms if not term.finalists], remember=settings.shortcuts)
+    energy = Energy([term for term in terms if not term.finalists])
     chains = [(job, sample * count + chain) for job, sample in samples for chain in range(count)]
     keys = [(options.seed, job.request.row, 0, chain) for job, chain in chains]
     starts = writer.starts([job.space for job, _ in chains], keys)

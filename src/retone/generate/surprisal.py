@@ -12,7 +12,8 @@ from retone.generate.next_token import NextTokens
 from retone.sampling import Expert, Place, State
 from retone.text.continuation import ENDINGS, ends_sentence
 
-_ABRUPT = 5.0  # a full stop whose surprisal is this many nats over the allowance scores no better than none
+_NATURAL = 2.0  # a full stop whose surprisal is at most this many nats costs nothing
+_ABRUPT = 5.0  # one with this many more scores no better than none
 _SHORTEST_SENTENCE = 4  # tokens, including the final punctuation
 
 
@@ -33,12 +34,12 @@ class Surprisal(Expert):
 class Ending(Expert):
     """1 for a continuation that stops mid-sentence. Otherwise 0 to 1, by how surprising its final punctuation is."""
 
-    def __init__(self, tokens: NextTokens, allowance: float) -> None:
-        self.tokens, self.allowance = tokens, allowance
+    def __init__(self, tokens: NextTokens) -> None:
+        self.tokens = tokens
 
     def energy(self, states: Sequence[State]) -> Tensor:
         marks = [self.tokens.surprisals(state)[-1] if ends_sentence(added_by(state)) else torch.inf for state in states]
-        return ((torch.tensor(marks, dtype=torch.float64) - self.allowance) / _ABRUPT).clamp(0, 1)
+        return ((torch.tensor(marks, dtype=torch.float64) - _NATURAL) / _ABRUPT).clamp(0, 1)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
         """Favour ending the sentence in the last slot, and penalise ending it with too few slots left for another."""

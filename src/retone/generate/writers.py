@@ -149,11 +149,8 @@ class CausalWriter(Writer):
         return [(self.tokens, self.model.room + 1), *super()._windows()[1:]]
 
     def _own_terms(self) -> list[Term]:
-        surprisal, ending = self.settings.experts.surprisal, self.settings.experts.ending
-        return [
-            term("surprisal", Surprisal(self.next_tokens, surprisal.allowance), surprisal),
-            term("ending", Ending(self.next_tokens, ending.allowance), ending),
-        ]
+        surprisal = Surprisal(self.next_tokens, self.settings.experts.surprisal.allowance)
+        return [term(self.plan, "surprisal", surprisal), term(self.plan, "ending", Ending(self.next_tokens))]
 
 
 class CuedWriter(CausalWriter):
@@ -188,7 +185,7 @@ class MaskedWriter(Writer):
 
     def __init__(self, plan: Plan, options: Options) -> None:
         self.model = plan.setup.models.masked
-        self._passes = MaskedPasses(self.model, remember=plan.settings.shortcuts)
+        self._passes = MaskedPasses(self.model)
         super().__init__(plan, options, self.model.tokens, Alphabet.of_pieces(plan.setup.writable.vocabulary.spellings))
         marks = torch.tensor([spelling in (",", ".") for spelling in self.alphabet.spellings])
         self.candidates = PieceCandidates.of(
@@ -217,7 +214,7 @@ class MaskedWriter(Writer):
         return slot_kernel(self.plan.setup, energy, self.candidates)
 
     def _own_terms(self) -> list[Term]:
-        return [term("masked_lm", MaskedLMExpert(self._passes), self.settings.experts.masked_lm)]
+        return [term(self.plan, "masked_lm", MaskedLMExpert(self._passes))]
 
 
 class MucolaWriter(Writer):

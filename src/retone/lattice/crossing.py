@@ -14,11 +14,13 @@ from retone.sampling.langevin import Langevin
 from retone.sampling.metropolis import MetropolisHastings
 from retone.sampling.runner import run_chains, start_chains
 from retone.sampling.schedules import constant
-from retone.settings.schema import Crossing
 
 Margins = Callable[[Sequence[State]], Sequence[float]]
 
+PASSES = 60  # of the classifier that a search may spend, beyond one for each edit
 _CHAINS = 3
+_STEP_SIZE = 2
+_ENERGY_PER_EDIT = 2
 
 
 class Price(Expert):
@@ -30,9 +32,9 @@ class Price(Expert):
     of the walk then costs one pass of the classifier, where exact slopes would cost one for each slot.
     """
 
-    def __init__(self, whole: State, margins: Margins, settings: Crossing) -> None:
+    def __init__(self, whole: State, margins: Margins) -> None:
         assert isinstance(whole.space, Lattice)
-        self._whole, self._lattice, self._margins, self._settings = whole, whole.space, margins, settings
+        self._whole, self._lattice, self._margins = whole, whole.space, margins
         self.read: dict[State, float] = {}  # each path's margin
         source, slots = whole.source, self._lattice.editable
         self._sizes = [self._lattice.edit_count(source.put({slot: whole.units[slot]}).units) for slot in slots]
@@ -70,23 +72,23 @@ class Price(Expert):
         return found
 
     def _price(self, size: int, margin: float) -> float:
-        return size + (margin <= 0) * (1 - self._settings.shortfall * margin / self._rate)
+        return size + (margin <= 0) * (1 - margin / self._rate)
 
 
-def crossings(whole: State, margins: Margins, key: tuple[int, ...], settings: Crossing) -> Iterator[State]:
+def crossings(whole: State, margins: Margins, key: tuple[int, ...], passes: int = PASSES) -> Iterator[State]:
     """The paths that flip the classifier, fewest edits first.
 
     A small lattice is searched exhaustively. In a large one, only the paths that a Langevin walk scored are returned.
     """
-    price, lattice = Price(whole, margins, settings), whole.space
+    price, lattice = Price(whole, margins), whole.space
     assert isinstance(lattice, Lattice)
-    limit = len(price.read) + settings.passes
+    limit = len(price.read) + passes
     if 2 ** len(lattice.choices) <= limit:
         paths = sorted(lattice.paths(), key=price.size)
         return (path for path in paths if price.margins([path])[0] > 0)
-    energy = Energy([Term("price", price, settings.sharpness)])
+    energy = Energy([Term("price", price, _ENERGY_PER_EDIT)])
     kernel = MetropolisHastings(energy, Langevin(energy, EveryOption(), distance=None))
     chains = start_chains(energy, [price.greedy_path()] * _CHAINS, [(*key, chain) for chain in range(_CHAINS)])
-    run_chains(kernel, chains, constant(settings.step_size), 2 * settings.passes, stop=lambda: len(price.read) >= limit)
+    run_chains(kernel, chains, constant(_STEP_SIZE), 2 * passes, stop=lambda: len(price.read) >= limit)
     across = [path for path, margin in price.read.items() if margin > 0]
     return iter(sorted(across, key=lambda path: (price.size(path), -price.read[path])))

@@ -14,11 +14,12 @@ from retone.sampling.langevin import Langevin
 from retone.sampling.metropolis import MetropolisHastings
 from retone.sampling.runner import run_chains, start_chains
 from retone.sampling.schedules import constant
-from retone.settings.schema import Paths
 
 Cost = Callable[[Sequence[State]], Sequence[float]]
 
 _RULED_OUT = 1e4  # replaces infinity, so that differences between energies stay finite
+_LISTED = 16  # a lattice with more paths than this is walked
+_STEPS = 3  # of that walk
 
 
 class ExactSlopes(Expert):
@@ -44,16 +45,16 @@ def langevin_kernel(energy: Energy) -> Kernel:
     return MetropolisHastings(energy, Langevin(energy, EveryOption()))
 
 
-def explore(starts: Sequence[State], keys: Sequence[tuple[int, ...]], cost: Cost, settings: Paths) -> list[list[State]]:
-    """For each start, all the paths of its lattice, or if there are over `listed`, the best that a walk found."""
+def explore(starts: Sequence[State], keys: Sequence[tuple[int, ...]], cost: Cost) -> list[list[State]]:
+    """For each start, all the paths of its lattice, or if there are many, the best that a walk found."""
     lattices = [state.space for state in starts if isinstance(state.space, Lattice)]
-    large = [row for row, lattice in enumerate(lattices) if math.prod(map(len, lattice.choices)) > settings.listed]
+    large = [row for row, lattice in enumerate(lattices) if math.prod(map(len, lattice.choices)) > _LISTED]
     expert = ExactSlopes(cost)
     energy = Energy([Term("path", expert)])
     chains = start_chains(energy, [starts[row] for row in large], [keys[row] for row in large])
-    run_chains(langevin_kernel(energy), chains, constant(settings.step_size), settings.steps)
+    run_chains(langevin_kernel(energy), chains, constant(1), _STEPS)
     ranked = sorted(expert.scored, key=expert.scored.__getitem__)
     return [
-        [state for state in ranked if state.space is lattice][: settings.listed] if row in large else [*lattice.paths()]
+        [state for state in ranked if state.space is lattice][:_LISTED] if row in large else [*lattice.paths()]
         for row, lattice in enumerate(lattices)
     ]

@@ -92,16 +92,14 @@ class CausalLM:
         """
         return hidden.float() @ self.output_weight[:common].T if self.bare_head else hidden[..., :common].float()
 
-    def surprisals(
-        self, rows: Sequence[Sequence[int]], *, common: int | None = None, share_prefixes: bool = True
-    ) -> list[list[float]]:
+    def surprisals(self, rows: Sequence[Sequence[int]], *, common: int | None = None) -> list[list[float]]:
         """-log p of each token of each row after its first.
 
         With `common`, the softmax covers only the token itself and the first `common` ids, which in a BPE vocabulary
         are the most frequent tokens.
         """
         trees: list[_Tree] = []
-        share = share_prefixes and self.reads_trees
+        share = self.reads_trees
         for row in sorted(range(len(rows)), key=lambda row: list(rows[row])):
             if not (trees and share) or len(trees[-1].tokens) >= max(_TREE_NODES, 3 * len(rows[row])):
                 trees.append(_Tree())

@@ -10,15 +10,13 @@ V = TypeVar("V")
 
 
 class Memo(Generic[K, V]):
-    """Calls `compute` once a batch, on the keys not seen before. With `remember` off, it computes every key."""
+    """Calls `compute` once a batch, on the keys not seen before."""
 
-    def __init__(self, compute: Callable[[list[K]], Sequence[V]], *, remember: bool = True) -> None:
-        self._compute, self._remember = compute, remember
+    def __init__(self, compute: Callable[[list[K]], Sequence[V]]) -> None:
+        self._compute = compute
         self._known: dict[K, V] = {}
 
     def __call__(self, keys: Sequence[K]) -> list[V]:
-        if not self._remember:
-            return list(self._compute(list(keys))) if keys else []
         new = [key for key in dict.fromkeys(keys) if key not in self._known]
         if new:
             self._known.update(zip(new, self._compute(new), strict=True))

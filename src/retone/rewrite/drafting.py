@@ -20,8 +20,6 @@ from retone.search.ranking import finalist_energies
 from retone.settings import Options
 from retone.styles.plan import Plan
 
-_LONG_SENTENCE = 15  # words
-
 
 def rewrites_to_keep(options: Options) -> int | None:
     """How many of a sentence's rewrites to keep: all, if a check of the whole text may refuse some."""
@@ -30,7 +28,7 @@ def rewrites_to_keep(options: Options) -> int | None:
 
 class Drafting:
     def __init__(self, plan: Plan) -> None:
-        self.checker, self._plan, self._options, self._settings = Checker(plan), plan, plan.options, plan.settings
+        self.checker, self._plan, self._options = Checker(plan), plan, plan.options
 
     def run(self, drafters: Sequence[Drafter], briefs: Sequence[Brief]) -> list[Trials]:
         """Each drafter gets the sentences for which those before it left too few rewrites that pass.
@@ -48,7 +46,7 @@ class Drafting:
                 self._draft_again([trials for trials in pending if self._is_doubtful(trials)], drafter)
             pause()
             untrimmed = [trials for trials in pending if self._is_worth_trimming(trials, drafter)]
-            trim(self.checker, untrimmed, drafter, self._settings.paths, options.seed)
+            trim(self.checker, untrimmed, drafter, options.seed)
         return sentences
 
     def finalists(self, trials: Trials) -> list[Trial]:
@@ -74,32 +72,23 @@ class Drafting:
         return Trials(brief, alignment, self.checker, trace=plan.options.trace)
 
     def _is_doubtful(self, trials: Trials) -> bool:
-        """A drafter knows nothing of the user's experts, so with any, it is always told what they blame."""
+        """A drafter knows nothing of the user's experts, so if there are any, every sentence is drafted again."""
         best = trials.ranked()[: self._options.samples]
-        too_few = len(best) < self._options.samples or bool(best[1:] and best[-1].score.fault)
-        if too_few or self.checker.has_users_checks:
-            return True
-        return bool(best[0].score.fault) if trials.brief.one_of_many else not best[0].score.enough
+        return len(best) < self._options.samples or bool(best[-1].score.fault) or self.checker.has_users_checks
 
     def _draft_again(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
         """Each further round is for the sentences that still have no rewrite that passes, and forbids more words."""
         self._finish_drafts([trials for trials in sentences if trials.brief.redrafts], drafter)
-        sentences = [trials for trials in sentences if self._is_doubtful(trials) and not self._is_expensive(trials)]
+        sentences = [trials for trials in sentences if self._is_doubtful(trials)]
         blamed: dict[Trials, list[str]] = {trials: [] for trials in sentences}
-        most = self._settings.drafts.blamed if self._plan.classifier_styles or self.checker.has_users_checks else 0
         attempt = 0
         while sentences := [trials for trials in sentences if trials.brief.redrafts > attempt]:
             pause()
-            for trials, words in zip(sentences, blamed_words(self.checker, sentences, most), strict=True):
+            for trials, words in zip(sentences, blamed_words(self.checker, sentences), strict=True):
                 blamed[trials] += words
             drafts = drafter.redraft([t.brief for t in sentences], [blamed[t] for t in sentences], attempt)
             self._check(sentences, drafter, drafts)
             sentences, attempt = [trials for trials in sentences if not trials.passing()], attempt + 1
-
-    def _is_expensive(self, trials: Trials) -> bool:
-        """Finding a classifier's blame costs the square of a sentence's length, which a long text cannot afford."""
-        is_long = trials.brief.one_of_many and len(trials.brief.sentence.words) > _LONG_SENTENCE
-        return is_long and bool(self._plan.classifier_styles and trials.best) and not self.checker.has_users_checks
 
     def _finish_drafts(self, sentences: Sequence[Trials], drafter: Drafter) -> None:
         """A draft that keeps some of the old style goes back to the drafter, as the text to rewrite."""
@@ -113,7 +102,8 @@ class Drafting:
 
     def _check(self, sentences: Sequence[Trials], drafter: Drafter, drafts: Sequence[Sequence[str]]) -> None:
         """Each sentence's most promising draft is read in full, and then only those that could still beat the best."""
-        pairs = [(trials, new) for trials, own in zip(sentences, drafts, strict=True) for new in trials.aligned(own)]
+        written = zip(sentences, drafts, strict=True)
+        pairs = [(trials, new) for trials, own in written for new in trials.aligned(own, drafter.name)]
         pause()
         wanted = rewrites_to_keep(self._options)
         bounds = self.checker.best_cases([state for _, state in pairs], given=drafter.is_external) if wanted else None
@@ -133,12 +123,12 @@ class Drafting:
             trials.add(Trial(state, drafter.name, score))
 
     def _is_worth_trimming(self, trials: Trials, drafter: Drafter) -> bool:
-        """Any other drafter's drafts are. The editor has been fitted to edit little, so its own seldom are.
+        """Drafts are trimmed, except those of the editor, which has been fitted to edit little.
 
-        It knows nothing of limits or of the user's checks, though, so a part of its draft may pass where the whole does
-        not. That is tried only under sentiment, since the edits of a tone seldom stand alone.
+        The editor knows nothing of limits or of the user's checks, though, so a part of its draft may pass where the
+        whole does not. That is tried only under sentiment, since the edits of a tone seldom stand alone.
         """
-        if self.checker.critic is None or drafter.name != self._settings.models.guide:
+        if not self.checker.is_editor(drafter.name):
             return True
         ruled = self.checker.has_users_checks or len(trials.ranked()) < len(trials.tried)
         served = trials.passing() if ruled and not trials.brief.one_of_many else trials.best

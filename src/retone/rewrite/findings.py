@@ -44,7 +44,7 @@ def with_rewrites(found: Result, rewritten: Result) -> Result:
     findings, edits = [], list[Edit]()
     for finding in found.sentences:
         attempt = attempts.get(finding.start)
-        own = [edit for edit in rewritten.edits if finding.start <= edit.start and edit.end <= finding.end]
+        own = finding.edits_among(rewritten.edits)
         if attempt and attempt.status == "changed" and own:
             sentence = apply_edits(found.text[finding.start : finding.end], [e.shifted(-finding.start) for e in own])
             findings.append(replace(finding, status="changed", suggestion=sentence))

@@ -49,6 +49,6 @@ def _queue(plan: Plan, work: Work) -> Queue:
     settings, most = plan.settings.sentences, max(against)
     least = max(min(settings.floor, most / 2), 0)  # a sentence that leans less is neutral
     waiting = order[:1] + [number for number in order[1:] if against[number] > least]
-    # Between two poles, every sentence that clearly leans is turned, even if the classifier would agree sooner.
+    # With two labels, every sentence that clearly leans is rewritten, even if the classifier would agree sooner.
     clear = sum(value >= max(settings.floor, settings.share * most) for value in against)
     return Queue(work, waiting, max(clear, 1) if all(aim.between_poles for aim in plan.aims) else 1)

@@ -17,11 +17,11 @@ from retone.sampling import State
 from retone.styles.plan import Plan
 from retone.text.prose import Message
 
-_DOUBTFUL_PATHS = 12  # that may be refused before the search gives up
+_PATHS_TRIED = 12  # the search gives up once the checks have refused this many of the smallest paths
 
 
 def needless_edits(plan: Plan, work: Work, rank: int) -> frozenset[Edit]:
-    """Of the optional edits in the version of this rank. Each of the first classifier's windows is searched alone."""
+    """The optional edits that this version can do without. Each window of the first classifier is searched alone."""
     styles, version = plan.classifier_styles, work.version(rank)
     optional = [attempt for attempt in version.attempts if attempt.number in work.optional and attempt.edits]
     if not optional or not all(style.verdicts([version.message])[0].met for style in styles):
@@ -51,7 +51,7 @@ class _Window:
         self._reads_well = cache(self._check)
 
     def needless(self, rank: int) -> set[Edit]:
-        """Under `verdict`, a sentence is turned whole or left."""
+        """Under the goal `verdict`, a sentence keeps all of its edits or none."""
         options, styles = self._request.options, self._plan.classifier_styles
         slots = [slot for one in self._optional for slot in self._slots(one.edits, options.goal == "verdict")]
         lattice = Lattice(self._text, [[tuple(self._local(slot))] for slot in slots])
@@ -63,9 +63,9 @@ class _Window:
             texts = [*map(written, paths)]
             return [*map(min, zip(*(style.margins(texts) for style in styles), strict=True))]
 
-        whole, settings = lattice.path(self._local(sorted(self._own, key=_place))), self._plan.settings
-        found = crossings(whole, margins, (options.seed, self._request.row, rank), settings.crossing)
-        for _, path in zip(range(_DOUBTFUL_PATHS), found, strict=False):
+        whole = lattice.path(self._local(sorted(self._own, key=_place)))
+        found = crossings(whole, margins, (options.seed, self._request.row, rank))
+        for _, path in zip(range(_PATHS_TRIED), found, strict=False):
             kept = {edit for slot in path.changes_from(path.source) for edit in slots[slot]}
             parts = [tuple(edit for edit in one.edits if edit in kept) for one in self._optional]
             if all(map(self._reads_well, range(len(parts)), parts)) and all(
@@ -84,7 +84,7 @@ class _Window:
         yield from (tied.edits((units[-1],)) for units in tied.choices)
 
     def _check(self, index: int, edits: tuple[Edit, ...]) -> bool:
-        """A sentence with only some of its edits is a new draft."""
+        """Whether a sentence passes with only these of its edits. That is a new draft, so it is checked again."""
         sentence = self._optional[index].sentence
         if not edits or len(edits) == len(self._optional[index].edits):
             return True

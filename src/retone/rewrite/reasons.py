@@ -9,7 +9,7 @@ from retone.styles.plan import Plan
 from retone.text.prose import Sentence
 from retone.text.quotations import quoted
 
-_MOST_QUOTED = 3  # of the edits that were made
+_MOST_QUOTED = 3  # a reason quotes at most this many of a sentence's edits
 
 
 def why_changed(plan: Plan, attempt: Attempt) -> str:

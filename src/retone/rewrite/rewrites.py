@@ -31,7 +31,7 @@ class Rewrite(NamedTuple):
 
 
 def rewrite(plan: Plan, briefs: Sequence[Brief]) -> list[list[Rewrite]]:
-    """For each sentence, different rewrites, best first: at least one, and spares if the text may refuse some."""
+    """For each sentence, one or more different rewrites, best first."""
     names, found = usable_drafters(plan), {}
     if with_drafts := [brief for brief in briefs if GIVEN in brief.given]:
         found = dict(zip(with_drafts, _drafted(plan, (GIVEN, *names), with_drafts), strict=True))

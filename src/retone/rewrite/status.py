@@ -98,7 +98,7 @@ def _failures(plan: Plan, version: Version, missed: str | None, refused: str | N
 
 
 def _readings(plan: Plan, attempt: Attempt) -> list[Reading]:
-    """Of the rewritten sentence, by each style, the worst first."""
+    """Each style's reading of the rewritten sentence, the worst first."""
     return sorted((style.read([attempt.rewritten])[0] for style in plan.styles), key=lambda one: one.margin)
 
 

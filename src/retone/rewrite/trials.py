@@ -39,7 +39,7 @@ class Trials:
     def __init__(self, brief: Brief, alignment: Alignment, checker: Checker, *, trace: bool) -> None:
         self.brief, self.alignment, self._checker, self._trace = brief, alignment, checker, trace
         self.tried: dict[str, Trial] = {}  # by their text
-        self._hunks: dict[str, list[Hunk]] = {}  # of those that are whole drafts
+        self._hunks: dict[str, list[Hunk]] = {}  # by its text, the differences of each draft from the source
         self._seen: set[str] = set()  # drafts, as they were written
         self._calls_before = METER.calls
         if trace:
@@ -58,28 +58,28 @@ class Trials:
         return [trial for trial in self.ranked() if trial.score.fault is None]
 
     def worth_reading(self, best_case: Trial, wanted: int) -> bool:
-        """Whether a draft that scores this at best could be among the best. One that is ruled out is free to read."""
+        """Whether a draft with this best case could be among the `wanted` best. One that is ruled out costs nothing."""
         rivals = self.ranked()[wanted - 1 : wanted]
         return not rivals or best_case.rank < rivals[0].rank or best_case.score.energy == math.inf
 
-    def aligned(self, drafts: Sequence[str]) -> list[State]:
-        """The new drafts, as edits to the source."""
+    def aligned(self, drafts: Sequence[str], drafter: str | None = None) -> list[State]:
+        """The new drafts, as edits to the source. With no `drafter`, they are taken for the editor's."""
         new, states = [draft for draft in dict.fromkeys(drafts) if draft not in self._seen], []
         self._seen.update(new)
         for hunks in filter(None, map(self.alignment.hunks, new)):
-            state = self._lattice([hunks]).path([hunk.edit for hunk in hunks])
+            state = self._lattice([hunks], drafter).path([hunk.edit for hunk in hunks])
             if state.text not in self._hunks:
                 self._hunks[state.text] = hunks
                 states.append(state)
         return states
 
     def best_drafts(self, drafter: str, count: int) -> State | None:
-        """The best draft's path, in the lattice of a drafter's best `count`."""
+        """A lattice of the edits of this drafter's best `count` drafts, as the path that spells the very best."""
         own = [trial for text, trial in self.tried.items() if text in self._hunks and trial.drafter == drafter]
         best = sorted(own, key=lambda trial: trial.rank)[:count]
         if best and best[0].score.fault is None:  # it needs no mending from the others
             del best[1:]
-        return self._lattice([self._hunks[t.state.text] for t in best]).path(best[0].edits) if best else None
+        return self._lattice([self._hunks[t.state.text] for t in best], drafter).path(best[0].edits) if best else None
 
     def each_edit(self, edits: Sequence[Edit]) -> State:
         return self._checker.state_of(self.brief.sentence, edits)
@@ -98,5 +98,5 @@ class Trials:
             origin = "draft" if trial.state.text in self._hunks else "path" if trial.drafter else "source"
             brief.trace.append(TraceStep(brief.number, 0, *step, origin, score.fault.reason if score.fault else None))
 
-    def _lattice(self, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
-        return self._checker.lattice_of(self.brief.sentence, drafts, self.brief.max_edits)
+    def _lattice(self, drafts: Sequence[Sequence[Hunk]], drafter: str | None) -> Lattice:
+        return self._checker.lattice_of(self.brief.sentence, drafts, self.brief.max_edits, drafter)

@@ -28,7 +28,7 @@ class Attempt(NamedTuple):
         return self.sentence.edited(self.rewrite.edits)
 
     def without(self, dropped: Collection[Edit]) -> Attempt:
-        """Less those of its `edits` that are among these."""
+        """This attempt, with the `dropped` edits taken back."""
         kept = [at for at, edit in enumerate(self.edits) if edit not in dropped]
         edits, explanation = self.rewrite.edits, self.rewrite.explanation
         own = self.rewrite._replace(
@@ -66,7 +66,7 @@ class Version:
         return ", ".join(dict.fromkeys(names)) or ("signs" if self.edits else None)
 
     def leaving(self, numbers: Collection[int]) -> Version:
-        """With these sentences as they were written. If no rewrite is left, nor is any sign turned."""
+        """With these sentences as they were written. If that undoes every rewrite, the signs are put back too."""
         left = [one.sentence for one in self.attempts if one.number in numbers]
         attempts = [one for one in self.attempts if one.number not in numbers]
         signs = [sign for sign in self.signs if not any(one.start <= sign.start < one.end for one in left)]

@@ -18,7 +18,7 @@ class Queue:
 
     work: Work
     waiting: list[int]
-    first_wave: int  # how many of them are rewritten whatever the first ones achieve
+    first_wave: int  # this many are rewritten even if fewer would meet the aim
     untried: list[int] = field(default_factory=list)  # these get one quick try each, before any gets a full one
 
     @property
@@ -26,7 +26,7 @@ class Queue:
         return self.first_wave > 0 and bool(self.waiting)
 
     def has_more(self) -> bool:
-        """Whether a sentence is waiting. Once each has had its quick try, those that it failed wait again."""
+        """Whether a sentence is waiting. After the quick tries, those that failed are queued for a full one."""
         if not self.waiting:
             rewrites = self.work.rewrites
             self.waiting = [number for number in self.untried if number in rewrites and rewrites[number][0].fault]
@@ -34,7 +34,7 @@ class Queue:
         return bool(self.waiting)
 
     def next_briefs(self) -> list[Brief]:
-        """A limit on edits is spent one sentence at a time. Otherwise later waves grow with the work done."""
+        """Under `max_edits` a wave has one sentence. Otherwise waves grow, so that a long text needs few of them."""
         work, left = self.work, self.work.edits_left
         if work.failure or (left is not None and left <= 0):
             self.waiting = []

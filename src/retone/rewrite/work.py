@@ -1,4 +1,4 @@
-"""One text on its way to one set of aims: its sentences, and the rewrites found for them so far."""
+"""The state of rewriting one text toward one set of aims: its sentences, and the rewrites found so far."""
 
 from __future__ import annotations
 
@@ -21,12 +21,13 @@ from retone.styles.setup import Setup
 from retone.text.prose import Sentence
 from retone.text.words import kept_spans
 
+_LONG_TEXT = 4  # sentences
 _FOREIGN = Fault("it is not in English", decisive=True, advice="For another language, name a classifier with --style.")
-_OUT_OF_EDITS = Fault("the limit on edits is spent", decisive=True, advice="Raise --max-edits.")
+_OUT_OF_EDITS = Fault("the limit on edits is used up", decisive=True, advice="Raise --max-edits.")
 
 
 class Work:
-    """Sentences are known by their numbers, which count only those that have something to edit."""
+    """A sentence's number is its place in `sentences`, which holds only those that have something to edit."""
 
     def __init__(self, setup: Setup, request: Request) -> None:
         """Raises `UsageError` for a request that cannot be run."""
@@ -42,9 +43,9 @@ class Work:
         self.rewrites: dict[int, list[Rewrite]] = {}  # all different, best first
         self.read_by_editor = False
         self.flagged: dict[int, float] = {}  # the sentences that the editor wants rewritten, each with its margin
-        self._required: dict[int, Fault] = {}  # those that must be rewritten, each with its fault if that is not tried
+        self._required: dict[int, Fault] = {}  # the sentences that must be rewritten, and why each fails if it is not
         self.optional: set[int] = set()  # the sentences that are rewritten only to move a classifier
-        self.uses_faulty_rewrites = False  # of optional sentences, once nothing else has moved the classifier
+        self.uses_faulty_rewrites = False  # set if nothing else has moved the classifier. Only for optional sentences
         self._signs: list[Edit] = []
 
     @property
@@ -74,7 +75,7 @@ class Work:
 
     @property
     def unturned_signs(self) -> list[Edit]:
-        """Those that the limit on edits leaves."""
+        """The signs that stay against the aim, because `max_edits` is used up."""
         return self._signs[len(self.turned_signs) :]
 
     @property
@@ -86,7 +87,7 @@ class Work:
     def brief(self, number: int, max_edits: int | None, *, quick: bool) -> Brief:
         """What drafters are told of a sentence. In a long text each gets less effort, since the user waits for all."""
         settings = self._settings.drafts
-        is_long = settings.long_text is not None and len(self.sentences) >= settings.long_text
+        is_long = len(self.sentences) >= _LONG_TEXT
         self.briefs[number] = Brief(
             self.sentences[number],
             self.request.row,
@@ -125,7 +126,7 @@ class Work:
         return {number: found for number, found in usable.items() if found}
 
     def _is_usable(self, number: int, rewrite: Rewrite) -> bool:
-        """A sentence that may be fine is better left than spoilt. So is an optional one, while another may serve."""
+        """A faulty rewrite is dropped if its sentence may be fine as it is, or if another sentence may do instead."""
         if number in self.optional:
             return self.uses_faulty_rewrites or not (rewrite.edits and rewrite.fault and rewrite.fault.decisive)
         return rewrite.fault is None or number in self._required or number not in self.flagged

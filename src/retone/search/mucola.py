@@ -86,10 +86,10 @@ def mucola_kernel(
     settings, models = plan.settings, mucola_models(plan.setup)
     tuning, grid = MucolaOptions.of(**settings.sampler.options), TokenGrid(models.table, row_sets)
     margin = tuning.margin if plan.options.strength is None else 2 * plan.options.strength * tuning.margin
-    constraints = [Constraint(AgainstAim(aim, remember=settings.shortcuts), -margin) for aim in models.aims(plan.aims)]
+    constraints = [Constraint(AgainstAim(aim), -margin) for aim in models.aims(plan.aims)]
     if stay_similar:
         constraints.append(Constraint(Drift(grid), tuning.drift))
-    loss = LanguageModelLoss(models.lm, remember=settings.shortcuts)
+    loss = LanguageModelLoss(models.lm)
     return ContinuousLangevin(energy, loss, constraints, grid, lay_out, tuning, settings.sampler.steps)
 
 

@@ -12,15 +12,28 @@ from retone.search.experts.fluency import CausalSurprise, Fluency, MaskedSurpris
 from retone.search.experts.masked_lm import MaskedLMExpert, MaskedPasses
 from retone.search.experts.similarity import Similarity
 from retone.search.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
-from retone.settings.schema import Weighted
+from retone.settings.schema import Bounded, Weighted
 from retone.styles.margins import Reader
 from retone.styles.plan import Plan
 
+# Experts are scored in stages, the cheapest first, so that a hopeless trial never reaches an expensive model.
+_STAGES = {
+    **dict.fromkeys(("hamming", "edit_distance", "surprisal", "ending"), 0),
+    **dict.fromkeys(("classifier", "clauses"), 1),
+    **dict.fromkeys(("masked_lm", "fluency", "similarity"), 2),
+    "adviser": 3,
+    "fit": 4,
+}
+# The weighted energies at which keep-best is content. The settings give those of the classifier and its clauses.
+_ENOUGH = {"fluency": 3, "fit": 3, "adviser": 5, "surprisal": 1, "ending": 1}
 
-def term(name: str, expert: Expert, table: Weighted) -> Term:
-    return Term(
-        name, expert, table.weight, table.stage, math.inf if table.enough is None else table.enough, steady=True
-    )
+
+def term(plan: Plan, name: str, expert: Expert, number: int = 1) -> Term:
+    """A built-in expert, with the weight that the settings give it. `number` says which of the styles it is for."""
+    table: Weighted = getattr(plan.settings.experts, name)
+    enough = table.enough if isinstance(table, Bounded) else _ENOUGH.get(name)
+    enough = math.inf if enough is None else enough
+    return Term(numbered(name, number), expert, table.weight, _STAGES[name], enough, steady=True)
 
 
 def numbered(name: str, number: int) -> str:
@@ -33,12 +46,12 @@ def rewriting_terms(plan: Plan, passes: MaskedPasses) -> list[Term]:
     makers: dict[str, Callable[[], Expert]] = {
         "masked_lm": lambda: MaskedLMExpert(passes),
         "fluency": lambda: fluency(plan),
-        "fit": lambda: Fluency(MaskedSurprise(models.reader, experts.fit.reach), experts.fit),
+        "fit": lambda: Fluency(MaskedSurprise(models.reader), word_lost=2, floor=-0.5),
         "hamming": Hamming,
         "edit_distance": EditDistance,
         "similarity": lambda: Similarity(models.encoder),
     }
-    general = [term(name, make(), table) for name, make in makers.items() if (table := getattr(experts, name)).weight]
+    general = [term(plan, name, make()) for name, make in makers.items() if getattr(experts, name).weight]
     return [*style_terms(plan), *general, *plan.setup.experts]
 
 
@@ -47,37 +60,33 @@ def style_terms(plan: Plan) -> list[Term]:
     experts, terms = plan.settings.experts, []
     for number, style in enumerate(plan.classifier_styles, start=1):
         by_clause = Clauses(style.reader.margins, style.reader, plan.setup.language, experts.clauses.tolerance)
-        terms.append(_classifier_term(plan, numbered("classifier", number), style.reader))
-        terms.append(term(numbered("clauses", number), by_clause, experts.clauses))
+        terms.append(_classifier_term(plan, style.reader, number))
+        terms.append(term(plan, "clauses", by_clause, number))
     for number, edited in enumerate(plan.edited_styles, start=len(plan.classifier_styles) + 1):
         expert = Shortfall(edited.margins, experts.classifier.margin + plan.extra_margin)
-        terms.append(term(numbered("classifier", number), expert, experts.classifier))
+        terms.append(term(plan, "classifier", expert, number))
     return [found for found in (*terms, *_adviser_terms(plan)) if found.weight]
 
 
 def fluency(plan: Plan) -> Fluency:
     models, settings = plan.setup.models, plan.settings.experts.fluency
-    if settings.masked:
-        return Fluency(MaskedSurprise(models.reader, settings.reach), settings)
-    return Fluency(CausalSurprise(models.causal, settings, plan.cue, shortcuts=plan.settings.shortcuts), settings)
+    surprise = MaskedSurprise(models.reader) if settings.masked else CausalSurprise(models.causal, plan.cue)
+    return Fluency(surprise, word_lost=4, floor=settings.floor)
 
 
-def _classifier_term(plan: Plan, name: str, reader: Reader) -> Term:
+def _classifier_term(plan: Plan, reader: Reader, number: int) -> Term:
     table, strength = plan.settings.experts.classifier, plan.options.strength
     wanted = table.margin + plan.extra_margin
     if table.energy == "margin":
-        return replace(term(name, ClassifierExpert(reader, table, wanted), table), least=0)
-    raw = term(name, RawLogit(Reader(reader.aim, remember=plan.settings.shortcuts, raw=True), table, wanted), table)
+        return replace(term(plan, "classifier", ClassifierExpert(reader, table, wanted), number), least=0)
+    raw = term(plan, "classifier", RawLogit(Reader(reader.aim, raw=True), table, wanted), number)
     return raw if strength is None else replace(raw, weight=raw.weight * (0.5 + strength))
 
 
 def _adviser_terms(plan: Plan) -> list[Term]:
     if plan.adviser is None:
         return []
-    settings, reader = plan.settings.experts.adviser, plan.classifier_styles[0].reader
-    whole = term("adviser", Adviser(plan.adviser, reader, settings.margin + plan.extra_margin), settings)
-    by_clause = Clauses(plan.adviser, reader, plan.setup.language, settings.tolerance)
-    return [
-        whole,
-        replace(whole, name="adviser clauses", expert=by_clause, weight=whole.weight * settings.clause_weight),
-    ]
+    reader = plan.classifier_styles[0].reader
+    whole = term(plan, "adviser", Adviser(plan.adviser, reader, goal=3 + plan.extra_margin))
+    by_clause = Clauses(plan.adviser, reader, plan.setup.language, tolerance=1)
+    return [whole, replace(whole, name="adviser clauses", expert=by_clause, weight=0.8 * whole.weight)]

@@ -17,9 +17,12 @@ from retone.text.prose import Message, Sentence
 from retone.text.quotations import quoted
 from retone.text.signs import Sign, find_signs
 
+# Probabilities, as the editor gives them.
+_MAY_BE_AGAINST = 0.08  # that a sentence has the other sentiment. It is low, since a complaint is often only implied
 _SURE = 0.7  # that a hashtag carries sentiment, or that a sentence is foreign
-_SURELY_NEUTRAL = 0.96
+_SURELY_NEUTRAL = 0.96  # that a clause has no sentiment
 _LIKELY_FACE = 0.25  # that an emoji or emoticon carries sentiment
+
 _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating takes no side
 
 
@@ -62,13 +65,13 @@ class EditedStyle(StyleModel):
         ]
 
     def _may_be_an_aside(self, clause: Sentence) -> bool:
-        """Under a tone only a foreign clause is one, so a clause with an English function word need not be read."""
+        """Under a tone only foreign clauses are frozen, so one with an English function word need not be read."""
         words = clause.shown.lower().split()
         return len(words) > 1 and not (self.guide.rules.is_tone and any(map(language("en").is_grammatical, words)))
 
     @abstractmethod
     def _reading(self, answers: Sequence[float]) -> Reading:
-        """From the probability of each of the editor's verdicts."""
+        """`answers` holds the probability of each of the editor's verdicts."""
 
     @abstractmethod
     def _without_style(self, message: Message) -> Verdict: ...
@@ -111,13 +114,9 @@ class ToneStyle(EditedStyle):
 
 
 class SentimentStyle(EditedStyle):
-    """Neutral sentences are left. One is flagged once the chance that it is against the aim is over `doubt`."""
+    """Neutral sentences are left. One is flagged on a small chance that it is against the aim."""
 
     heeds_strength = False  # the editor's margin measures its confidence, and not the text's intensity
-
-    def __init__(self, aim: Aim, guide: EditorGuide, doubt: float) -> None:
-        super().__init__(aim, guide)
-        self._doubt = doubt
 
     def turned_signs(self, message: Message) -> list[Edit]:
         edits, positive = [], self.label == self.guide.labels[1]
@@ -131,7 +130,7 @@ class SentimentStyle(EditedStyle):
         probability, neutral = 1 - answers[NO] if self.aim.away else answers[YES], answers[NO] + answers[YES] <= 0.5
         margin = _logit(probability) - self._line
         wrong = margin <= 0 and not neutral
-        return Reading(probability, margin, wrong or answers[NO] > self._doubt, wrong, neutral=neutral)
+        return Reading(probability, margin, wrong or answers[NO] > _MAY_BE_AGAINST, wrong, neutral=neutral)
 
     def _without_style(self, message: Message) -> Verdict:
         if self._signs(message, YES):
@@ -141,7 +140,7 @@ class SentimentStyle(EditedStyle):
         return Verdict(probability, fault, neutral=not self._signs(message, NO))
 
     def _signs(self, message: Message, verdict: int) -> list[Sign]:
-        """Those that clearly have the wanted sentiment (`YES`), or the other (`NO`)."""
+        """The signs that clearly have the wanted sentiment (`YES`), or the other (`NO`)."""
         signs = [sign for sign in find_signs(message.text, language("en")) if not message.hides(sign.start)]
         glosses = [[self.guide.tidy(sign.glossed)] for sign in signs if sign.share is None]
         chances = iter(self.guide.editor.verdicts(glosses, self.label)[:, verdict].tolist() if glosses else ())

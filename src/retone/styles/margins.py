@@ -10,10 +10,8 @@ from torch import Tensor
 
 from retone.models.classifier import Classifier
 from retone.models.memo import Memo
-from retone.models.prompted import PromptedClassifier
 from retone.sampling import State
 from retone.styles.aims import Aim, Plain
-from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
 
 Margins = Callable[[Sequence[str]], list[float]]
@@ -27,13 +25,13 @@ class Gradient(NamedTuple):
 class Reader:
     """The style's own classifier. With `raw`, it measures the aim's raw logit in place of the margin."""
 
-    def __init__(self, aim: Aim, *, remember: bool = True, raw: bool = False) -> None:
+    def __init__(self, aim: Aim, *, raw: bool = False) -> None:
         assert isinstance(aim.labelling.guide, Plain)
         self.aim, self.guide = aim, aim.labelling.guide
         self.has_gradients = isinstance(self.guide, Classifier)
         self._measure = aim.raw_logit if raw else aim.margin
-        self.margins = Memo[str, float](self._margins, remember=remember)
-        self.gradients = Memo[State, Gradient](self._gradients, remember=remember)
+        self.margins = Memo[str, float](self._margins)
+        self.gradients = Memo[State, Gradient](self._gradients)
         self._word_margins = Memo[str, float](lambda words: self._measure(self.guide.word_logits(words)).tolist())
 
     def word_margins(self, words: Sequence[str]) -> Tensor:
@@ -77,8 +75,3 @@ class Reader:
             overlaps = torch.minimum(slots[..., 1], tokens[..., 1]) > torch.maximum(slots[..., 0], tokens[..., 0])
             gradients.append(Gradient(margin, overlaps.float() @ by_token[: tokens.shape[1]]))
         return gradients
-
-
-def adviser_margins(model: PromptedClassifier, aim: Aim) -> Memo[str, float]:
-    """A second opinion, from a language model that was never fitted on labels."""
-    return Memo(lambda texts: aim.margin(model.logits([tidied(text) for text in texts])).tolist())

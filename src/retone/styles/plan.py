@@ -1,4 +1,4 @@
-"""What a group of texts is to become, and all that follows from the kinds of its styles."""
+"""The aims and options that a group of texts share, and the models and prompts that follow from them."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from functools import cached_property
 
 from retone.models.classifier import Classifier
 from retone.models.editors import find_editor
-from retone.models.prompted import PromptedClassifier
 from retone.settings import Options, Style
 from retone.settings.schema import WORDS
 from retone.settings.styles import BUILT_IN, SENTIMENT, Pairs
+from retone.styles.adviser import adviser_margins
 from retone.styles.aims import Aim, Labelling
 from retone.styles.classified import ClassifierStyle
 from retone.styles.edited import EditedStyle, SentimentStyle, ToneStyle
 from retone.styles.editor_guide import EditorGuide
-from retone.styles.margins import Margins, Reader, adviser_margins
+from retone.styles.margins import Margins, Reader
 from retone.styles.protocol import StyleModel
 from retone.styles.setup import Setup
 
@@ -32,7 +32,7 @@ _PLAIN_OPINIONS = (  # on which any classifier of sentiment is right: negative, 
 
 
 class Plan:
-    """For the texts that share aims and options. Its styles remember what they have read, so it serves one batch."""
+    """Its styles remember what they have read, so use a new plan for each batch."""
 
     def __init__(self, setup: Setup, aims: Sequence[Aim], options: Options) -> None:
         self.setup, self.settings, self.aims, self.options = setup, setup.settings, aims, options
@@ -47,11 +47,11 @@ class Plan:
 
     @cached_property
     def styles(self) -> list[StyleModel]:
-        """One for each aim."""
+        """The model of each aim's style."""
         return [self._style_of(aim, advised=aim is self.aims[0]) for aim in self.aims]
 
     def afresh(self) -> Plan:
-        """For the next batch of sentences, so that memory stays flat. Only the editor's verdicts are kept."""
+        """A copy that has forgotten all but the editor's verdicts, so that memory stays flat over a long text."""
         plan = Plan(self.setup, self.aims, self.options)
         plan.styles = [
             old if old in self.edited_styles else new for old, new in zip(self.styles, plan.styles, strict=True)
@@ -75,17 +75,12 @@ class Plan:
     @cached_property
     def adviser(self) -> Margins | None:
         """A second opinion on the first aim, for the word search."""
-        settings, labelling = self.settings.experts.adviser, self.aims[0].labelling
-        if not (settings.weight and isinstance(labelling.guide, Classifier)):
-            return None
-        answers = [settings.answers.get(label, (label,)) for label in labelling.labels]
-        offsets = [settings.offsets.get(label, 0.0) for label in labelling.labels]
-        model = PromptedClassifier(self.setup.models.reader, settings.question, answers, offsets)
-        return adviser_margins(model, self.aims[0])
+        wanted = self.settings.experts.adviser.weight and isinstance(self.aims[0].labelling.guide, Classifier)
+        return adviser_margins(self.setup.models.reader, self.aims[0]) if wanted else None
 
     @cached_property
     def sentiment(self) -> str | None:
-        """Negative or positive, if that is all that is asked for. A classifier's label must prove to mean it."""
+        """The sentiment that is the only aim, if any. A classifier must first sort some plain opinions correctly."""
         aim, label = self.aims[0], " ".join(label for aim in self.aims for label in aim.wanted).casefold()
         if self.is_tone or self.context is not None or self.setup.language.code != "en":
             return None
@@ -156,7 +151,7 @@ class Plan:
         return EditorGuide.built_in(editor, built_in) if built_in else EditorGuide.described(editor, self.description)
 
     def drafting_editor(self, model: str) -> EditorGuide | None:
-        """The same, but under sentiment the editor was not fitted to read a description or examples."""
+        """Like `editor`, but None for sentiment with a description or examples, which it was not fitted to read."""
         return None if self.sentiment and (self.examples or self.setup.styles[0].describe) else self.editor(model)
 
     @cached_property
@@ -168,7 +163,7 @@ class Plan:
 
     @cached_property
     def built_in_sentiment(self) -> Plan | None:
-        """Beside a classifier of sentiment, which may be content with a review that is only half turned."""
+        """For a classifier of sentiment, the same aim under the editor, which notices a half-turned review."""
         if not (self.classifier_styles and self.critic and self.sentiment):
             return None
         return Plan(self.setup, [Labelling(self.critic, Style()).aim(self.sentiment)], self.options)
@@ -177,8 +172,5 @@ class Plan:
         settings, guide = self.settings, aim.labelling.guide
         if not isinstance(guide, EditorGuide):
             adviser = self.adviser if advised and settings.drafters == (WORDS,) else None
-            reader = Reader(aim, remember=settings.shortcuts)
-            return ClassifierStyle(reader, self.setup.language.code, settings.sentences, adviser)
-        if guide.rules.is_tone:
-            return ToneStyle(aim, guide, settings.tone)
-        return SentimentStyle(aim, guide, settings.sentences.doubt)
+            return ClassifierStyle(Reader(aim), self.setup.language.code, settings.sentences, adviser)
+        return ToneStyle(aim, guide, settings.tone) if guide.rules.is_tone else SentimentStyle(aim, guide)

@@ -30,14 +30,14 @@ class Reading(NamedTuple):
     probability: float  # that it meets the aim
     margin: float  # how far past the aim's threshold it is, in logits
     flagged: bool = False  # it is worth a rewrite, whatever the rest of its text is like
-    wrong: bool = False  # it probably misses the aim, so if it is worth a rewrite, its text fails without one
+    wrong: bool = False  # it probably misses the aim. If it is flagged and no rewrite passes, its text fails
     foreign: bool = False  # it is in a language that the style cannot read
     neutral: bool = False  # it has no style to turn
     doubtful: bool = False  # it is worth a rewrite if its text has a sentence that is flagged
 
 
 class StyleModel(ABC):
-    """One aim's view of sentences and of whole texts. It remembers what it has read, so it serves one batch."""
+    """Judges sentences and whole texts against one aim. It remembers its answers, so use one for each batch."""
 
     heeds_strength = True  # a larger margin means a stronger style, so `strength` moves the margin that is wanted
 
@@ -55,7 +55,7 @@ class StyleModel(ABC):
         """The sentences that `check` reports."""
 
     def margins(self, texts: Sequence[str]) -> list[float]:
-        """Of texts that are each read alone."""
+        """The margin of each text, read with no sentences before it."""
         return [reading.margin for reading in self.read([Sentence(0, text) for text in texts])]
 
     def turned_signs(self, message: Message) -> list[Edit]:

@@ -106,7 +106,7 @@ class BenchFlags:
 class TransferFlags(BenchFlags):
     """The flags of the benchmarks that rewrite the rows of a table."""
 
-    split: Annotated[Literal["test", "dev"], _data("--split", None, "Tune on dev; report on test.")] = "test"
+    split: Annotated[Literal["test", "dev"], _data("--split", "test|dev", "Tune on dev; report on test.")] = "test"
 
     def sample(self, folder: str, prefix: str = "", *, shuffled: bool = False) -> Sample:
         from retone.evaluation.bench.suites import Sample, data_file

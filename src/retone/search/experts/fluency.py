@@ -15,7 +15,6 @@ from retone.models.causal import CausalLM
 from retone.models.masked import MaskedLM
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
-from retone.settings.schema import FluencyTerm, SurpriseTerm
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
 
@@ -23,21 +22,23 @@ Surprise = Callable[[Sequence[tuple[str, str]]], list[float]]  # each rewrite's 
 _Masked = tuple[tuple[int, ...], int]  # tokens, and the position to mask
 
 _BEYOND_FLOOR = 0.25  # the fraction of a gain beyond `floor` that still counts, so the more fluent text still wins
+_TOKENS_PAST_THE_EDIT = 3  # faults of grammar show within these, and later tokens mostly add noise
+_COMMON_TOKENS = 8192  # the softmax is cut to this many, which saves most of the output layer's cost
 
 
 class Fluency(Expert):
     """Language models favour short, bland text, so each lost word costs `word_lost` and gains past `floor` shrink."""
 
-    def __init__(self, surprise: Surprise, settings: SurpriseTerm) -> None:
-        self.settings, self._surprise = settings, surprise
+    def __init__(self, surprise: Surprise, *, word_lost: float, floor: float) -> None:
+        self._surprise, self._word_lost, self._floor = surprise, word_lost, floor
 
     def energy(self, states: Sequence[State]) -> Tensor:
         pairs = [(tidied(state.source.text), tidied(state.text)) for state in states]
         differing = [(old, new) for old, new in pairs if old != new]
         surprises = dict(zip(differing, self._surprise(differing) if differing else (), strict=True))
         lost = torch.tensor([max(len(old.split()) - len(new.split()), 0) for old, new in pairs])
-        change = torch.tensor([surprises.get(pair, 0.0) for pair in pairs]).double() + self.settings.word_lost * lost
-        return torch.maximum(change, self.settings.floor + _BEYOND_FLOOR * (change - self.settings.floor))
+        change = torch.tensor([surprises.get(pair, 0.0) for pair in pairs]).double() + self._word_lost * lost
+        return torch.maximum(change, self._floor + _BEYOND_FLOOR * (change - self._floor))
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
         """Attribute any loss of fluency to the edited slots and the words next to them."""
@@ -52,22 +53,22 @@ class Fluency(Expert):
 
 
 class CausalSurprise:
-    """-log p up to `reach` tokens past the last edit. Grammar errors show up there; later tokens mostly add noise.
+    """-log p, up to a few tokens past the last edit.
 
     The model first reads `cue`, so that it expects the target style and does not favour the more common one.
     """
 
-    def __init__(self, model: CausalLM, settings: FluencyTerm, cue: str = "", *, shortcuts: bool = True) -> None:
-        self.model, self.settings, self.shortcuts = model, settings, shortcuts
+    def __init__(self, model: CausalLM, cue: str) -> None:
+        self.model = model
         self._lead = (model.start_id, *model.tokens.encode([tidied(cue)], special=False)[0])
         self._space = " " if cue else ""
         self._values = Memo[tuple[int, ...], list[float]](self._surprisals)
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         rows = self.model.tokens.encode([self._space + text for pair in pairs for text in pair], special=False)
-        sources, rewrites, reach = rows[::2], rows[1::2], self.settings.reach
+        sources, rewrites = rows[::2], rows[1::2]
         unread = [
-            max(Postfix.similarity(old, new) - reach, 0) if reach and old != new else 0
+            max(Postfix.similarity(old, new) - _TOKENS_PAST_THE_EDIT, 0) if old != new else 0
             for old, new in zip(sources, rewrites, strict=True)
         ]
         cut = [row[: len(row) - count] for row, count in zip(rewrites, unread, strict=True)]
@@ -79,15 +80,15 @@ class CausalSurprise:
 
     def _surprisals(self, rows: list[tuple[int, ...]]) -> list[list[float]]:
         whole = [(*self._lead, *row)[: self.model.tokens.window] for row in rows]
-        found = self.model.surprisals(whole, common=self.settings.common_tokens or None, share_prefixes=self.shortcuts)
+        found = self.model.surprisals(whole, common=_COMMON_TOKENS)
         return [values[len(self._lead) - 1 :] for values in found]
 
 
 class MaskedSurprise:
-    """Minus the pseudo-log-likelihood of the tokens within `reach` of an edit: one masked pass for each."""
+    """Minus the pseudo-log-likelihood of the edited tokens and their neighbours: one masked pass for each."""
 
-    def __init__(self, model: MaskedLM, reach: int) -> None:
-        self.model, self.reach = model, reach
+    def __init__(self, model: MaskedLM) -> None:
+        self.model = model
         self._values = Memo[_Masked, float](self._surprisals)
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -104,8 +105,7 @@ class MaskedSurprise:
         return [new - old for old, new in zip(totals[::2], totals[1::2], strict=True)]
 
     def _near(self, row: tuple[int, ...], spans: Sequence[tuple[int, int]]) -> list[_Masked]:
-        reach = self.reach or len(row)
-        return [(row, at) for at in range(len(row)) if any(start - reach <= at < end + reach for start, end in spans)]
+        return [(row, at) for at in range(len(row)) if any(start - 1 <= at <= end for start, end in spans)]
 
     def _surprisals(self, places: list[_Masked]) -> list[float]:
         model, tokens = self.model, sent([row[at] for row, at in places], self.model.runtime.device)

@@ -19,9 +19,9 @@ from retone.text.piece_passage import CONTINUES, PiecePassage
 class MaskedPasses:
     """Caches the masked LM's pass over each sequence, since the energy and both directions of a move all need it."""
 
-    def __init__(self, model: MaskedLM, *, remember: bool = True) -> None:
+    def __init__(self, model: MaskedLM) -> None:
         self.model = model
-        self._features = Memo[tuple[int, ...], Tensor](model.features, remember=remember)
+        self._features = Memo[tuple[int, ...], Tensor](model.features)
 
     def features(self, places: Sequence[Place]) -> list[Tensor]:
         return self._features([tuple(self.model.between(s.units[:at], s.units[at + 1 :])) for s, at in places])

@@ -18,8 +18,8 @@ from retone.styles.aims import Aim
 class LanguageModelLoss:
     """The summed negative log-likelihood. Tokens before the first free one are a constant, and are left out."""
 
-    def __init__(self, lm: CausalLM, *, remember: bool = True) -> None:
-        self.lm, self._slopes = lm, Memo[Point, Slope](self._compute, remember=remember)
+    def __init__(self, lm: CausalLM) -> None:
+        self.lm, self._slopes = lm, Memo[Point, Slope](self._compute)
 
     def slopes(self, points: Sequence[Point]) -> list[Slope]:
         return self._slopes(points)
@@ -33,8 +33,8 @@ class LanguageModelLoss:
 class AgainstAim:
     """logit(other) - logit(target), by a classifier that reads the LM's own embeddings."""
 
-    def __init__(self, aim: Aim, *, remember: bool = True) -> None:
-        self.aim, self._slopes = aim, Memo[Point, Slope](self._compute, remember=remember)
+    def __init__(self, aim: Aim) -> None:
+        self.aim, self._slopes = aim, Memo[Point, Slope](self._compute)
 
     def slopes(self, points: Sequence[Point]) -> list[Slope]:
         return self._slopes(points)

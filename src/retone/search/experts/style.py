@@ -16,6 +16,7 @@ from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
 
 _HEADROOM = 2.0  # a word's margin is capped this many logits above the goal, so stronger words gain nothing more
+_WORD_SLOPE = 0.4  # the weight of a word's own margin, as an estimate of what it would do for the sentence
 
 
 class ClassifierExpert(Expert):
@@ -40,7 +41,7 @@ class ClassifierExpert(Expert):
         found = [torch.zeros(len(row)) for row in words]
         if mode in ("words", "both"):
             margins = self.reader.word_margins([word for row in words for word in row]).clamp(max=self.goal + _HEADROOM)
-            found = list((-self.settings.word_slope * margins).split([len(row) for row in words]))
+            found = list((-_WORD_SLOPE * margins).split([len(row) for row in words]))
         if mode in ("gradient", "both"):
             gradients = self.reader.gradients([place.state for place in places])
             for index, (place, row, (margin, by_slot)) in enumerate(zip(places, words, gradients, strict=True)):
