@@ -103,10 +103,13 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
         model.make_room(sum(search.nodes for search in group), [s.order.prompt for s in searches if s.live])
         while live := [search for search in group if search.live]:
             pause()
-            if unread := [(search, row) for search in live for row in search.rows if not model.has_read(row)]:
+            # A search goes on for as long as its guesses were right. Then one pass serves them all.
+            if not (ready := [search for search in live if all(map(model.has_read, search.rows))]):
+                unread = [(search, row) for search in live for row in search.rows if not model.has_read(row)]
                 guesses = _best_guess_length(len(unread), model.sizes.free)
                 model.read([search.guessed(row, guesses) for search, row in unread])
-            _step(live, model.following([row for search in live for row in search.rows]), model.tokens)
+            ready = ready or live
+            _step(ready, model.following([row for search in ready for row in search.rows]), model.tokens)
         if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
             end = model.encode("\n")
             model.read([Line.after(s.order.prompt, line.tokens[:-1] + end) for s in group for line in s.ended])
