@@ -37,6 +37,8 @@ def content(key):
         labels = {"original": ["neutral"], "revised_premise": ["contradiction", "entailment"]}
         own = labels.get(key.split("/")[-2], ["entailment", "contradiction"])
         return ["sentence1\tsentence2\tgold_label", *(f"P {label}\tH {label}\t{label}" for label in own)]
+    if name == "concise_lite.tsv":
+        return ['"Go," he said to them.\t"Go," he said.\tHe said "Go."\thttps://example.org/Go']
     if "cola" in key:
         return ['x\t1\t\t"Go," he said.', "x\t0\t*\tHim go."]
     return [f"{name} {n}" for n in (range(500) if "curated" in name else numbers)]

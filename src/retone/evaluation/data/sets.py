@@ -160,6 +160,11 @@ def _snli() -> Files:
     return files
 
 
+def _concise() -> Files:
+    rows = [[cell.strip() for cell in line.split("\t")[:3]] for line in upstream.STAHLBERG.lines("concise_lite.tsv")]
+    return {"sentences.tsv": _table(("text", *_NUMBERED[:2]), rows)}
+
+
 def _cola() -> Files:
     def table(*names: str) -> str:
         lines = [
@@ -199,6 +204,7 @@ SETS = {
     "formality": DataSet(_formality, (upstream.PAVLICK,)),
     "imdb": DataSet(_imdb, (upstream.KAUSHIK,)),
     "snli": DataSet(_snli, (upstream.KAUSHIK,)),
+    "concise": DataSet(_concise, (upstream.STAHLBERG,)),
     "cola": DataSet(_cola, (upstream.COLA,)),
     "prompts": DataSet(_prompts, (upstream.PROMPTS,)),
 }

@@ -93,6 +93,12 @@ PAVLICK = Repository(
     "Formality ratings (Pavlick and Tetreault 2016; Lahiri 2015), in a third party's copy",
     "reported to be CC BY 3.0, but unverified",
 )
+STAHLBERG = Repository(
+    "google-research-datasets/wiki-conciseness-dataset",
+    "68e74f3d820f63e2fe23fa28175bf4065592a7e9",
+    "Wikipedia's sentences, each made concise by two people (Stahlberg et al. 2022)",
+    "CC BY 4.0",
+)
 COLA = Repository(
     "nyu-mll/CoLA-baselines",
     "dd095d3646ed05a315280aaa8ed4ec84ba435b3e",
