@@ -176,6 +176,19 @@ def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monk
     assert "no marks for the system 'fast'" in bench("speed", f"{line} fast").err
 
 
+@pytest.mark.parametrize("target", ["polite", "negative"])
+def test_the_chat_rival_writes_what_plain_generation_writes_for_each_text_alone(tmp_path, monkeypatch, target):
+    model, tokenizer = tiny.causal("llama")
+    tokenizer.chat_template = "{% for turn in messages %}{{ turn.content[:16] }}\n{% endfor %}"
+    monkeypatch.setattr(rival, "native_bfloat16", lambda device: False)
+    prompted, texts = rival.Rival(tiny.save(tmp_path, model, tokenizer), chat=True), ["the soup was cold", "awful"]
+    before, after = prompted._prompt(target).split("\0")
+    for text, found in zip(texts, prompted.rewrite(texts, target), strict=True):
+        ids = [token for part in (before, text + after) for token in tokenizer.encode(part, add_special_tokens=False)]
+        written = model.eval().generate(torch.tensor([ids]), do_sample=False, max_new_tokens=8)[0, len(ids) :]
+        assert found[:12] == tokenizer.decode(written, skip_special_tokens=True).strip()[:12] != ""
+
+
 def test_the_rival_multiplies_as_the_model_that_a_user_loads(tmp_path):
     model, tokenizer = tiny.causal("llama")
     prompted = rival.Rival(tiny.save(tmp_path, model, tokenizer))
@@ -249,10 +262,10 @@ def test_speed_times_a_drafting_preset_beside_the_prompt(bench, monkeypatch, tin
     outcome = bench("speed", "--config drafting.toml --preset default --limit 2 --checks rival --json")
     ratios = {timing["what"].split(": ")[1]: timing["value"] for timing in json.loads(outcome.out)["timings"]}
     assert [*ratios] == [
-        "a sentence in a file of 2",
-        "one sentence",
+        "a text in a file of 2",
+        "one text",
         "a cold start",
         "peak memory",
-        "a million sentences",
+        "a million texts",
     ]
     assert ratios["a cold start"] == 0.25

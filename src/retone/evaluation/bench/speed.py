@@ -1,4 +1,4 @@
-"""A preset's time and memory beside the rival's: the same base model, prompted in plain transformers.
+"""A preset's time and memory beside the rival's, which is a model prompted in plain transformers.
 
 Both use the same rows and threads. Each runs in its own process, so that they share no cache or peak of memory.
 """
@@ -60,15 +60,15 @@ class Race(NamedTuple):
     def timings(self) -> Iterator[Timing]:
         ours, theirs = self.ours, self.theirs
         for what, own, other, unit in (
-            (f"a sentence in a file of {self.rows}", ours.in_a_file, theirs.in_a_file, "s"),
-            ("one sentence", ours.alone, theirs.alone, "s"),
+            (f"a text in a file of {self.rows}", ours.in_a_file, theirs.in_a_file, "s"),
+            ("one text", ours.alone, theirs.alone, "s"),
             ("a cold start", self.cold[0], self.cold[1], "s"),
             ("peak memory", ours.peak / 1e9, theirs.peak / 1e9, "GB"),
         ):
             title = f"{self.name}, against the prompt in {theirs.precision}: {what}"
             yield Timing(title, own / other, "times as much", f"{own:.2f} {unit} against {other:.2f} {unit}")
         hours, other = (cost.in_a_file * 1e6 / 3600 for cost in (ours, theirs))
-        yield Timing(f"{self.name}: a million sentences", hours, "hours", f"at that rate; the prompt {other:.0f}")
+        yield Timing(f"{self.name}: a million texts", hours, "hours", f"at that rate; the prompt {other:.0f}")
 
 
 @dataclass(frozen=True)
@@ -108,16 +108,21 @@ def system_of(contender: Contender) -> str:
 def against_rival(contender: Contender, sample: Sample) -> Race | None:
     """None for a preset that has no drafting model to prompt."""
     model = next(iter(contender.load().settings.drafting_models), None)
-    if model is None:
-        return None
-    logging.getLogger("retone").info("Timing %s beside the prompt, which takes minutes", system_of(contender))
-    ours, theirs = in_new_process(_our_cost, contender, sample), in_new_process(_rival_cost, contender, sample, model)
-    first = sample.sources[0]
-    calls = _transfer_call(contender, first), ["-m", rival.__name__, model, first.target, first.text]
-    # The two take turns, so that a change in the machine's load slows both alike.
+    return next(races([contender], sample, model, chat=False)) if model else None
+
+
+def races(contenders: Sequence[Contender], sample: Sample, model: str, *, chat: bool) -> Iterator[Race]:
+    """Each contender against one run of the rival."""
+    logging.getLogger("retone").info("Timing retone beside %s, which takes minutes", model)
+    theirs, first = in_new_process(_rival_cost, contenders[0], sample, model, chat), sample.sources[0]
+    calls = [["-m", rival.__name__, "chat" if chat else "plain", model, first.target, first.text]]
+    calls += [_transfer_call(contender, first) for contender in contenders]
+    ours = [in_new_process(_our_cost, contender, sample) for contender in contenders]
+    # They take turns, so that a change in the machine's load slows all alike.
     starts = [[time_python(call) for call in calls] for _ in range(COLD_STARTS)]
-    cold = [statistics.median(times) for times in zip(*starts, strict=True)]
-    return Race(system_of(contender), model, len(sample.sources), ours, theirs, cold)
+    their_cold, *our_colds = (statistics.median(times) for times in zip(*starts, strict=True))
+    for contender, cost, cold in zip(contenders, ours, our_colds, strict=True):
+        yield Race(system_of(contender), model, len(sample.sources), cost, theirs, (cold, their_cold))
 
 
 def _our_cost(contender: Contender, sample: Sample) -> Cost:
@@ -132,8 +137,8 @@ def _our_cost(contender: Contender, sample: Sample) -> Cost:
     return _measure(rewrite, sample)
 
 
-def _rival_cost(contender: Contender, sample: Sample, model: str) -> Cost:
-    prompted = rival.Rival(model, Runtime.choose(contender.device).device)
+def _rival_cost(contender: Contender, sample: Sample, model: str, chat: bool) -> Cost:
+    prompted = rival.Rival(model, Runtime.choose(contender.device).device, chat=chat)
 
     def rewrite(sources: Sequence[Source]) -> None:
         for target, own in groupby(sorted(sources, key=lambda source: source.target), lambda source: source.target):
