@@ -49,9 +49,9 @@ class Course(Teacher):
         return lesson
 
     def _described(self, messages, number, other_styles):
-        """Every second style is learnt from examples, and every second one of those has no description."""
+        """Every second style with pairs to spare is learnt from examples, and half of those have no description."""
         style, examples = messages[0]["style"], ()
-        if number % 2 == 0:
+        if number % 2 == 0 and len(messages) > SHOWN:
             style, count = LIKE_THE_EXAMPLES if number % 4 else style, SHOWN - number // 4 % 2
             pairs = [(_whole(message, "text"), _whole(message, "rewrite")) for message in messages[:count]]
             examples, messages = self.encode(shown(pairs, style)), messages[count:]

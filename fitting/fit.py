@@ -51,7 +51,7 @@ def main():
     steps = []
     for files, most in zip(stages(), given.tokens or repeat(math.inf), strict=False):
         samples = (sample_of(Course(pupil.encode).lessons(messages(path, given.data)), most) for path in files)
-        steps += batches([lesson for sample in samples for lesson in sample])
+        steps += filter(None, batches([lesson for sample in samples for lesson in sample]))
     checkpoint, began, losses = cache_folder() / "fitting" / f"{output.name}.pt", time.monotonic(), []
 
     def report(step, loss):
