@@ -27,6 +27,11 @@ def shown(text, **options):
             ["Keep quiet about this one until we have settled Project Falcon with them.", "Thanks."],
         ),
         ("The room was not\r\nclean.", ["The room was not clean."]),
+        (
+            "THIS IS THE WORST SERVICE THAT WE\nHAVE EVER HAD. Fix it.",
+            ["THIS IS THE WORST SERVICE THAT WE HAVE EVER HAD.", "Fix it."],
+        ),
+        ("URGENT\nFIX IT", ["URGENT", "FIX IT"]),
         ("meg,\ncan you call", ["meg,", "can you call"]),
         ("wtf\nare you serious\nso bad", ["wtf", "are you serious", "so bad"]),
         ("Wrong file\nTry again", ["Wrong file", "Try again"]),
@@ -50,6 +55,10 @@ def test_wrapped_lines_join_and_others_do_not(text, expected):
         "Cheers,\n\nSam Example\nHead of Sales, Acme",
         "Sam Example\nAcme Ltd\n713-555-0100",
         "-Sam",
+        "thx. nw",
+        "Thanks, bob",
+        "nw",
+        "J.B.",
         "Best regards\nDr. Ann van der Berg, PhD",
         "Cheers, Ann",
         "Best,\nAnn Lee | Head of Sales | Acme\nm: +1 555 123 4567",
@@ -80,6 +89,10 @@ def test_only_the_writers_own_prose_is_read(unread):
         "Thanks, but you are wrong.",
         "Terrible Service",
         "Useless",
+        "Thanks, idiot",
+        "wtf",
+        "Thanks. No",
+        "You should really just\ngo",
         "You are an idiot,\nBob",
         "\tYour numbers are wrong.  Fix them.",
         "    - naming is awful\n    - no tests at all",
@@ -114,6 +127,7 @@ def test_prose_that_looks_like_something_else_is_still_read(prose):
         ("Run `kill all` or os.kill(pid) with --force.", (), "Run `X` or Y with Z."),
         ("Hi [first name], see https://example.com for {item}.", (), "Hi X, see Y for Z."),
         ("Plan X is a damn <b>mess</b>.", ["damn"], "Plan X is a Y mess."),
+        (r"So \(e = bad\) and <% if bad %> fail.", (), "So X and Y fail."),
         ("I don`t care, you`re late.again", (), "I don`t care, you`re late.again"),
         ('"The soup was cold."', (), '"The soup was cold."'),
     ],
@@ -127,6 +141,15 @@ def test_code_quotations_and_kept_text_are_shown_as_letters(text, keep, expected
 @pytest.mark.parametrize(("text", "expected"), [("Best regards,\nSam", []), ("Hi Jo,\nUseless", ["Hi Jo,", "Useless"])])
 def test_a_text_may_be_a_signature_alone_but_a_greeting_is_none(text, expected):
     assert shown(text) == expected
+
+
+def test_a_lone_last_word_is_a_name_in_a_message_that_greets_or_signs_off():
+    assert shown("Tom\n\nSend it.\n\nvictor") == ["Tom", "Send it."]
+    assert shown("Send it. Thanks.\nvictor") == ["Send it.", "Thanks."]
+    assert shown("Tom\n\nSend it (soon)\nRW") == ["Tom", "Send it (soon)"]
+    assert shown("Tom\n\nSend it.\n\nPATHETIC")[-1] == "Pathetic"
+    assert shown("Send it. thx. nw") == ["Send it."]
+    assert shown("Tom\n\nSend it.\n\nasshole")[-1] == "Asshole"
 
 
 def test_a_swear_word_with_a_digit_is_editable_and_other_such_words_are_not():

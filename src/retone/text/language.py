@@ -20,6 +20,7 @@ class Language:
     def __init__(self, code: str) -> None:
         rules = tomllib.loads((_FOLDER / f"{code}.toml").read_text(encoding="utf-8"))
         self.code = code
+        self.name: str = rules["name"]
         self.capital_nouns: bool = rules["capital_nouns"]
         self.articles: list[str] = rules.get("indefinite_articles", [])
         self.always_capital = frozenset(rules.get("always_capital", ()))
@@ -87,13 +88,13 @@ class Language:
         """A warning, if the text seems to be in another language."""
         words = _WORDS.findall(text[:2000].lower())
         if 2 * sum(len(word) for word in words if not self.in_script(word)) > sum(map(len, words)):
-            return f"The text is mostly not in the script of the language {self.code!r}."
+            return f"The text is mostly not in the script of {self.name}."
         counts = {code: sum(word in language(code).function_words for word in words) for code in language_codes()}
         likeliest = max(counts, key=counts.__getitem__)
         if counts[likeliest] >= 2 * counts[self.code] + 2:
-            return f"The text looks like {likeliest!r}, not {self.code!r}. Try --language {likeliest}."
+            return f"The text looks like {language(likeliest).name}, not {self.name}. Try --language {likeliest}."
         if len(words) >= 10 and counts[self.code] < len(words) / 12:
-            return f"The text does not look like the language {self.code!r}."
+            return f"The text does not look like {self.name}."
         return None
 
 

@@ -13,6 +13,7 @@ import regex
 from mailparser_reply.parser import EmailMessage
 
 from retone.text.language import Language
+from retone.text.sentences import GREETING
 from retone.text.words import plain_form
 
 _LONGEST_HEADER = 200  # characters of a line. The library's patterns take quadratic time on longer ones
@@ -27,6 +28,8 @@ _MAIL_FIELD = regex.compile(
     r"(?im)^\W*(?:sent|cc|gesendet):|^\W*(?:from|to|von|an):(?s:.{0,500})^\W*(?:subject|betreff):|@"
 )
 _DASH_AND_NAME = regex.compile(r"(?:[-–—~]+|-{2,} |[–—~] )\p{L}[\p{L}.]*(?: \p{Lu}[\p{L}.]*){0,2}")
+# A last word with no closing mark, or dotted initials; what parts it from the sentence before; and that sentence.
+_LAST_WORD = regex.compile(r"(?r)(?<![^.!?\n])([^.!?\n]*[^.,!?\s])([\s.,!?]*\s)(\p{L}+|(?:\p{Lu}\.){2,3})\Z")
 _CONTACT = regex.compile(r"\d{3}\W{0,2}\d{3,4}\b|\w@\w|www\.")
 _POSTSCRIPT = regex.compile(r"(?i)p\.? ?p?\.? ?s\b")
 _DISCLAIMER = regex.compile(
@@ -58,7 +61,7 @@ def quoted_lines(lines: Sequence[str], language: Language) -> set[int]:
 def signature_lines(lines: Sequence[str], language: Language) -> set[int]:
     """The numbers of the signature's lines. `lines` must be stripped, with the quoted ones blank.
 
-    A last line of one word is never counted. Rules cannot tell "Victor" from "Useless", so the editor judges it.
+    A last line of one word is not counted, but see `bare_name`.
     """
     filled = [number for number, line in enumerate(lines) if line]
     texts, found, at = [lines[number] for number in filled], set[int](), 0
@@ -75,6 +78,32 @@ def signature_lines(lines: Sequence[str], language: Language) -> set[int]:
         found.update(filled[at:end])
         at = max(end, at + 1)
     return found
+
+
+def bare_name(lines: Sequence[str], language: Language) -> int:
+    """How many of the last line's last characters are a bare name, with any sign-off. `lines` must be stripped.
+
+    Rules cannot tell "Victor" from "Useless". So a word is taken for a name only if it is as short as initials, or if
+    it has the last line of a message that greets or signs off. The editor judges any other.
+    """
+    filled = [line for line in lines if line]
+    if not (found := _LAST_WORD.search("\n".join(filled[-2:])[-_LONGEST_HEADER:])):
+        return 0
+    before, between, word = found.groups()
+    has_own_line, is_short = word == filled[-1], len(word) <= 2 or "." in word
+    is_shouted = word.isupper() and word.isalpha() and len(word) > 3
+    if is_shouted or language.is_profane(word) or language.is_grammatical(word.lower()) or not between.strip(" "):
+        return 0
+    if _signs_off(before, language) and (has_own_line or is_short or len(word) == 3):
+        return len(word if has_own_line else found[0].lstrip())
+    stands_apart = between.strip(", \n") or (has_own_line and word[0].isupper() and not before.isupper())
+    greets = len(filled) > 2 and GREETING.fullmatch(filled[0])
+    return len(word) if stands_apart and ((is_short and len(filled) > 1) or (has_own_line and greets)) else 0
+
+
+def _signs_off(text: str, language: Language) -> bool:
+    words = regex.findall(r"\p{L}+|&", text.lower())
+    return language.sign_offs.issuperset(words) and not language.function_words.issuperset(words)
 
 
 def _header_lines(lines: Sequence[str], language: Language) -> set[int]:
@@ -104,8 +133,7 @@ def _opening_lines(previous: str, lines: Sequence[str], language: Language) -> i
     """How many of these lines open a signature: the sign-off and the name, or one of them. 0 if none does."""
     first, *rest = lines
     closing, _, name = first.partition(",")
-    words = regex.findall(r"\p{L}+|&", closing.lower())
-    if words and language.sign_offs.issuperset(words) and not language.function_words.issuperset(words):
+    if _signs_off(closing, language):
         if name.strip():  # "Cheers, Ann" ends a message, but "Thanks, Ann" may begin one
             return int(bool(previous) and name.istitle() and _is_name(name, language) and name[-1] not in ".!?")
         return 2 if rest and _is_name(rest[0], language) else int(bool(previous) and not rest and first.endswith(","))

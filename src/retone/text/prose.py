@@ -11,7 +11,7 @@ import regex
 from retone.results import Edit, apply_edits
 from retone.text.code_lines import code_lines
 from retone.text.language import Language
-from retone.text.mail import quoted_lines, signature_lines
+from retone.text.mail import bare_name, quoted_lines, signature_lines
 from retone.text.quotations import quotation_spans
 from retone.text.sentences import LONGEST, line_spans, sentence_spans
 from retone.text.stand_ins import Span, merged, stand_ins
@@ -125,9 +125,18 @@ def _skipped_lines(text: str, language: Language, protect: Collection[str]) -> I
     lines = [text[start:end] for start, end in spans]
     numbers = code_lines(lines) if "markup" in protect else set()
     if "quoted" in protect:
-        for find in (quoted_lines, signature_lines):
-            numbers |= find(["" if number in numbers else line.strip() for number, line in enumerate(lines)], language)
-    return (spans[number] for number in numbers)
+        numbers |= quoted_lines(_without(lines, numbers), language)
+        own = _without(lines, numbers)
+        numbers |= (signature := signature_lines(own, language))
+        if not signature and (length := bare_name(own, language)):
+            last = max(number for number, line in enumerate(own) if line)
+            end = spans[last][0] + len(lines[last].rstrip())
+            yield end - length, end
+    yield from (spans[number] for number in numbers)
+
+
+def _without(lines: Sequence[str], numbers: Collection[int]) -> list[str]:
+    return ["" if number in numbers else line.strip() for number, line in enumerate(lines)]
 
 
 def _signed(text: str) -> list[Span]:

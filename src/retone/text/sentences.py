@@ -15,9 +15,10 @@ _LINE = regex.compile(r"([^\n\r\u2028\u2029]*)(?:\r\n|[\n\r\u2028\u2029]|\Z)")
 _MARKER = regex.compile(
     r"\s*(?:(?:[-*+•·]|#{1,6}|\(?\d{1,2}[.)]|\(?[a-z]\)|[a-e]\.)\s+)+"
 )  # of a list item or a heading
-_GREETING = regex.compile(r"\S+|(?:\S+ ){1,2}\S*[,:-]")
+GREETING = regex.compile(r"\S+|(?:\S+ ){1,2}\S*[,:-]")
 _WRAPPED_WIDTHS = range(55, 101)  # the lengths of a line that a mail program or an editor has broken
 _BLOCK_TAGS = regex.compile(r"(?i)(?:</?(?:br|hr|p|div|li|[ou]l|t[dhr]|h[1-6]|blockquote)\b[^<>]{0,200}>)+")
+_END = regex.compile(r"[.!?]")
 _SHORTEST_WRAPPED_CHAT = 30  # characters
 _SOFT_BREAKS = (regex.compile(r"(?r)[,;:—–]\s"), regex.compile(r"(?r)\s(?!n?['’])"))
 _CHUNK = 5000  # the splitter's time grows faster than its input
@@ -46,9 +47,12 @@ def _unwrapped_lines(text: str) -> list[tuple[int, int]]:
     previous, may_greet = "", False
     for start, end in line_spans(text):
         line, marker = text[start:end].strip(), _MARKER.match(text, start, end)
-        greets = may_greet and _GREETING.fullmatch(previous)
-        is_chat = previous.islower() and len(previous) < _SHORTEST_WRAPPED_CHAT  # in chat, each line stands alone
-        runs_on = ((line[:1].islower() and not is_chat) or len(previous) in _WRAPPED_WIDTHS) and previous[:1] not in "#"
+        greets = may_greet and GREETING.fullmatch(previous)
+        # In chat each line stands alone. In shouting, a capital does not show that a sentence begins.
+        is_chat = (previous.islower() or previous.isupper()) and len(previous) < _SHORTEST_WRAPPED_CHAT
+        is_shouted = _END.split(previous)[-1].isupper() and _END.split(line)[0].isupper()
+        continues = (line[:1].islower() or is_shouted) and not is_chat
+        runs_on = (continues or len(previous) in _WRAPPED_WIDTHS) and previous[:1] not in "#"
         ends = previous[-1:] in ".!?" and (line[:1].isupper() or len(previous) < _WRAPPED_WIDTHS.start)
         may_greet = not found
         if line and runs_on and not (marker or greets or ends):
