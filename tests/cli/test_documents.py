@@ -16,7 +16,16 @@ def test_a_document_gains_its_edits_and_the_summary_lists_what_was_missed(transf
     Path("a.md").write_text(README)
     code, out, err = transfer("--input a.md --to positive --output b.md")
     assert (code, out, Path("b.md").read_text()) == (3, "", README.replace("*cold*", "*positive*"))
-    assert err.splitlines()[1:] == ["not_reached: a.md, line 10 (Nothing here.): nothing is cold"]
+    assert err.splitlines()[1:] == [
+        "Not read: 4 words in code.",
+        "not_reached: a.md, line 10 (Nothing here.): nothing is cold",
+    ]
+
+
+def test_columns_past_a_sheets_last_are_refused_before_the_run(transfer):
+    Path("a.csv").write_text("text," + ",".join(f"c{n}" for n in range(16_383)) + "\ncold" + ",1" * 16_383)
+    code, _, err = transfer("--input a.csv --to positive --output b.xlsx")
+    assert (code != 0, "16,400 columns do not fit" in err, Path("b.xlsx").exists()) == (True, True, False)
 
 
 def test_an_edit_that_the_document_cannot_hold_is_not_reached(transfer):

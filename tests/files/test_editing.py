@@ -1,10 +1,12 @@
 """An edit that cannot be placed is found by `holds`, so that writing the file never fails."""
 
+import difflib
 from functools import partial
 
 import pytest
 
 from retone.files import ReadOptions, editable, open_bytes, placed
+from retone.files.documents.diff import unified_diff
 from retone.results import Edit, Result, SentenceResult, apply_edits
 
 
@@ -59,6 +61,14 @@ def test_only_the_sentence_that_cannot_be_placed_is_left():
         ("changed", None),
         ("not_reached", "So warm."),
     ]
+
+
+@pytest.mark.parametrize("changed", [b"5\n", b"five\n", b"", b"five\nmore\n"])
+def test_a_diff_is_as_difflib_writes_it(changed):
+    old = [b"%d\n" % number for number in range(30)]
+    new = b"".join([*old[:5], changed, *old[6:20], b"x\n", *old[21:]])
+    wanted = difflib.diff_bytes(difflib.unified_diff, old, new.splitlines(keepends=True), b"a", b"a")
+    assert (unified_diff("a", b"".join(old), new), unified_diff("a", new, new)) == (b"".join(wanted), b"")
 
 
 def test_a_table_keeps_its_warnings():

@@ -112,6 +112,35 @@ def test_another_encoding_is_never_misread_in_silence(save, caplog, text, encodi
     assert texts(path, encoding=encoding) == [text]
 
 
+def test_utf8_with_a_stray_byte_is_refused_and_not_garbled(save):
+    path = save("a.txt", "It’s bad at the café\n".encode() * 500 + b"caf\xe9\n")
+    with pytest.raises(FileError, match=r"partly UTF-8.*--encoding"):
+        texts(path)
+    assert texts(save("b.txt", "Il a dit «\xa0le café\xa0» à côté du thé glacé, très âcre, où ça".encode("cp1252")))
+
+
+@pytest.mark.parametrize("before", [2**18 - 2, 2**18 - 1])
+def test_a_first_accent_at_the_edge_of_the_sample_is_whole(save, before):
+    assert texts(save("a.txt", "a" * (before - 1) + "\n’s"))[-1] == "’s"
+
+
+@pytest.mark.parametrize("stored", ["a_x005F_x000D_b", "a_x000D_b"])
+def test_a_shared_string_is_unescaped_once(tmp_path, stored):
+    book = openpyxl.Workbook()
+    book.active.append(["text"])
+    book.active.append(["HERE"])
+    book.save(tmp_path / "plain.xlsx")
+    with zipfile.ZipFile(tmp_path / "plain.xlsx") as old, zipfile.ZipFile(tmp_path / "a.xlsx", "w") as new:
+        for name in old.namelist():
+            xml = old.read(name).replace(b't="inlineStr"><is><t>HERE</t></is>', b't="s"><v>0</v>')
+            kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+            part = f'<Override PartName="/xl/strings.xml" ContentType="{kind}"/></Types>'
+            new.writestr(name, xml.replace(b"</Types>", part.encode()))
+        space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+        new.writestr("xl/strings.xml", f'<sst xmlns="{space}"><si><t>{stored}</t></si></sst>')
+    assert texts(tmp_path / "a.xlsx") == ["a_x000D_b" if "005F" in stored else "a\rb"]
+
+
 def test_text_keeps_inner_blank_lines_and_every_other_character(save):
     assert texts(save("a.txt", ' one, "two" \r\n\nthree\u2028four\n\n \n')) == [' one, "two" ', "", "three\u2028four"]
 

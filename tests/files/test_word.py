@@ -15,6 +15,7 @@ from retone.files import limits, open_table
 from retone.files.formats.word import Word
 from retone.results import Edit, apply_edits
 
+W = {"w": SPACE}
 THEIRS = 'w:id="7" w:author="editor"'
 PARTS = [
     *(run("The so"), run("up was ", "<w:b/>"), run("cold", "<w:i/>"), run(" and slow. ")),
@@ -23,6 +24,9 @@ PARTS = [
     f"<w:ins {THEIRS}>{run('added here ')}{run('too ')}</w:ins>",
     f"<w:del {THEIRS}><w:r><w:delText>gone</w:delText></w:r></w:del>",
     f"<w:hyperlink>{run('a link')}</w:hyperlink>",
+    f"<w:moveTo {THEIRS}>{run('moved here ')}</w:moveTo>",
+    f"<w:smartTag>{run('a tag ')}</w:smartTag><w:sdt><w:sdtContent>{run('a control ')}</w:sdtContent></w:sdt>",
+    "<w:r><w:br/></w:r>",
     '<w:commentRangeStart w:id="1"/>',
     '<w:r><w:fldChar w:fldCharType="begin"/></w:r>' + run("field") + '<w:r><w:fldChar w:fldCharType="end"/></w:r>',
 ]
@@ -38,7 +42,7 @@ def seen(root):
     for node in root.iter():
         around = [(etree.QName(a).localname, a.get(f"{{{SPACE}}}author")) for a in node.iterancestors()]
         name = etree.QName(node).localname
-        if ("ins", "retone") in around or name in ("r", "ins", "del", "rPr") or ("rPr", None) in around:
+        if ("ins", "retone") in around or name in ("r", "ins", "moveTo", "del", "rPr") or ("rPr", None) in around:
             continue
         form = [etree.QName(f).localname for f in node.xpath("../*[local-name() = 'rPr']/*")]
         found += [(part, form, [a for a in around if a[1] != "retone"]) for part in node.text or [name]]
@@ -61,9 +65,10 @@ def test_rejecting_gives_the_source_and_accepting_gives_the_rewrite(paragraphs, 
         edits[number] = own if document.holds(number, own) else []
     written = document.rewritten(edits)
     assert seen(body(written)) == seen(body(data))
-    accepted = "".join(body(written).xpath("//*[local-name() = 't']/text()"))
+    kept = body(written).xpath("//w:r[not(parent::w:del)]/*[self::w:t or self::w:tab or self::w:br]", namespaces=W)
+    accepted = " ".join("".join(node.text or " " for node in kept).split())
     wanted = [apply_edits(p.text, edits[n]) for n, p in enumerate(document.paragraphs)]
-    assert all(text.replace("\t", "") in accepted for text in wanted)
+    assert all(" ".join(text.split()) in accepted for text in wanted)
     ours = body(written).xpath("//*[@*[local-name() = 'author'] = 'retone']/@*[local-name() = 'id']")
     assert len({*ours} - {*body(data).xpath("//@*[local-name() = 'id']")}) == len(ours)
     assert bool(ours) == any(e.old != e.new for own in edits.values() for e in own)
@@ -71,9 +76,119 @@ def test_rejecting_gives_the_source_and_accepting_gives_the_rewrite(paragraphs, 
 
 
 def test_a_sentence_split_over_runs_is_one_and_links_and_fields_are_frozen():
-    (paragraph,) = Word(docx(f"<w:p>{''.join(PARTS[:4] + PARTS[7:])}</w:p>"), "a.docx").paragraphs
+    (paragraph,) = Word(docx(f"<w:p>{''.join(PARTS[:4] + PARTS[7:9] + PARTS[-2:])}</w:p>"), "a.docx").paragraphs
     assert paragraph.text == "The soup was cold and slow. a linkfield"
     assert [paragraph.text[start:end] for start, end in paragraph.frozen] == ["a link", "field"]
+
+
+def paragraph(content, properties=""):
+    return f"<w:p><w:pPr>{properties}</w:pPr>{content}</w:p>"
+
+
+def style(id, name, more=""):
+    return f'<w:style w:styleId="{id}"><w:name w:val="{name}"/>{more}</w:style>'
+
+
+def outline(level):
+    return f'<w:outlineLvl w:val="{level}"/>'
+
+
+def control(properties, content):
+    return f"<w:sdt><w:sdtPr>{properties}</w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"
+
+
+def field(kind):
+    return f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>'
+
+
+def texts(content, **parts):
+    """Each paragraph's text, with what is frozen in brackets."""
+    every = Word(docx(content, **parts), "a.docx").paragraphs
+    return ["".join(f"[{piece.text}]" if piece.frozen else piece.text for piece in one.pieces) for one in every]
+
+
+STYLES = "".join(
+    (
+        *(style("ListBullet2", "List Bullet 2"), style("Titel", "Title"), style("1", "heading 1")),
+        *(style("Own", "Own", f"<w:pPr>{outline(1)}</w:pPr>"), style("Heir", "Heir", '<w:basedOn w:val="Own"/>')),
+        *(style("Loop", "Loop", '<w:basedOn w:val="Loop"/>'), style("HTMLVorformatiert", "HTML Preformatted")),
+    )
+)
+
+
+@pytest.mark.parametrize(
+    ("id", "more", "is_title"),
+    [
+        *(("ListBullet2", "", False), ("Loop", "", False), ("", outline(9), False), ("Heir", outline(9), False)),
+        *(("Titel", "", True), ("1", "", True), ("Heir", "", True), ("", outline(0), True)),
+    ],
+)
+def test_a_heading_is_known_by_its_styles_name_or_its_level(id, more, is_title):
+    data = docx(paragraph(run("So cold."), f'<w:pStyle w:val="{id}"/>{more}'), styles=STYLES)
+    assert Word(data, "a.docx").paragraphs[0].is_title is is_title
+
+
+A, B = run("So "), run("cold")
+
+
+@pytest.mark.parametrize(
+    ("content", "wanted"),
+    [
+        (paragraph(A + control("", B)), ["So cold"]),
+        (paragraph(f"<w:moveTo>{A}</w:moveTo><w:moveFrom>{A}</w:moveFrom><w:smartTag>{B}</w:smartTag>"), ["So cold"]),
+        (paragraph(A + control('<w:lock w:val="sdtLocked"/>', B)), ["So cold"]),
+        (paragraph(A + control("<w:dropDownList/>", B)), ["So [cold]"]),
+        (control('<w:lock w:val="sdtContentLocked"/>', paragraph(B)), []),
+        (paragraph(B, '<w:pStyle w:val="HTMLVorformatiert"/>'), []),
+        (paragraph(f"{field('begin')}{A}<w:del>{field('end')}</w:del>{B}") + paragraph(B), ["[So ]cold", "cold"]),
+        (paragraph(f'{A}<m:oMath xmlns:m="m"><m:r><m:t>x</m:t></m:r></m:oMath>{B}'), ["So [`x`]cold"]),
+        (paragraph(A, "<w:rPr><w:del/></w:rPr>") + paragraph(B) + paragraph(B), ["So cold", "cold"]),
+        (
+            f"<w:tbl><w:tc>{paragraph(A, '<w:rPr><w:del/></w:rPr>')}</w:tc><w:tc>{paragraph(B)}</w:tc></w:tbl>",
+            ["So ", "cold"],
+        ),
+    ],
+)
+def test_what_is_read_and_what_is_frozen(content, wanted):
+    assert texts(content, styles=STYLES) == wanted
+
+
+LINK, FIELD = f"<w:hyperlink>{run('it')}</w:hyperlink>", field("begin") + run("it") + field("end")
+
+
+@pytest.mark.parametrize(
+    ("content", "start", "end", "new", "wanted"),
+    [
+        (run("See ") + LINK, 6, 6, ".", "See [it]."),
+        (run("See ") + FIELD, 6, 6, ".", "See [it]."),
+        (FIELD + run(" now"), 0, 0, "See ", "See [it] now"),
+        (run("See ") + LINK + LINK, 6, 6, " or ", "See [it] or [it]"),
+        ("<w:r><w:t>It is</w:t><w:br/><w:t>bad.</w:t></w:r>", 3, 9, "seems good", "It seems\ngood."),
+        ("<w:r><w:t>Do it</w:t><w:br/><w:t>now.</w:t></w:r>", 5, 9, "", "Do it."),
+    ],
+)
+def test_an_edit_is_placed_beside_frozen_text_and_across_a_line_break(content, start, end, new, wanted):
+    document = Word(data := docx(paragraph(content)), "a.docx")
+    written = document.rewritten({0: [Edit(start, end, document.paragraphs[0].text[start:end], new)]})
+    assert texts(etree.tostring(body(written)[0][0]).decode()) == [wanted]
+    assert seen(body(written)) == seen(body(data))
+
+
+def test_new_ids_repeat_none_in_a_header():
+    data = docx(paragraph(B), header=paragraph(f'<w:ins w:id="1">{A}</w:ins><w:ins w:id="2">{A}</w:ins>'))
+    written = Word(data, "a.docx").rewritten({0: [Edit(0, 4, "cold", "warm")]})
+    assert sorted(body(written).xpath("//@w:id", namespaces=W)) == ["3", "4"]
+
+
+def test_what_is_not_read_is_counted():
+    box = f"<w:txbxContent>{paragraph(A + B)}</w:txbxContent>"
+    drawing = (
+        f"<w:r><w:AlternateContent><w:Choice>{box}</w:Choice><w:Fallback>{box}</w:Fallback></w:AlternateContent></w:r>"
+    )
+    content = paragraph(B + drawing + run("secret", "<w:vanish/>")) + paragraph(LINK)
+    document = Word(docx(content, footer=paragraph(B) * 3), "a.docx")
+    assert [one.text for one in document.paragraphs] == ["cold"]
+    assert document.unread == {"footers": 3, "text boxes": 2, "hidden text": 1, "links, fields, code or locked text": 1}
 
 
 SOUND = docx(f"<w:p>{run('cold ' * 50)}</w:p>")

@@ -10,6 +10,7 @@ import pytest
 from word_files import docx, run
 
 from retone import RetoneError, Retoner
+from retone.files.formats.markdown import Markdown
 from retone.linting.linter import Linter
 
 RUDE, MENDED, UNMENDABLE = "Fix this stupid bug.", "Fix this bug.", "Your stupid patch is late."
@@ -70,6 +71,13 @@ def test_each_kind_of_file_gives_the_place_and_is_fixed_there(check, name, text,
     assert name == "a.docx" or Path(name).read_bytes().decode(codec) == old.decode(codec).replace(RUDE, MENDED)
 
 
+def test_a_fix_parses_the_file_once_and_its_new_version_once(check, monkeypatch):
+    write("a.md", RUDE)
+    parsed, parse = [], Markdown._parse
+    monkeypatch.setattr(Markdown, "_parse", lambda self: parsed.append(self.data.decode()) or parse(self))
+    assert (check("a.md --to polite --fix").code, parsed) == (0, [RUDE, MENDED])
+
+
 @pytest.mark.parametrize(("name", "line"), [("a.md", "{}"), ("a.txt", "{}"), ("a.html", "<p>{}</p>")])
 def test_comments_exempt_a_paragraph_a_region_or_a_file(check, name, line):
     ignore, off, on, whole = (f"<!-- retone: {word} -->" for word in ("ignore", "off", "on", "ignore-file"))
@@ -114,7 +122,8 @@ def test_a_wrong_call_exits_with_2(check, line, cause):
 
 
 def test_a_file_that_cannot_be_checked_is_named_and_the_rest_go_on(check):
-    bad = {"a.txt": bytes(range(256)) * 9, "b.docx": b"PK", "c.md": b"word " * 2**20, "e.txt": gzip.compress(b"a" * 99)}
+    bad = {"a.txt": bytes(range(256)) * 9, "b.docx": b"PK", "c.md": b"word " * 2**20}
+    bad["e.txt"] = gzip.compress(b"a" * 99, mtime=0)
     for name, data in {**bad, "d.md": RUDE, "empty.md": ""}.items():
         write(name, data)
     outcome = check(". --to polite")

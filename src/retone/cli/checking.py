@@ -7,11 +7,13 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import KW_ONLY, asdict, dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from retone.cli.console import harmless, say, warn
 from retone.errors import FileError, UsageError
 from retone.files.documents.diff import unified_diff
+from retone.files.documents.paragraphs import Document
 from retone.linting.fixing import fixed, replace_file
 from retone.linting.linter import Finding, Linter
 from retone.linting.project import Project
@@ -59,11 +61,12 @@ class CheckRun:
         """How many findings it had, and how many are left."""
         piped, kind = path == _STANDARD_INPUT, self.kind or kind_of(path)
         name, data = str(path), _read(path)
-        findings = left = self.linter.in_file(data, name, kind, self.encoding)
+        parse = cache(partial(document_of, data, name, kind, self.encoding))
+        findings = left = self.linter.in_file(data, f"{kind} file in {self.encoding}", parse)
         new = data
         if findings and (self.fix or self.diff):
             try:
-                left, new = self._fix(path, data, kind)
+                left, new = self._fix(path, parse())
             except (FileError, OSError) as error:
                 warn(f"{path} was not fixed: {error.strerror}." if isinstance(error, OSError) else str(error))
         takes_output = self.diff or (self.fix and piped)
@@ -74,18 +77,17 @@ class CheckRun:
             sys.stdout.flush()
         return len(findings), len(left)
 
-    def _fix(self, path: Path, data: bytes, kind: str) -> tuple[list[Finding], bytes]:
+    def _fix(self, path: Path, document: Document) -> tuple[list[Finding], bytes]:
         """The findings that are left, at their places in the file as it then is, and the fixed file."""
-        document = document_of(data, str(path), kind, self.encoding)
         if self.diff and not document.is_text:
             raise FileError(f"{path} is not a text file, so it has no diff. --fix tracks the changes in it.")
         findings = self.linter.findings(document, fix=True)
         new = fixed(document, findings)
-        if self.diff or new == data:
-            return findings, new
+        if self.diff or new is document:
+            return findings, new.data
         if path != _STANDARD_INPUT:
-            replace_file(path, data, new)
-        return self.linter.in_file(new, str(path), kind, self.encoding), new
+            replace_file(path, document.data, new.data)
+        return self.linter.findings(new), new.data
 
     def _line(self, name: str, finding: Finding) -> str:
         place, reason = finding.place, finding.sentence.reason

@@ -28,8 +28,14 @@ class Output:
         self.format, self.wanted, self._table = format, wanted, inputs.table
         self.layout = Layout(inputs.table, inputs.column, inputs.to_column, escape=not job.files.no_escape)
         self._compress = is_gzip_name(job.files.output or Path())
-        if format and format.writer and (inputs.count or 0) > format.writer.max_rows:
-            raise FileError(f"{inputs.count:,} rows do not fit in one {format.title} file. Write CSV or Parquet.")
+        if format and (writer := format.writer):
+            sizes = (
+                (inputs.count or 0, writer.max_rows, "rows"),
+                (len(self.layout.columns), writer.max_columns, "columns"),
+            )
+            for size, limit, what in sizes:
+                if size > limit:
+                    raise FileError(f"{size:,} {what} do not fit in one {format.title} file. Write CSV or Parquet.")
         self.is_plain = bool(format and format.writer and format.writer.outputs_only)
         self.in_place = edits_in_place(job.files, job.diff)
         self._edited = editable(self._table, [inputs.column]) if self.in_place else None

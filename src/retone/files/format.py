@@ -30,6 +30,7 @@ class Writer(NamedTuple):
     write: Callable[[IO[bytes], Layout, Pairs], None]
     count_rows: Callable[[IO[bytes]], int]
     max_rows: float = float("inf")
+    max_columns: float = float("inf")
     outputs_only: bool = False  # it writes the rewritten texts with no status or other column
 
 

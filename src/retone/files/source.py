@@ -22,6 +22,8 @@ from retone.files import limits
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SAMPLE_BYTES = 2**18
+_ASCII = bytes(range(128))
+_UTF8_BY_CHANCE = 0.25  # the share of a Windows-1252 file's other bytes that may happen to be valid UTF-8
 _log = logging.getLogger("retone")
 
 
@@ -67,7 +69,8 @@ class Source:
     def encoding(self) -> str:
         with self.binary() as file:
             non_ascii = (part for part in iter(lambda: file.read(_SAMPLE_BYTES), b"") if not part.isascii())
-            return encoding_of(next(non_ascii, self.head()), self.name, self.given_encoding, self.warn)
+            sample = next(non_ascii, self.head()) + file.read(_SAMPLE_BYTES)  # so its first accent is never cut in two
+        return encoding_of(sample, self.name, self.given_encoding, self.warn)
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -127,10 +130,15 @@ def encoding_of(sample: bytes, name: str, given: str | None, warn: Callable[[str
             "".encode(given)  # also refuses codecs that are not for text, such as `hex`
         except LookupError as error:
             raise UsageError(f"Unknown encoding {given!r}. Common ones are utf-8, utf-16 and windows-1252.") from error
-    found = given or chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)["encoding"]
+    found = given or chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)["encoding"]
     if not found and b"\0" in sample:
         raise FileError(f"{name} does not look like text. If it is, name its encoding with --encoding.")
     encoding = codecs.lookup("utf-8" if found in (None, "ascii") else str(found)).name
     if encoding == "cp1252" and not given:  # detection cannot tell it from other one-byte encodings
+        high = sample.translate(None, _ASCII)
+        if len(sample.decode("utf-8", "ignore").encode().translate(None, _ASCII)) > _UTF8_BY_CHANCE * len(high):
+            raise FileError(
+                f"{name} is partly UTF-8 and partly not. Pass --encoding utf-8, or another encoding's name."
+            )
         warn(f"Reading {name} as Windows-1252. If it is not, pass --encoding.")
     return encoding

@@ -80,7 +80,7 @@ class Table:
     def of_paragraphs(cls, document: Document, format: Format) -> Self:
         rows = [Row(paragraph.line, {"text": paragraph.text}) for paragraph in document.paragraphs]
         table = cls(document.name, format, ("text",), lambda: iter(rows), unit=document.unit, document=document)
-        table.unread = document.unread_note()
+        table.unread = document.unread.note()
         return table
 
     @property

@@ -15,11 +15,11 @@ from retone.linting.linter import Finding
 from retone.results import Edit
 
 
-def fixed(document: Document, findings: Sequence[Finding]) -> bytes:
+def fixed(document: Document, findings: Sequence[Finding]) -> Document:
     edits: dict[int, list[Edit]] = defaultdict(list)
     for finding in findings:
         edits[finding.paragraph] += finding.edits
-    return document.rewritten(edits) if any(edits.values()) else document.data
+    return document.edited(edits) if any(edits.values()) else document
 
 
 def replace_file(path: Path, old: bytes, new: bytes) -> None:

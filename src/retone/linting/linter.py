@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,8 @@ import retone
 from retone.disk_cache import K, cached, digest
 from retone.errors import FileError
 from retone.files.documents.paragraphs import Document, Place
-from retone.linting.reading import document_of, wanted_paragraphs
+from retone.files.editing import placed_sentences
+from retone.linting.reading import wanted_paragraphs
 from retone.results import Edit, SentenceResult
 from retone.settings import Options, Request, Style, load_settings
 
@@ -49,13 +50,13 @@ class Linter:
         retoner.check_aim(self._to)
         return retoner
 
-    def in_file(self, data: bytes, name: str, kind: str, encoding: str | None = None) -> list[Finding]:
-        """A file that has been checked before is not even parsed."""
+    def in_file(self, data: bytes, reading: str, parse: Callable[[], Document]) -> list[Finding]:
+        """A file that has been checked before is not even parsed. `reading` names its format and encoding."""
 
         def check(_: list[str]) -> list[Any]:
-            return [[*map(asdict, self.findings(document_of(data, name, kind, encoding)))]]
+            return [[*map(asdict, self.findings(parse()))]]
 
-        (found,) = self._cached(f"{kind} file in {encoding}", [hashlib.sha256(data).hexdigest()], check)
+        (found,) = self._cached(reading, [hashlib.sha256(data).hexdigest()], check)
         return [Finding(Place(*one["place"]), one["paragraph"], SentenceResult(**one["sentence"])) for one in found]
 
     def findings(self, document: Document, numbers: Sequence[int] | None = None, *, fix: bool = False) -> list[Finding]:
@@ -69,11 +70,9 @@ class Linter:
         found = []
         for number, paragraph, result in zip(numbers, paragraphs, results, strict=True):
             edits = [Edit(**edit) for edit in result["edits"]]
-            for sentence in (SentenceResult(**fields) for fields in result["sentences"]):
-                own = [edit for edit in edits if sentence.start <= edit.start and edit.end <= sentence.end]
-                fits = own and document.holds(number, own)
-                place = document.place(paragraph, sentence.start, sentence.end)
-                found.append(Finding(place, number, sentence, own if fits else ()))
+            sentences = [SentenceResult(**fields) for fields in result["sentences"]]
+            for sentence, own in placed_sentences(paragraph.text, sentences, edits, partial(document.holds, number)):
+                found.append(Finding(document.place(paragraph, sentence.start, sentence.end), number, sentence, own))
         return found
 
     def _check(self, document: Document, keys: list[tuple[str, str]], suggest: bool) -> list[dict[str, Any]]:

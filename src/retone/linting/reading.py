@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 
 from retone.errors import FileError, UsageError
-from retone.files import ReadOptions
+from retone.files import ReadOptions, open_bytes
 from retone.files.documents.paragraphs import Document
 from retone.files.documents.plain import CommitMessage, PlainText
 from retone.files.formats import FORMATS, format_of
-from retone.files.opening import open_bytes
 from retone.files.source import encoding_of
 
 COMMIT, TEXT = "commit", "text"

@@ -44,7 +44,7 @@ class Cells:
             row, index = divmod(number, len(self._columns))
             wanted[row][self._columns[index]] = self._new_text(number, edits[number])
             splices.append(self._splice(number, edits[number]))
-        data = self._source.spliced(sorted(filter(None, splices)), "strict")
+        data = self._source.spliced(sorted(filter(None, splices)))
         with open_bytes(data, self.name, self._options, expect=self._expected) as edited:
             if [repr(row.values) for row in edited] != [*map(repr, wanted)]:
                 raise FileError(f"With its edits, {self.name} does not read back as it should.")

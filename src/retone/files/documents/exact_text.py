@@ -36,9 +36,10 @@ class ExactText:
     def encodes(self, text: str) -> bool:
         return text.encode(self.codec, "replace").decode(self.codec) == text
 
-    def spliced(self, splices: Iterable[Splice], errors: str) -> bytes:
-        return (self._mark + spliced(self.text, splices)).encode(self.codec, errors)
+    def spliced(self, splices: Iterable[Splice]) -> bytes:
+        return (self._mark + spliced(self.text, splices)).encode(self.codec)
 
 
-def spliced(text: str, splices: Iterable[Splice]) -> str:
-    return apply_edits(text, (Edit(start, end, "", new) for start, end, new, _ in splices))
+def spliced(text: str, splices: Iterable[Splice], at: int = 0) -> str:
+    """`text` is the part of the file that begins `at` that offset."""
+    return apply_edits(text, (Edit(start - at, end - at, "", new) for start, end, new, _ in splices))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from retone.files.documents.markup import Markup
-from retone.files.documents.paragraphs import Paragraph, Piece
+from retone.files.documents.paragraphs import Paragraph, Piece, Splice
+from retone.results import Edit
 
 _BLANK_LINE = re.compile(r"(?>\r\n|[\r\n])[ \t]*[\r\n]")
 
@@ -26,6 +27,14 @@ class PlainText(Markup):
             spans.append((spans.pop()[0] if goes_on else sentence.start, sentence.end))
         for start, end in spans:
             yield Paragraph(self.source.line(start), [Piece(text[start:end], start, end)], is_title=False)
+
+    def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
+        at = paragraph.pieces[0].start
+        found = [Splice(at + edit.start, at + edit.end, edit.new) for edit in edits]
+        return found if all(self.source.encodes(edit.new) for edit in edits) else None
+
+    def _reads_as(self, texts: Sequence[str]) -> bool:
+        return True  # there is no markup to break, though an edited line may now pass for a signature
 
 
 class CommitMessage(PlainText):

@@ -1,34 +1,45 @@
-"""A Markdown file's prose: its paragraphs, headings and table cells, outside block quotes."""
+"""A Markdown file's prose: its paragraphs, headings and table cells, and the text of its HTML."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from retone.errors import FileError
+from retone.files.documents.embedded import Embedded
 from retone.files.documents.exact_text import spliced
-from retone.files.documents.markup import CODE_TAGS, Markup
-from retone.files.documents.paragraphs import Paragraph, Piece, Splice
+from retone.files.documents.markdown_inline import Inline
+from retone.files.documents.paragraphs import Paragraph, Splice
 from retone.files.format import Format
+from retone.files.formats.html import Html, with_references
 from retone.results import Edit, apply_edits
 
 _BLOCKS = MarkdownIt().enable("table").disable(["inline", "text_join"])
-_BLOCKS.use(front_matter_plugin).use(dollarmath_plugin, allow_blank_lines=False)
+_BLOCKS.use(front_matter_plugin).use(dollarmath_plugin).use(amsmath_plugin).use(admon_plugin)
+_BLOCKS.use(footnote_plugin, move_to_end=False)
+_UNREAD = {  # by the type of a token
+    **dict.fromkeys(("fence", "code_block"), "code"),
+    **dict.fromkeys(("math_block", "math_block_label", "amsmath"), "mathematics"),
+    "front_matter": "front matter",
+    "admonition_open": "the titles of notes",
+}
 _TOML_FENCE = re.compile(r"(?<![^\r\n])\+\+\+(?= *(?![^\r\n]))")
+_SETTING = re.compile(r"(?m)^ *\S+?(?::(?!\S)| *=)")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&~#]|(?<=\d)[.)]|^[-+=]")
-# Syntax of common extensions: footnotes, task boxes, alerts, templates, attributes and containers.
-_EXTENSION = r"\[[^\[\]\n]*\]:?|\{+[^{}]*\}+|(?m:^(?::::|!!!).*)"
-_LINE_END = re.compile(r"(?<! ) *+\n")
-_TAG = re.compile(r"<(/?)(\w+)")
+_JOINS_ITS_EDGE = re.compile(r"\A\s|(?<!\S)#+\s*\Z|(?<!\\)\\\Z")  # as indentation, a heading's end, or an escape
 
 
 @dataclass(eq=False)
@@ -38,194 +49,93 @@ class _Block(Paragraph):
     inline: Inline
     offsets: list[int]  # the file offset of each character of `inline.content`, and of its end
 
+    def offset(self, position: int) -> int:
+        return self.offsets[position]
 
-class Markdown(Markup):
-    _unencodable = "xmlcharrefreplace"
 
+class Markdown(Html):
     def _parse(self) -> Iterator[Paragraph]:
         text = self.source.text.replace("\0", "\ufffd")
         starts = [*self.source.starts, len(text)]
-        # The plugin finds front matter only on the first line and between `---`, so skip blank lines and convert `+++`.
-        skipped = self.source.line(len(text) - len(text.lstrip())) - 1
-        body = text[starts[skipped] :]
-        body = _TOML_FENCE.sub("---", body, count=2) if _TOML_FENCE.match(body) else body
+        skipped = self.source.line(len(text) - len(text.lstrip())) - 1  # front matter may follow blank lines
         self._links: dict[str, Any] = {}
-        tokens, done = _BLOCKS.parse(body, self._links), 0
-        quotes = 0  # how many block quotes are open
-        for opening, token in pairwise([*tokens, Token("end", "", 0)]):
-            if opening.type == "html_block" and opening.map:
-                self._comments.append((starts[skipped + opening.map[0]], starts[skipped + opening.map[1]]))
-            quotes += opening.nesting * (opening.tag == "blockquote")
-            if token.type != "inline" or quotes or not token.content or not token.map:
+        paragraphs, code = list[Paragraph](), list[Splice]()
+        quotes = done = 0  # how many block quotes are open, and where the last block ended
+        for opening, token in pairwise([Token("start", "", 0), *_tokens(text[starts[skipped] :], self._links)]):
+            quotes += token.nesting * (token.tag == "blockquote")
+            if not (token.map and token.content) or opening.type == "admonition_title_open":
                 continue
-            in_table = opening.tag in ("th", "td")
-            lines = [line.lstrip(" \t") for line in token.content.replace("|", "\\|" if in_table else "|").split("\n")]
-            offsets: list[int] = []
-            for number, line in enumerate(lines, skipped + token.map[0]):
-                place = line, max(done, starts[number]), starts[number + 1]
-                start = text.find(*place) if in_table else text.rfind(*place)
-                if start < 0:
-                    raise FileError(f"{self.name}, line {number + 1} cannot be read as Markdown. Pass --format text.")
-                done = start + len(line)
-                offsets += range(start, done + 1)
-            inline = Inline("\n".join(lines), self._links)
-            self._comments += [(offsets[start], offsets[end]) for start, end in inline.tags]
-            yield _Block(skipped + token.map[0] + 1, inline.pieces, opening.tag not in ("p", "td"), inline, offsets)
+            first, start, end = skipped + token.map[0], *(starts[skipped + line] for line in token.map)
+            if token.type in _UNREAD or quotes:
+                self.unread.add("quotations" if quotes else _UNREAD[token.type], token.content)
+                self._comments += [(start, end)] * (token.type == "html_block")
+                code += [Splice(start, end, " " * (end - start))] * (not token.nesting)
+            elif token.type == "html_block":
+                paragraphs += self._html(text.index("<", start), end)
+            else:
+                paragraphs.append(block := self._block(token.content, opening.tag, first, text, starts, done))
+                done = block.offsets[-1]
+        return map(Embedded(spliced(text, dict.fromkeys(code))).freeze, paragraphs)
 
-    def _span(self, paragraph: Paragraph, start: int, end: int) -> tuple[int, int]:
-        assert isinstance(paragraph, _Block)
-        first, last = paragraph.span(start, end)
-        return paragraph.offsets[first], paragraph.offsets[last]
+    def _block(self, content: str, tag: str, first: int, text: str, starts: Sequence[int], done: int) -> _Block:
+        """The parser gives only a block's text and its first line, so find each line of that text in the file."""
+        in_table, offsets = tag in ("th", "td"), list[int]()
+        lines = [line.lstrip(" \t") for line in content.replace("|", "\\|" if in_table else "|").split("\n")]
+        for number, line in enumerate(lines, first):
+            place = line, max(done, starts[number]), starts[number + 1]
+            if (start := text.find(*place) if in_table else text.rfind(*place)) < 0:
+                raise FileError(f"{self.name}, line {number + 1} cannot be read as Markdown. Pass --format text.")
+            offsets += range(start, start + len(line) + 1)
+        inline = Inline("\n".join(lines), self._links)
+        self._comments += [(offsets[start], offsets[end]) for start, end in inline.tags]
+        return _Block(first + 1, inline.pieces, tag not in ("p", "td"), inline, offsets)
 
-    def _lines(self, paragraph: Paragraph) -> Iterable[int]:
-        assert isinstance(paragraph, _Block)
-        return range(paragraph.line, paragraph.line + paragraph.inline.content.count("\n") + 1)
+    @cached_property
+    def _link_targets(self) -> set[str]:
+        return {_slug(unquote(fragment)) for fragment in re.findall(r"#([\w%-]+)", self.source.text)}
 
     def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         """Escape the new text only if Markdown would otherwise parse it as syntax."""
-        assert isinstance(paragraph, _Block)
-        if (found := paragraph.splices(edits)) is None:
+        if not isinstance(paragraph, _Block):
+            found = super().splices_for(paragraph, edits)
+            return None if found and self._leaves_a_blank_line(found) else found  # which would end the HTML
+        wanted, old = apply_edits(paragraph.text, edits), paragraph.inline.content
+        breaks_a_link = paragraph.is_title and _slug(paragraph.text) in self._link_targets
+        if breaks_a_link or (found := paragraph.splices(edits)) is None:
             return None
         found = sorted([*found, *paragraph.inline.emptied_emphasis(found)], key=lambda splice: splice[:2])
-        wanted, old = apply_edits(paragraph.text, edits).split(), paragraph.inline.content
         for escape in (lambda new: new, lambda new: _SYNTAX.sub(r"\\\g<0>", new)):
-            own = [splice._replace(new=escape(splice.new).replace("|", "\\|")) for splice in found]
+            texts = (with_references(escape(splice.new).replace("|", "\\|"), self.source.codec) for splice in found)
+            own = [splice._replace(new=text) for splice, text in zip(found, texts, strict=True)]
             new = spliced(old, own)
             read = "".join(piece.text for piece in Inline(new, self._links).pieces)
-            if read.split() == wanted and _block_types(new) == _block_types(old) and not new[0].isspace():
-                return [Splice(paragraph.offsets[start], paragraph.offsets[end], text) for start, end, text, _ in own]
+            is_same_block = _block_types(new) == _block_types(old) and not _JOINS_ITS_EDGE.search(new)
+            if is_same_block and read.split() == wanted.split():
+                return [Splice(paragraph.offset(start), paragraph.offset(end), text) for start, end, text, _ in own]
         return None
+
+    def _leaves_a_blank_line(self, splices: Sequence[Splice]) -> bool:
+        source = self.source
+        start, end = source.starts[source.line(splices[0].start) - 1], splices[-1].end
+        rest = source.text[end : next(iter(source.starts[(line := source.line(end)) : line + 1]), None)]
+        lines = (spliced(source.text[start:end], splices, start) + rest).splitlines()
+        return not all(map(str.strip, lines))
+
+
+def _tokens(text: str, links: dict[str, Any]) -> list[Token]:
+    """Front matter stands between `---` or `+++`, and has a setting. If it has none, its first line is a rule."""
+    tokens = _BLOCKS.parse(_TOML_FENCE.sub("---", text, count=2) if _TOML_FENCE.match(text) else text, links)
+    is_rule = tokens and tokens[0].type == "front_matter" and not _SETTING.search(tokens[0].content)
+    return _BLOCKS.parse(f" {text}", links) if is_rule else tokens  # the plugin ignores an indented fence
 
 
 def _block_types(content: str) -> list[str]:
     return [token.type for token in _BLOCKS.parse(content)]
 
 
-class _Match(NamedTuple):
-    rule: str
-    start: int
-    end: int
-    tokens: list[Token]
-
-
-def _with_offsets(parser: MarkdownIt) -> MarkdownIt:
-    """markdown-it keeps no inline offsets, so wrap each of its rules to record what it matched."""
-
-    def recording(name: str, rule: Any) -> Any:
-        def recorded(state: StateInline, silent: bool) -> bool:
-            start, before, matches = state.pos, len(state.tokens) + bool(state.pending), state.env["matches"]
-            count, matched = len(matches), bool(rule(state, silent))
-            del matches[count:]  # drop nested matches, such as those inside a link
-            if matched and not silent and len(state.tokens) > before:
-                matches.append(_Match(name, start, state.pos, state.tokens[before:]))
-            return matched
-
-        return recorded
-
-    parser.inline.ruler2.disable("fragments_join")
-    ruler = parser.inline.ruler
-    for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
-        if name not in ("text", "newline"):
-            ruler.at(name, recording(name, rule))
-    return parser
-
-
-def _matches(parser: MarkdownIt, content: str, links: dict[str, Any]) -> list[_Match]:
-    matches: list[_Match] = []
-    parser.inline.parse(content, parser, links | {"matches": matches}, [])
-    return matches
-
-
-_INLINE = _with_offsets(MarkdownIt().enable("strikethrough"))
-# These options keep prices, as in "$5 and $10", from being read as mathematics.
-_MATH = _with_offsets(
-    MarkdownIt("zero").use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-)
-
-
-class Inline:
-    """Splits a block into pieces. Code and link text become frozen pieces; tags, images and emphasis marks, none."""
-
-    def __init__(self, content: str, links: dict[str, Any]) -> None:
-        self.content, self.pieces = content, list[Piece]()
-        self._emphasis: list[tuple[int, int, int]] = []  # each mark's span, and 1 if it opens or -1 if it closes
-        self._in_code = self._done = 0
-        matches = _matches(_INLINE, content, links)
-        self.tags = [(match.start, match.end) for match in matches if match.rule == "html_inline"]
-        for match in sorted([*self._extensions(matches), *matches], key=lambda match: match.start):
-            if match.start >= self._done:
-                self._add(match)
-        self._literal(len(content))
-
-    def emptied_emphasis(self, splices: Sequence[Splice]) -> Iterator[Splice]:
-        """Splices that remove each pair of emphasis marks which these edits would leave empty."""
-        left = [1] * (len(self.content) + 1)
-        for start, end, new, _ in splices:
-            left[start:end] = [int(bool(new))] * (end - start)
-        opened = []
-        for start, end, nesting in self._emphasis:
-            left[start:end] = [0] * (end - start)
-            if nesting > 0:
-                opened.append((start, end))
-            elif opened:
-                pair = opened.pop()
-                if not any(left[pair[1] : start]) and not any(s.new and pair[1] <= s.start <= start for s in splices):
-                    yield from (Splice(*pair, ""), Splice(start, end, ""))
-
-    def _extensions(self, matches: Sequence[_Match]) -> Iterator[_Match]:
-        """Code, links and tags are masked first, so that a `$` or a bracket inside them pairs with none outside."""
-        plain = list(self.content)
-        for match in matches:
-            if match.rule not in ("emphasis", "strikethrough"):
-                plain[match.start : match.end] = "x" * (match.end - match.start)
-        masked = "".join(plain)
-        spans = [(math.start, math.end) for math in _matches(_MATH, masked, {})]
-        for start, end in spans + [found.span() for found in re.finditer(_EXTENSION, masked)]:
-            yield _Match("extension", start, end, [Token("text", "", 0, content=self.content[start:end])])
-
-    def _add(self, match: _Match) -> None:
-        rule, start, end, tokens = match
-        if rule in ("emphasis", "strikethrough"):
-            self._marks(match)
-            return
-        self._literal(start)
-        self._done, tag = end, _TAG.match(self.content, start)
-        if rule == "html_inline" and tag and tag[2].lower() in (*CODE_TAGS, "a", "script", "style"):
-            self._in_code = max(self._in_code + (-1 if tag[1] else 1), 0)
-        elif tokens[0].type == "hardbreak" or (rule == "html_inline" and tag and tag[2].lower() == "br"):
-            self.pieces.append(Piece("\n", start, end, frozen=True))
-        elif read := "".join(map(_read, tokens)):
-            free = rule in ("escape", "entity") and len(read) == 1 and not self._in_code
-            self.pieces.append(Piece(read, start, end, not free))
-
-    def _marks(self, match: _Match) -> None:
-        """Record emphasis marks. The parser makes a token of each `*` or `~~`, and leaves unpaired ones as text."""
-        size, end = 1 if match.rule == "emphasis" else 2, match.end
-        for number, token in enumerate(match.tokens):
-            start = end - size * (len(match.tokens) - number)
-            if token.type != "text" or not token.content:
-                self._literal(start)
-                self._done = start + size
-                follows = match.tokens[number + 1 : number + 2]
-                opens = token.nesting > 0 or (not token.nesting and any(t.type == "strong_open" for t in follows))
-                self._emphasis.append((start, start + size, 1 if opens else -1))
-
-    def _literal(self, end: int) -> None:
-        start, frozen = self._done, bool(self._in_code)
-        for special in _LINE_END.finditer(self.content, start, end):
-            if special.start() > start:
-                self.pieces.append(Piece(self.content[start : special.start()], start, special.start(), frozen))
-            read = "\n" if special[0].endswith("  \n") else " "
-            self.pieces.append(Piece(read, *special.span(), frozen or read != " "))
-            start = special.end()
-        if end > start:
-            self.pieces.append(Piece(self.content[start:end], start, end, frozen))
-
-
-def _read(token: Token) -> str:
-    if token.type == "code_inline":
-        return f"`{token.content}`"
-    return token.content if token.type in ("text", "text_special") else " " * token.type.endswith("break")
+def _slug(heading: str) -> str:
+    """What all sites keep when they make an anchor of a heading. They differ in marks, and number a repeated one."""
+    return re.sub(r"[\W_\d]", "", heading.lower())
 
 
 MARKDOWN = Format("markdown", "Markdown", (".md", ".markdown", ".mdown", ".mkd"), Markdown.read, upload_ratio=5)

@@ -24,7 +24,8 @@ def stream_lines(stream: io.BufferedReader, name: str, encoding: str | None = No
     """A pipe's lines as they arrive. Unlike other tables, this one can be read only once."""
 
     def lines() -> Iterator[str]:
-        with decoded(stream, encoding_of(stream.peek(), name, encoding), name) as text:
+        sample = stream.peek().rstrip(bytes(range(128, 256)))  # the buffer may end within a character
+        with decoded(stream, encoding_of(sample, name, encoding), name) as text:
             yield from bounded_lines(text, name)
 
     return Table(name, TEXT, ("text",), lambda: _rows(lines()), once=True)

@@ -68,16 +68,30 @@ def _choose_sheet(heads: dict[str, list[Record]], expected: Sequence[str], wante
 
 @contextmanager
 def _workbook(source: Source, *, computed: bool = False) -> Iterator[Any]:
-    openpyxl = require("openpyxl")
+    excel = require("openpyxl.reader.excel")
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
     try:
         _check_size(source)
         with source.path.open("rb") as file:  # given a path, openpyxl would insist on the extension
-            yield openpyxl.load_workbook(file, read_only=True, data_only=computed, keep_links=False)
+            reader = excel.ExcelReader(file, read_only=True, data_only=computed, keep_links=False)
+            reader.read_strings = lambda: reader.shared_strings.extend(_shared_strings(reader))
+            reader.read()
+            yield reader.wb
     except RetoneError:
         raise
     except Exception as error:  # a damaged workbook can raise nearly anything from zip, XML or openpyxl
         raise FileError(f"{source.name} cannot be read as an xlsx workbook: {error}") from error
+
+
+def _shared_strings(reader: Any) -> Iterator[str]:
+    """As they are stored. openpyxl undoes one kind of escape, after which a text cannot be told from an escape."""
+    text = require("openpyxl.cell.text").Text
+    for part in reader.package.findall(require("openpyxl.xml.constants").SHARED_STRINGS):
+        with reader.archive.open(part.PartName[1:]) as file:
+            for _, node in require("openpyxl.xml.functions").iterparse(file):
+                if node.tag.endswith("}si"):
+                    yield text.from_tree(node).content
+                    node.clear()
 
 
 def _check_size(source: Source) -> None:
@@ -170,7 +184,7 @@ XLSX = Format(
     "xlsx",
     (".xlsx", ".xlsm"),
     _read,
-    Writer(_write, _count_rows, max_rows=limits.XLSX_ROWS - 1),  # the header takes one row
+    Writer(_write, _count_rows, limits.XLSX_ROWS - 1, limits.COLUMNS),  # the header takes one row
     library="openpyxl",
     has_signature=lambda head: head.startswith(b"PK\x03\x04"),
     needs_seeking=True,
