@@ -16,7 +16,7 @@ from retone.rewrite.work import Work
 from retone.styles.plan import Plan
 from retone.styles.requests import resolve_aims
 
-CHECKS = ("classifier", "critic", "likelihood", "edit_distance", "length", "idiom")
+CHECKS = ("classifier", "critic", "likelihood", "edit_distance", "length")
 DRAFTED_UNDER = 0.85  # the editor's probability that a sentence is in the style already
 ROWS_AT_ONCE = 24
 
@@ -73,10 +73,9 @@ def main():
     parser.add_argument("tables", nargs="+", type=Path, help="dev tables, with the columns `text` and `target`")
     parser.add_argument("--preset", default="default")
     parser.add_argument("--limit", type=int, help="rows of each table")
-    parser.add_argument("--idiom", action="store_true", help="score that check too, which doubles the reading")
     parser.add_argument("--fine", action="store_true", help="the rows need no rewrite, so only read them")
     given = parser.parse_args()
-    weights = {name: {"weight": float(name != "idiom" or given.idiom)} for name in CHECKS}
+    weights = {name: {"weight": 1.0} for name in CHECKS}
     retoner = Retoner(preset=given.preset, config={"checks": weights, "drafts": {"loyal_width": 0}})
     work = lowest_probabilities if given.fine else drafted
     for table in given.tables:

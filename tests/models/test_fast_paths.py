@@ -143,3 +143,13 @@ def test_running_out_of_memory_halves_the_batch_and_goes_on():
         return [row * 2 for row in batch]
 
     assert map_by_length([3 + row % 2 for row in range(40)], run, "cpu") == list(range(0, 80, 2))
+
+
+@pytest.mark.parametrize(("quota", "threads"), [(1, 1), (64, 3)])
+def test_no_more_threads_run_than_a_containers_quota_allows(monkeypatch, quota, threads):
+    chosen = []
+    monkeypatch.setattr("retone.models.runtime.cpu_count", lambda: quota)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    monkeypatch.setattr(torch, "set_num_threads", chosen.append)
+    Runtime.choose("cpu")
+    assert chosen == [threads]

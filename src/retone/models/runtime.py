@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from joblib import cpu_count
 
 from retone.errors import UsageError
 from retone.models import int8
@@ -26,6 +27,7 @@ class Runtime:
     def choose(cls, device: str = "auto", precision: str = "auto") -> Runtime:
         """Resolve `auto` for the current hardware, and reject a device or precision that it does not support."""
         device = _choose_device(device)
+        torch.set_num_threads(min(torch.get_num_threads(), cpu_count()))  # torch does not heed a container's CPU quota
         return cls(device, _choose_precision(device, precision), precision in ("auto", "int8"))
 
     def fast_twin(self, model: Any) -> Any:

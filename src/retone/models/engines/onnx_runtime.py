@@ -22,6 +22,7 @@ from retone.models.tokens import Tokens
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
 _STORE_BYTES, _LARGEST_TREE = 400 << 20, 8192  # the limits on the keys and values that one pass object keeps
 _GROUP = 1600  # each pass reads all the weights, so it pays to decode many sentences in one
+_NODES_A_COPY = 128  # bounds the memory that filling the cache takes
 _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
 
 
@@ -117,8 +118,9 @@ class _OnnxPass:
         missing = needed[~torch.isin(needed, self._cached)]
         if (self._cached >= kept).any() or len(self._cached) + len(missing) > min(len(needed) + _SPARE_NODES, room):
             self._cached, missing = needed[:0], needed
-        for place, node in enumerate(missing.tolist(), len(self._cached)):
-            self._cache[:, :, place] = self._store[node]
+        places = self._cache[:, :, len(self._cached) : len(self._cached) + len(missing)]
+        for part, nodes in zip(places.split(_NODES_A_COPY, 2), missing.split(_NODES_A_COPY), strict=True):
+            part.copy_(self._store[nodes].permute(1, 2, 0, 3))
         self._cached = torch.cat([self._cached, missing])
 
     def _run(self, tokens: Tensor, positions: Tensor, visible: Tensor, wanted: Tensor) -> Tensor:
