@@ -174,6 +174,13 @@ def test_an_edit_is_placed_beside_frozen_text_and_across_a_line_break(content, s
     assert seen(body(written)) == seen(body(data))
 
 
+def test_insertions_on_both_sides_of_a_paragraphs_end_differ_so_that_libreoffice_keeps_it():
+    edits = [Edit(0, 0, "", "So "), Edit(4, 4, "", ".")]
+    written = Word(docx(paragraph(B) * 2), "a.docx").rewritten({0: edits, 1: edits})
+    dated = [bool(one.xpath("@w:date", namespaces=W)) for one in body(written).xpath("//w:ins", namespaces=W)]
+    assert dated == [False, False, True, False]
+
+
 def test_new_ids_repeat_none_in_a_header():
     data = docx(paragraph(B), header=paragraph(f'<w:ins w:id="1">{A}</w:ins><w:ins w:id="2">{A}</w:ins>'))
     written = Word(data, "a.docx").rewritten({0: [Edit(0, 4, "cold", "warm")]})

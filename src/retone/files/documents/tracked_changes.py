@@ -10,6 +10,7 @@ from typing import Any
 from retone.files.documents.paragraphs import Splice
 
 _AUTHOR = "retone"
+_ANY_DATE = "1980-01-01T00:00:00Z"
 _KEEP_SPACES = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 _INSERTIONS = ("ins", "moveTo")
 
@@ -19,7 +20,7 @@ def name_of(element: Any) -> str:
 
 
 class Tracker:
-    """The changes carry no date, so that equal runs give equal files. Their ids are new to all of `roots`."""
+    """The changes carry no real date, so that equal runs give equal files. Their ids are new to all of `roots`."""
 
     def __init__(self, roots: Iterable[Any], space: str) -> None:
         ids = [value for root in roots for value in root.xpath("//@*[local-name() = 'id']") if value.isdecimal()]
@@ -28,6 +29,7 @@ class Tracker:
 
     def track(self, splices: Sequence[Splice]) -> None:
         """Apply the splices from last to first, so that earlier offsets stay valid."""
+        roots = {splice.element.getroottree().getroot() for splice in splices}
         texts = [self._text_for(splice) for splice in splices]
         for splice, text in reversed([*zip(splices, texts, strict=True)]):
             self._track(splice, text)
@@ -36,6 +38,24 @@ class Tracker:
                 run = text.getparent()
                 run.remove(text)
                 _drop_if_empty(run)
+        for root in roots:
+            self._keep_paragraphs_apart(root)
+
+    def _keep_paragraphs_apart(self, root: Any) -> None:
+        """Date each insertion that opens a paragraph, if another ends the paragraph before.
+
+        LibreOffice takes two such insertions of one date for a single one, and joins the paragraphs on rejecting it.
+        """
+        follows_an_insertion = False
+        for paragraph in root.iter(f"{self._space}p"):
+            if changes := [text.getparent().getparent() for text in paragraph.iter("{*}t", "{*}delText") if text.text]:
+                first, last = (
+                    name_of(one) == "ins" and one.get(f"{self._space}author") == _AUTHOR
+                    for one in (changes[0], changes[-1])
+                )
+                if first and follows_an_insertion:
+                    changes[0].set(f"{self._space}date", _ANY_DATE)
+                follows_an_insertion = last
 
     def _text_for(self, splice: Splice) -> Any:
         """The splice's text element. For a line break, a tab or a gap, an empty one is put in its place."""
