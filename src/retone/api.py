@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import logging
-import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice, zip_longest
+from itertools import islice, starmap, zip_longest
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,10 +17,12 @@ from retone.generate.batch import generate_batch
 from retone.models.cache import ModelCache
 from retone.models.language_model import forget_earlier_work
 from retone.models.runtime import Runtime
+from retone.pauses import MODELS_IN_USE
 from retone.results import Result, SentenceResult
 from retone.rewrite.batch import check_batch, transfer_batch
 from retone.search.mucola import check_mucola
 from retone.settings import DEFAULT_STYLE, Options, Request, Settings, Style, load_settings
+from retone.settings.glossary import glossary_entries
 from retone.settings.presets import Config
 from retone.settings.request import Task
 from retone.settings.schema import WORDS
@@ -30,13 +30,13 @@ from retone.settings.styles import picked_by, validated
 from retone.styles.objects import is_model_pair, name_of
 from retone.styles.requests import resolve_aims
 from retone.styles.setup import Setup
+from retone.text.glossary import Term
 from retone.text.language import language as language_rules
 
 StyleLike = str | Path | Style | object
 Aims = str | Sequence[str]
 
 _MISSING: Any = object()
-_MODELS_IN_USE = threading.RLock()  # models are shared in the process, and calls hook into them
 
 
 class Retoner:
@@ -60,6 +60,7 @@ class Retoner:
         examples: Texts, each with its rewrite in the style. Likewise.
         labels: Names for the first style's outputs, in order. A function needs them.
         drafter_model: The model to ask for at a drafter's URL.
+        glossary: Terms, each with its replacement. Every rewrite uses them, in any form and letter case.
     """
 
     def __init__(
@@ -79,7 +80,9 @@ class Retoner:
         examples: Sequence[tuple[str, str]] = (),
         labels: Sequence[str] | None = None,
         drafter_model: str | None = None,
+        glossary: Mapping[str, str] | Sequence[tuple[str, str]] = (),
     ) -> None:
+        self._terms = [*starmap(Term, glossary_entries(glossary or ()))]
         self.styles = _as_styles(style, describe, examples, labels)
         rules, first = language_rules(language), self.styles[0]
         if first.model is None and language != "en":
@@ -89,31 +92,38 @@ class Retoner:
         is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None and first.guide is None
         gpu = Runtime.choose(device, "fp32").device == "cuda"
         names = None if drafters is None else [*map(str, [drafters] if isinstance(drafters, str | Path) else drafters)]
-        load = partial(
-            load_settings, preset, config, language=language, default_style=is_default, gpu=gpu, drafters=names
-        )
+
+        def load(default_style: bool = is_default, task: Task = "transfer") -> Settings:
+            cases: dict[str, Any] = {"language": language, "default_style": default_style, "task": task, "gpu": gpu}
+            settings = load_settings(preset, config, drafters=names, **cases)
+            remote = settings.remote.model_copy(update={} if drafter_model is None else {"model": drafter_model})
+            return settings.model_copy(update={"remote": remote})
+
         self.settings: Settings = load()
-        if drafter_model is not None:
-            remote = self.settings.remote.model_copy(update={"model": drafter_model})
-            self.settings = self.settings.model_copy(update={"remote": remote})
         self.settings.check_urls()
         self.generation_settings = _with_lm(load(task="generate"), lm)
         self._experts, self._language = experts, rules
         self._runtime = Runtime.choose(device, precision or self.settings.precision)
         self._trust_remote_code = trust_remote_code
         self._setups: dict[tuple[bool, tuple[str | None, ...]], Setup] = {}
+        self._fitted: dict[tuple[str, ...], Setup] = {}
         setup = self.setup_for(())
         if self.settings.sampler.kernel == "mucola":
             check_mucola(setup)
+        if fitted := setup.with_own_editor(lambda: load(default_style=True)):
+            self._fitted[str(fitted.styles[0].describe).casefold(),] = fitted
 
     def setup_for(self, to: Aims, task: Task = "transfer") -> Setup:
         """The styles that these aims pick, resolved. It is for retone's own front ends, and may change."""
+        if task != "generate" and (fitted := self._fitted.get(tuple(aim.strip().casefold() for aim in _names(to)))):
+            return fitted
         styles = picked_by(to, self.styles)
         key = task == "generate", tuple(style.built_in for style in styles)
         if key not in self._setups:
             settings = self._writing_settings() if task == "generate" else self.settings
             checks, models = users_checks(settings, self._experts), ModelCache(settings.models, self._runtime)
-            self._setups[key] = Setup(settings, styles, checks, self._language, models, self._trust_remote_code)
+            terms = () if task == "generate" else self._terms
+            self._setups[key] = Setup(settings, styles, checks, self._language, models, self._trust_remote_code, terms)
         return self._setups[key]
 
     def _writing_settings(self) -> Settings:
@@ -130,7 +140,7 @@ class Retoner:
 
     def check_aim(self, to: Aims, verify: str | None = None) -> None:
         """Raise `UsageError`, listing the labels, unless `to` suits the styles and the verifier."""
-        with _MODELS_IN_USE:
+        with MODELS_IN_USE:
             setup = self.setup_for(to)
             for aims in resolve_aims(setup, to, None):
                 if verify:
@@ -193,7 +203,7 @@ class Retoner:
             options.check_suits(task)
         groups: dict[Setup, dict[int, Request]] = defaultdict(dict)
         results: dict[int, Result] = {}
-        with _MODELS_IN_USE:
+        with MODELS_IN_USE:
             forget_earlier_work()
             for index, request in enumerate(batch):
                 groups[self.setup_for(request.to, task)][index] = request
@@ -224,6 +234,10 @@ def _failure(request: Request, error: Exception) -> Result:
         return failed(request, str(error), retryable=True)
     log.error("Row %d met a fault in retone, or in a kernel of your own.", request.row, exc_info=error)
     return failed(request, f"{type(error).__name__}: {error}")
+
+
+def _names(to: Aims) -> list[str]:
+    return [*map(str, [to] if isinstance(to, str | int) else to or ())]
 
 
 def _paired(texts: Iterable[str], aims: Iterable[object]) -> Iterator[tuple[str, object]]:

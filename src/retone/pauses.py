@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+# Models are shared in the process, and calls hook into them. It is a condition, as its `wait` lets go at any depth.
+MODELS_IN_USE = threading.Condition()
+_POLL_SECONDS = 0.01
 
 _at_pause: ContextVar[Callable[[], None]] = ContextVar("at_pause", default=lambda: None)
 
@@ -12,6 +17,14 @@ _at_pause: ContextVar[Callable[[], None]] = ContextVar("at_pause", default=lambd
 def pause() -> None:
     """Call this only where other work may use the same models: outside any hook or gradient mode."""
     _at_pause.get()()
+
+
+def pause_until(is_done: Callable[[], bool]) -> None:
+    """Wait for work that needs no model, and let other threads use the models meanwhile."""
+    with MODELS_IN_USE:
+        while not is_done():
+            MODELS_IN_USE.wait(_POLL_SECONDS)
+            pause()
 
 
 @contextmanager

@@ -140,6 +140,7 @@ class Result:
     drafter: str | None = None  # where the edits came from
     retryable: bool = False  # the error came from a service or a user's expert, so another try may succeed
     sentences: tuple[SentenceResult, ...] = ()
+    caught: tuple[str, ...] = ()  # what was refused or put back in a draft of the user's, or of a model at a URL
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trace", Trace(self.trace))
@@ -155,6 +156,7 @@ class Result:
             "error": self.error,
             "reason": self.reason,
             "warnings": list(self.warnings),
+            "caught": list(self.caught),
             "explanation": [dict(changes) for changes in self.explanation],
             "drafter": self.drafter,
         }
@@ -180,5 +182,5 @@ class Result:
 def _as_html(result: Result) -> str:
     parts = (part if isinstance(part, str) else (part.old, part.new) for part in interleave(result.text, result.edits))
     aims = (f"{aim.target} {aim.probability_before:.0%} → {aim.probability_after:.0%}" for aim in result.aims)
-    facts = (result.status, *aims, result.error, result.reason, *result.warnings)
+    facts = (result.status, *aims, result.error, result.reason, *result.warnings, *result.caught)
     return marked(parts, " · ".join(filter(None, facts)))

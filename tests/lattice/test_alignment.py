@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retone.lattice.alignment import Alignment, parts_of
+from retone.lattice.alignment import Alignment
 from retone.lattice.slots import lattice_of
 from retone.lattice.word_states import as_words
 from retone.results import apply_edits
@@ -96,12 +96,6 @@ def test_drafts_combine_slot_by_slot():
 def test_two_hunks_that_move_a_word_are_one_slot():
     text, draft = "Sadly we had to leave the party.", "We had to leave the party sadly."
     assert {path.text for path in lattice_of(text, [hunks(text, draft)]).paths()} == {text, draft}
-
-
-def test_a_draft_of_a_whole_text_is_cut_at_its_sentences():
-    text = "It was bad. We paid. Never again."
-    parts = parts_of(text, [(0, 11), (21, 33)], "Well, it was very good. We paid. Again, gladly.")
-    assert parts == ["Well, it was very good.", "Again, gladly."]
 
 
 def test_a_path_is_shown_to_a_users_expert_as_words():

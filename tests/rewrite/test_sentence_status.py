@@ -135,3 +135,18 @@ def test_only_the_editor_may_rebuild_a_sentence_for_sentiment(script, monkeypatc
     monkeypatch.setattr("retone.rewrite.drafting.trim", lambda *_: None)
     given = Retoner(drafters="column:mine").transfer(text, "positive", drafts=[rebuilt])
     assert (Retoner().transfer(text, "positive").output, "strays" in given.reason) == (rebuilt, True)
+
+
+@pytest.mark.parametrize(("padding", "redrafted"), [(3, 1), (20, 0)])
+def test_only_a_short_sentence_with_a_draft_is_given_wider_beams(script, monkeypatch, padding, redrafted):
+    text = f"Your stupid patch is late for {' '.join('abcdefghijklmnopqrst'[:padding])}."
+    monkeypatch.setitem(scripted.DRAFTS, text, text.replace("stupid ", "").replace("late", "early"))
+    assert (Retoner().transfer(text, "polite").status, len(script.redrafted)) == ("not_reached", redrafted)
+
+
+def test_what_is_refused_or_left_out_of_a_draft_is_told(script):
+    text = "I will not pay this stupid bill. It came on Monday."
+    assert Retoner().transfer(text, "polite", drafts=["I will pay this stupid bill."]).caught == (
+        'Refused the draft "I will pay this stupid bill.": it reverses a denial or a refusal.',
+        'The draft left out "It came on Monday.".',
+    )

@@ -198,9 +198,8 @@ def test_a_manifest_that_cannot_be_used_says_why(tmp_path, manifest, cause):
 def test_pairs_train_a_classifier_and_some_are_stored_for_the_drafter(tmp_path, tiny_style):
     rows = [(old, new) for (old, _), (new, _) in zip(reviews(negative=60), reviews(positive=60), strict=True)]
     table, folder = write(tmp_path / "pairs.csv", rows, ("text", "rewrite")), tmp_path / "style"
-    assert (
-        run(["train", table, "--output", str(folder), "--base", tiny_style, "--to", "sunny", "--budget", "2000"]) == 0
-    )
+    flags = ["--budget", "2000", "--preset", "words"]
+    assert run(["train", table, "--output", str(folder), "--base", tiny_style, "--to", "sunny", *flags]) == 0
     assert set(transformers.AutoConfig.from_pretrained(folder).label2id) == {"original", "sunny"}
     stored = read_style_folder(folder).examples["sunny"]
     assert len(stored) == 8

@@ -15,6 +15,7 @@ from retone.checks.check import NEEDS_MODEL, NO_MODEL, WITH_DRAFT, Check, OfStat
 from retone.checks.closeness import KEEPS_A_WORD, STRAYS, TIGHT, Closeness, WordEdits, borrows, relative_lengths
 from retone.checks.critic import FAULTS, Critic, Pair
 from retone.checks.facts import SameFacts
+from retone.checks.terms import glossary_checks
 from retone.errors import UsageError
 from retone.sampling import Expert, Space, State
 from retone.sampling.black_box import BlackBox
@@ -71,6 +72,7 @@ class BuiltInChecks:
             yield _rule("small edit", OfStates(self._large_edits), STRAYS)
         closeness = Closeness(None if plan.settings.words.allow_profanity else plan.setup.language)
         yield _rule("closeness", closeness, closeness.fault)
+        yield from glossary_checks(plan)
 
     def _large_edits(self, states: Sequence[State]) -> list[float]:
         limits = (TIGHT if state.space in self._by_others else KEEPS_A_WORD for state in states)

@@ -56,6 +56,8 @@ def remark(result: Result, where: str, *, explain: bool) -> None:
             warn(f"{where}: not_reached: {reason}")
     for warning in result.warnings:
         warn(f"{where}: {warning}")
+    for note in result.caught:
+        say(f"{where}: {note}")
     if explain:
         for edit, changes in zip(result.edits, result.explanation, strict=False):
             energies = ", ".join(f"{expert} {change:+.2f}" for expert, change in changes.items())

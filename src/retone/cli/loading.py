@@ -83,7 +83,7 @@ def pairs_in(path: Path | None) -> tuple[tuple[str, str], ...]:
         pairs = table.texts(table.column("text"), table.column("rewrite"))
         found = tuple((text, rewrite) for text, rewrite in pairs if text.strip() or rewrite.strip())
     if not found:
-        raise FileError(f"{path} has no examples. Put a text and its rewrite in each row.")
+        raise FileError(f"{path} has no pairs. Put a text and its rewrite in each row.")
     return found
 
 

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 import torch
 
 from retone.checks.check import Check
+from retone.checks.terms import glossary_checks
 from retone.drafters.brief import Brief
 from retone.sampling import Candidates, Energy, Kernel, Space, State
 from retone.sampling.keep_best import Effort, KeepBest
@@ -55,7 +56,7 @@ class WordSearch:
         """Each sentence's best states (best first, with some spares), and the energy that ranked them."""
         plan, options, settings = self._plan, self._options, self._plan.settings
         passages = {brief: passage_of(plan.setup, brief.sentence, punctuation=self._punctuation) for brief in briefs}
-        terms = rewriting_terms(plan, self._passes)
+        terms = [*glossary_checks(plan), *rewriting_terms(plan, self._passes)]
         limits: dict[Space, int] = {passages[b]: b.max_edits for b in briefs if b.max_edits is not None}
         if limits or options.avoid:
             first = min((term.stage for term in terms), default=0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -67,19 +66,6 @@ def tokens_of(text: str, words: Sequence[Word] | None = None) -> list[Token]:
     return found[:-1]
 
 
-def parts_of(text: str, spans: Sequence[tuple[int, int]], draft: str) -> list[str]:
-    """For each span of `text`, the corresponding part of `draft`, which is a rewrite of the whole text."""
-    old, new = tokens_of(text), tokens_of(draft)
-    places, matched = [], (0, 0)  # `places` maps each source token to its position among the draft's tokens
-    for first, last, start, end in [*_differences(old, new), (len(old), len(old), len(new), len(new))]:
-        places += [*range(matched[1], matched[1] + first - matched[0]), *[start] * (last - first)]
-        matched = last, end
-    places = [0, *places[1:], len(new)]
-    starts = [token.start for token in old]
-    runs = (new[places[bisect_left(starts, start)] : places[bisect_left(starts, end)]] for start, end in spans)
-    return [draft[run[0].start : run[-1].end] if run else "" for run in runs]
-
-
 class Alignment:
     """Aligns drafts with one source sentence."""
 
@@ -93,7 +79,7 @@ class Alignment:
         if not any(token.wordy for token in new):
             return []
         found = []
-        for first, last, start, end in _differences(old, new):
+        for first, last, start, end in differences(old, new):
             while first < last and _stays(old[first]):
                 first += 1
             while first < last and _stays(old[last - 1]):
@@ -193,7 +179,7 @@ def _between(text: str, tokens: Sequence[Token], at: int) -> str:
     return text[tokens[at - 1].end if at else 0 : tokens[at].start if at < len(tokens) else len(text)]
 
 
-def _differences(old: Sequence[Token], new: Sequence[Token]) -> Iterator[tuple[int, int, int, int]]:
+def differences(old: Sequence[Token], new: Sequence[Token]) -> Iterator[tuple[int, int, int, int]]:
     """Each differing run as (old start, old end, new start, new end), by the longest common subsequence."""
     first = start = 0
     for block in Indel.opcodes([token.key for token in old], [token.key for token in new]).as_matching_blocks():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 from retone.models import editor_lines
 from retone.models.causal import CausalLM
@@ -20,12 +21,15 @@ _KEPT_PROMPTS = 4  # a model holds an attention cache for each preamble that it 
 
 
 class ModelCache:
-    def __init__(self, names: Models, runtime: Runtime) -> None:
+    """`own_editor` is a folder that stands in for the editor of `names.guide`."""
+
+    def __init__(self, names: Models, runtime: Runtime, own_editor: Path | None = None) -> None:
         self.names, self.runtime = names, runtime
         self.prompted = lru_cache(_KEPT_PROMPTS)(
             lambda name, preamble: LanguageModel(shared(load_engine, name, runtime), preamble=preamble)
         )
         self._editor = lru_cache(_KEPT_PROMPTS)(lambda name, examples: shared(Editor, name, runtime, examples))
+        self._own_editor = own_editor and Editor(names.guide, runtime, folder=own_editor)
 
     @cached_property
     def masked(self) -> MaskedLM:
@@ -45,4 +49,6 @@ class ModelCache:
 
     def editor(self, name: str, style: str = "", examples: Pairs = ()) -> Editor:
         """A base model's editor, which reads these examples of the style before each message."""
+        if self._own_editor and name == self.names.guide:
+            return self._own_editor
         return self._editor(name, editor_lines.shown(examples, style))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
 
 from retone.errors import ModelError
@@ -20,36 +23,36 @@ from retone.models.shared import shared
 
 Passage = Sequence[str]  # a sentence, after those that it is read with
 
-_REVIEWS = (
-    "Sentences from customer reviews, good and bad:\n\n"
-    "The staff could not have been more helpful.\nI wouldn't waste my money on it again.\n"
-)
-
 
 class Editor:
     """It reads the `examples` before each message. The model loads when it is first asked."""
 
-    def __init__(self, name: str, runtime: Runtime, examples: str = "") -> None:
-        if (folder := find_editor(name)) is None:
+    def __init__(self, name: str, runtime: Runtime, examples: str = "", folder: Path | None = None) -> None:
+        if (folder := folder or find_editor(name)) is None:
             raise ModelError(f"retone has no editor for {name}, so it cannot be models.guide. See CHANGELOG.md.")
         self.name, self._folder, self._runtime, self._examples = name, folder, runtime, examples
-        self._calibrations = read_calibrations(folder)
+        with self._reading():
+            self._calibrations = read_calibrations(folder)
 
     def calibration(self, style: str) -> Calibration:
         return self._calibrations.get(style, self._calibrations[ANY_OTHER_STYLE])
 
     @cached_property
     def model(self) -> LanguageModel:
-        engine, adapter = shared(load_engine, self.name, self._runtime), Adapter.read(self._folder)
-        return LanguageModel(engine, adapter, PREAMBLE + self._examples, ANSWERS)
+        with self._reading():
+            adapter = Adapter.read(self._folder)
+        return LanguageModel(shared(load_engine, self.name, self._runtime), adapter, PREAMBLE + self._examples, ANSWERS)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, KeyError, SafetensorError) as error:
+            raise ModelError(f"The editor in {self._folder} is damaged. Copy it again, or train it again.") from error
 
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.model.encode)
-
-    @cached_property
-    def _unadapted(self) -> LanguageModel:
-        return LanguageModel(shared(load_engine, self.name, self._runtime), preamble=_REVIEWS)
 
     def verdicts(self, passages: Sequence[Passage], style: str) -> Tensor:
         """[passages, verdicts]: the probability of each of `VERDICTS`."""
@@ -61,7 +64,3 @@ class Editor:
         """Each rewrite, as a draft for its passage's last sentence."""
         requests = [self.lines.request(passage, style) for passage in passages]
         return self.model.marked([*map(Line.after, requests, map(self.lines.rewrite, rewrites))], MARKS)
-
-    def surprisals(self, sentences: Sequence[str]) -> list[list[float]]:
-        """Of each token, to the model without its adapter, which judges idiom better."""
-        return [found for found, _ in self._unadapted.score([Line(self.lines.trunk([text]), 0) for text in sentences])]

@@ -27,7 +27,12 @@ def find_editor(model: str) -> Path | None:
     if folder_for(model) in folders:
         return folder_for(model)
     checksum = base_checksum(Path(model).expanduser())
-    return next((folder for folder in folders if (folder / BASE_CHECKSUM).read_text().strip() == checksum), None)
+    return next((folder for folder in folders if fitted_on(folder) == checksum), None)
+
+
+def fitted_on(editor: Path) -> str:
+    """The checksum of an editor's base model."""
+    return (editor / BASE_CHECKSUM).read_text().strip()
 
 
 def base_checksum(folder: Path) -> str | None:

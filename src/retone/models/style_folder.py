@@ -6,18 +6,21 @@ The file holds data only. It never names code to import or a path to open, so a 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from retone.errors import ModelError
+from retone.models.calibration import CALIBRATION
+from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, BASE_CHECKSUM, find_editor, fitted_on
 from retone.models.locating import locate, model_file
 from retone.settings.presets import built_in_models
 from retone.settings.styles import Pairs, first_that_fit
 
 FORMAT_VERSION = 1
 MANIFEST = "retone.json"
-MUCOLA_FOLDER = "mucola"
+MUCOLA_FOLDER, EDITOR_FOLDER = "mucola", "editor"
+EDITOR_FILES = (ADAPTER_CONFIG, ADAPTER_WEIGHTS, BASE_CHECKSUM, CALIBRATION)
 
 
 class _Version(BaseModel):
@@ -32,6 +35,8 @@ class StyleFolder(BaseModel, frozen=True):
     language: str = "en"
     cues: dict[str, str] = {}  # by label: a typical sentence for the masked LM to read first
     examples: dict[str, Pairs] = {}  # by label: texts, each with its rewrite toward it
+    fitted_label: str | None = None  # the label that the folder's own editor writes, if it has one
+    terms: tuple[tuple[str, str, Literal["NOUN", "VERB"] | None], ...] = ()  # which that label's pairs always replace
     mucola_lm: str | None = None  # the causal LM whose tokenizer and input embeddings `mucola` reads
     training: dict[str, Any] = {}  # how the folder was made, for people to read
 
@@ -44,6 +49,13 @@ class StyleFolder(BaseModel, frozen=True):
     def mucola(self) -> Path | None:
         """The folder of the classifier over the causal LM's embeddings, if one was fitted."""
         return self.path / MUCOLA_FOLDER if self.mucola_lm else None
+
+    def editor_for(self, model: str) -> Path | None:
+        """The folder of its own editor, if that was fitted on this base model."""
+        folder, shipped = self.path / EDITOR_FOLDER, find_editor(model)
+        if missing := next((name for name in EDITOR_FILES if not (folder / name).is_file()), None):
+            raise ModelError(f"{folder} has no {missing}. Copy the whole style folder, or train the style again.")
+        return folder if shipped and fitted_on(shipped) == fitted_on(folder) else None
 
     def write(self) -> None:
         (self.path / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -64,7 +76,10 @@ def read_style_folder(name: str | Path, revision: str | None = None) -> StyleFol
                 f"{file} has format version {version}, and this retone reads up to {FORMAT_VERSION}. "
                 "Upgrade retone, or train the style again."
             )
-        return StyleFolder.model_validate_json(stored).model_copy(update={"path": file.parent})
+        folder = StyleFolder.model_validate_json(stored).model_copy(update={"path": file.parent})
+        for part in EDITOR_FILES if folder.fitted_label and not path.is_dir() else ():
+            model_file(str(name), f"{EDITOR_FOLDER}/{part}", revision)  # downloads it
+        return folder
     except OSError as error:
         raise ModelError(f"Cannot read {file}: {error.strerror}.") from error
     except ValidationError as error:

@@ -13,6 +13,7 @@ from retone.rewrite.findings import findings_in, with_rewrites
 from retone.rewrite.flagged import rewrite_flagged
 from retone.rewrite.leaning import move_classifiers
 from retone.rewrite.status import conclude
+from retone.rewrite.terms import with_terms
 from retone.rewrite.work import Work
 from retone.settings import Options, Request
 from retone.styles.aims import Aim
@@ -47,7 +48,10 @@ def _by_plan(setup: Setup, requests: Sequence[Request], task: Callable[[Plan, li
             results[index] = [failed(request, str(error))]
     concluded: Results = {}
     for (aims, options), group in groups.items():
-        concluded |= task(Plan(setup, aims, options), group)
+        plan = Plan(setup, aims, options)
+        makes_edits = task is _transfer or options.suggest
+        for work, own in task(plan, group).items():
+            concluded[work] = [with_terms(plan, work, result, makes_edits=makes_edits) for result in own]
     for index, work in works:
         results[index] += concluded[work]
     return [*map(bundled, results)]

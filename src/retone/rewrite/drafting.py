@@ -20,6 +20,8 @@ from retone.search.ranking import finalist_energies
 from retone.settings import Options
 from retone.styles.plan import Plan
 
+_LONG_SENTENCE = 18  # words
+
 
 def rewrites_to_keep(options: Options) -> int | None:
     """How many of a sentence's rewrites to keep: all, if a check of the whole text may refuse some."""
@@ -79,7 +81,7 @@ class Drafting:
     def _draft_again(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
         """Each further round is for the sentences that still have no rewrite that passes, and forbids more words."""
         self._finish_drafts([trials for trials in sentences if trials.brief.redrafts], drafter)
-        sentences = [trials for trials in sentences if self._is_doubtful(trials)]
+        sentences = [trials for trials in sentences if self._is_doubtful(trials) and self._may_gain(trials, drafter)]
         blamed: dict[Trials, list[str]] = {trials: [] for trials in sentences}
         attempt = 0
         while sentences := [trials for trials in sentences if trials.brief.redrafts > attempt]:
@@ -90,10 +92,19 @@ class Drafting:
             self._check(sentences, drafter, drafts)
             sentences, attempt = [trials for trials in sentences if not trials.passing()], attempt + 1
 
+    def _may_gain(self, trials: Trials, drafter: Drafter) -> bool:
+        """On marked dev drafts, the editor's wider beams mended 23 of 135 short sentences, but only 5 of 119 long ones.
+
+        Their cost grows with the length too, so a long sentence that has a draft is not given them.
+        """
+        is_usual = self._options.samples == 1 and not (self._plan.classifier_styles or self.checker.has_users_checks)
+        is_long = len(trials.brief.sentence.words) > _LONG_SENTENCE
+        return not (is_long and is_usual and trials.best and self.checker.is_editor(drafter.name))
+
     def _finish_drafts(self, sentences: Sequence[Trials], drafter: Drafter) -> None:
         """A draft that keeps some of the old style goes back to the drafter, as the text to rewrite."""
         halfway = {
-            trials: replace(trials.brief, sentence=trials.brief.sentence.edited(best.edits))
+            trials: replace(trials.brief, sentence=trials.brief.sentence.edited(best.edits), whole=None)
             for trials in sentences
             if (best := trials.best) and best.score.fault and best.score.fault.of_style
         }
@@ -102,7 +113,10 @@ class Drafting:
 
     def _check(self, sentences: Sequence[Trials], drafter: Drafter, drafts: Sequence[Sequence[str]]) -> None:
         """Each sentence's most promising draft is read in full, and then only those that could still beat the best."""
-        written = zip(sentences, drafts, strict=True)
+        mended = self._plan.glossary.mended
+        written = [
+            (t, [mended(one, t.brief.sentence.text) for one in own]) for t, own in zip(sentences, drafts, strict=True)
+        ]
         pairs = [(trials, new) for trials, own in written for new in trials.aligned(own, drafter.name)]
         pause()
         wanted = rewrites_to_keep(self._options)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from retone.failures import emptying, failed
 from retone.results import Result, SentenceResult, Status
+from retone.rewrite.caught import caught
 from retone.rewrite.needless import needless_edits
 from retone.rewrite.reasons import why_changed, why_not_reached
 from retone.rewrite.versions import Attempt, Version
@@ -76,6 +77,7 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
         explanation=tuple(version.explained_edits.values()) if request.options.explain else (),
         drafter=version.drafter,
         sentences=sentences,
+        caught=tuple(caught(work, version)),
     )
 
 

@@ -40,7 +40,7 @@ class Trials:
         self.brief, self.alignment, self._checker, self._trace = brief, alignment, checker, trace
         self.tried: dict[str, Trial] = {}  # by their text
         self._hunks: dict[str, list[Hunk]] = {}  # by its text, the differences of each draft from the source
-        self._seen: set[str] = set()  # drafts, as they were written
+        self._seen: dict[str, str | None] = {}  # each draft as it was written, with its text once it is aligned
         self._calls_before = METER.calls
         if trace:
             source = self.each_edit([])
@@ -65,9 +65,10 @@ class Trials:
     def aligned(self, drafts: Sequence[str], drafter: str | None = None) -> list[State]:
         """The new drafts, as edits to the source. With no `drafter`, they are taken for the editor's."""
         new, states = [draft for draft in dict.fromkeys(drafts) if draft not in self._seen], []
-        self._seen.update(new)
-        for hunks in filter(None, map(self.alignment.hunks, new)):
+        self._seen |= dict.fromkeys(new)
+        for draft, hunks in ((draft, hunks) for draft in new if (hunks := self.alignment.hunks(draft))):
             state = self._lattice([hunks], drafter).path([hunk.edit for hunk in hunks])
+            self._seen[draft] = state.text
             if state.text not in self._hunks:
                 self._hunks[state.text] = hunks
                 states.append(state)
@@ -88,6 +89,10 @@ class Trials:
         if trial.state.text in self.tried or not trial.edits:
             return
         self.tried[trial.state.text] = trial
+        if fault := trial.score.fault:
+            self.brief.refusals |= {
+                draft: fault.reason for draft, text in self._seen.items() if text == trial.state.text
+            }
         if trial.score.energy < math.inf:
             self._record(trial, leads=self.best is trial)
 

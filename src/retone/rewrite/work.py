@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from retone.checks.check import Fault
-from retone.drafters.brief import Brief
+from retone.drafters.brief import Brief, WholeDrafts
 from retone.drafters.choosing import GIVEN
 from retone.errors import UsageError
-from retone.lattice.alignment import parts_of
 from retone.results import Edit
 from retone.rewrite.rewrites import Rewrite
 from retone.rewrite.versions import Attempt, Version
@@ -31,14 +31,21 @@ class Work:
 
     def __init__(self, setup: Setup, request: Request) -> None:
         """Raises `UsageError` for a request that cannot be run."""
-        self.request, self._settings, options = request, setup.settings, request.options
+        self._settings, options = setup.settings, request.options
         kept = [*kept_spans(request.text, options.keep, options.keep_regex), *(request.frozen or ())]
-        message = setup.read(request.text, kept)
+        self.original = message = setup.read(request.text, kept)
+        self.glossary = setup.glossary(options.glossary)
+        self.terms = self.glossary.edits(message)
+        if self.terms:  # from here on, the text is the one in which they are replaced
+            replaced = message._replace(hidden=kept).edited(self.terms, {})
+            request, message = replace(request, text=replaced.text), setup.read(replaced.text, replaced.hidden)
+        self.request = request
         sentences = () if request.is_title and setup.skips_headings else message.sentences
         if setup.settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(setup, sentence) for sentence in sentences]
         self.message = message._replace(sentences=[sentence for sentence in sentences if sentence.editable])
-        self._given = self._given_drafts()
+        self.drafts = WholeDrafts(self.message, setup.language.code)
+        self._add_given_drafts()
         self.briefs: dict[int, Brief] = {}
         self.rewrites: dict[int, list[Rewrite]] = {}  # all different, best first
         self.read_by_editor = False
@@ -93,7 +100,7 @@ class Work:
             self.request.row,
             number,
             max_edits,
-            self._given[number],
+            self.drafts,
             before=self.sentences[number - 1].text if number else "",
             one_of_many=quick or is_long,
             redrafts=0 if quick else min(settings.redrafts, 1) if is_long else settings.redrafts,
@@ -131,17 +138,13 @@ class Work:
             return self.uses_faulty_rewrites or not (rewrite.edits and rewrite.fault and rewrite.fault.decisive)
         return rewrite.fault is None or number in self._required or number not in self.flagged
 
-    def _given_drafts(self) -> list[dict[str, list[str]]]:
-        """For each sentence, its part of each of the user's drafts, by the name of the drafter that they count as."""
+    def _add_given_drafts(self) -> None:
+        """Each of the user's drafts, under the name of the drafter that it counts as."""
         drafts = self.request.drafts
         if isinstance(drafts, str) or not isinstance(drafts, Sequence) or len(drafts) > MAX_SAMPLES:
             raise UsageError(f"drafts must be a list of at most {MAX_SAMPLES} texts.")
         columns = [name for name in self._settings.drafters if name.startswith(COLUMN)]
-        spans = [(sentence.start, sentence.end) for sentence in self.sentences]
-        given: list[dict[str, list[str]]] = [{} for _ in spans]
         for number, draft in enumerate(drafts):
             check_text(draft, "draft")
             name = columns[min(number, len(columns) - 1)] if columns else GIVEN
-            for own, part in zip(given, parts_of(self.request.text, spans, draft), strict=True):
-                own.setdefault(name, []).append(part)
-        return given
+            self.drafts.add(name, draft, (0, len(self.request.text)))

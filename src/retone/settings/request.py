@@ -11,6 +11,8 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from retone.errors import UsageError
 from retone.settings.base import Table
+from retone.settings.glossary import glossary_entries
+from retone.settings.styles import Pairs
 
 MAX_TEXT_CHARACTERS = 1_000_000
 MAX_SAMPLES = 100
@@ -23,7 +25,7 @@ Task = Literal["transfer", "generate", "check"]
 _ONLY_FOR = {
     "transfer": (
         *("keep", "keep_regex", "max_edits", "verify", "min_similarity"),
-        *("on_fail", "explain", "keep_meaning", "goal"),
+        *("on_fail", "explain", "keep_meaning", "goal", "glossary"),
     ),
     "generate": ("tokens", "full_sentence", "include"),
     "check": ("suggest",),
@@ -46,6 +48,7 @@ class Options(Table):
     keep: Texts = ()
     keep_regex: Texts = ()
     avoid: Texts = ()
+    glossary: Annotated[Pairs, BeforeValidator(glossary_entries)] = ()  # each term, with its replacement
     max_edits: int | None = Field(default=None, ge=0)
     verify: str | None = None
     min_similarity: float | None = Field(default=None, ge=0, le=1)

@@ -36,7 +36,7 @@ class Plan:
 
     def __init__(self, setup: Setup, aims: Sequence[Aim], options: Options) -> None:
         self.setup, self.settings, self.aims, self.options = setup, setup.settings, aims, options
-        self.context = aims[0].labelling.context
+        self.context, self.glossary = aims[0].labelling.context, setup.glossary(options.glossary)
         self.is_tone = all(aim.labelling.style.is_tone for aim in aims)
         self.keeps_meaning = self.is_tone if options.keep_meaning is None else options.keep_meaning
         strength = 0.5 if options.strength is None else options.strength

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import starmap
 
+from retone import sampling
 from retone.errors import UsageError
 from retone.models.cache import ModelCache
 from retone.models.classifier import Classifier
 from retone.models.shared import shared
 from retone.models.style_folder import StyleFolder, read_style_folder
-from retone.sampling import Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS
 from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, validated
 from retone.styles.aims import Labelling, OneWay
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.objects import guide_of
+from retone.text.glossary import Glossary, Term
 from retone.text.language import Language
+from retone.text.learnt_terms import learnt_terms
 from retone.text.prose import Message, read_message
 from retone.text.sentences import LONGEST
 from retone.text.stand_ins import Span
 from retone.text.writable import Writable
 
+_KEPT_GLOSSARIES = 8
 _LONGEST_EDITED = 600  # characters. The editor needs a sentence whole, and its cost grows only with the length
 
 
@@ -31,10 +36,11 @@ _LONGEST_EDITED = 600  # characters. The editor needs a sentence whole, and its 
 class Setup:
     settings: Settings
     styles: Sequence[Style]
-    experts: Sequence[Term]  # the user's
+    experts: Sequence[sampling.Term]  # the user's
     language: Language
     models: ModelCache
     trust_remote_code: bool = False
+    terms: Sequence[Term] = ()  # the glossary's, and then any that the style's pairs replace
     _verifier: Labelling | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -43,6 +49,10 @@ class Setup:
                 "The word search needs a classifier's gradients, which a tone style and a described one lack. "
                 "Use --preset default or fast, or name a classifier with --style."
             )
+        learnt = learnt_terms(self.styles[0].examples) if self.styles[0].is_described else []
+        terms, language = (*self.terms, *learnt), self.language
+        # From one call's own entries, which come first.
+        self.glossary = lru_cache(_KEPT_GLOSSARIES)(lambda own: Glossary([*starmap(Term, own), *terms], language))
         self.labellings = [*map(self._labelling, self.styles)]
         self.folders: list[StyleFolder | None] = [
             read_style_folder(style.model or DEFAULT_STYLE, style.revision) if style.guide is None else None
@@ -64,6 +74,25 @@ class Setup:
     def read(self, text: str, kept: Sequence[Span] = ()) -> Message:
         longest = _LONGEST_EDITED if len(self.editor_guides) == len(self.styles) else LONGEST
         return read_message(text, self.language, [kind for kind, on in self.settings.protect if on], kept, longest)
+
+    def with_own_editor(self, editors_settings: Callable[[], Settings]) -> Setup | None:
+        """For the label that a style folder's own editor writes. That editor judges too, as for a described style."""
+        (style, *others), folder, model = self.styles, self.folders[0], self.settings.models.guide
+        if others or not (folder and folder.fitted_label) or self.settings.drafters == (WORDS,):
+            return None
+        if (editor := folder.editor_for(model)) is None:
+            logging.getLogger("retone").warning(
+                "The editor in %s was not fitted on %s, so its classifier is used alone. "
+                "Pass the --preset that it was trained with.",
+                style.model,
+                model,
+            )
+            return None
+        described = Style(describe=folder.fitted_label, threshold=style.threshold)
+        models, terms = ModelCache(self.settings.models, self.models.runtime, editor), starmap(Term, folder.terms)
+        return replace(
+            self, settings=editors_settings(), styles=[described], models=models, terms=[*self.terms, *terms]
+        )
 
     def verifier(self, model: str) -> Labelling:
         if self._verifier is None or self._verifier.guide.name != model:

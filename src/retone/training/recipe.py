@@ -9,6 +9,7 @@ from retone.errors import UsageError
 ENGLISH_BASE = "distilbert/distilbert-base-uncased"
 PAPER_BASE = "google-bert/bert-base-uncased"
 MULTILINGUAL_BASE = "distilbert/distilbert-base-multilingual-cased"
+FEWEST_PAIRS = 30  # for an editor
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Recipe:
     seed: int = 0
     device: str = "auto"
     paper: bool = False  # fit the classifier as Mix and Match did, in place of `budget` and `learning_rate`
+    editor: str | None = None  # the base model whose editor is fitted further on the pairs, if any
 
     def __post_init__(self) -> None:
         if self.budget < 1:

@@ -14,12 +14,14 @@ from pathlib import Path
 import torch
 
 from retone.models.runtime import Runtime
-from retone.models.style_folder import MUCOLA_FOLDER, StyleFolder
+from retone.models.style_folder import EDITOR_FOLDER, MUCOLA_FOLDER, StyleFolder
 from retone.settings.styles import Pairs, first_that_fit
 from retone.text.language import language, language_codes
+from retone.text.learnt_terms import learnt_terms
 from retone.training.bases import embedding_reader, pretrained_classifier
 from retone.training.classifier import PAPER_RATE, FitReport, Learner
 from retone.training.cues import choose_cues
+from retone.training.editor import fit_editor
 from retone.training.examples import Examples, collect, hold_out
 from retone.training.folders import whole_or_nothing
 from retone.training.recipe import Recipe
@@ -51,7 +53,8 @@ def train_style(
     """Fit a classifier on (text, label) pairs, and write it to `output` with everything that the presets want.
 
     `rewrites` has texts, each with its rewrite, by the label that the rewrites have. The classifier learns from the
-    rewrites too, and a few of the pairs are stored for the drafter.
+    rewrites too, and a few of the pairs are stored for the drafter. With `recipe.editor`, an editor is fitted on the
+    first label's pairs.
     """
     recipe = recipe or Recipe()
     device = Runtime.choose(recipe.device, "fp32").device
@@ -59,11 +62,15 @@ def train_style(
     pairs = [*pairs, *((new, label) for label, own in rewrites.items() for _, new in own)]
     examples = collect(pairs)
     training, held = hold_out(examples, recipe.seed)
+    label = next(iter(rewrites), None) if recipe.editor else None
+    terms = learnt_terms(rewrites[label]) if label else []
     with whole_or_nothing(Path(output), overwrite=overwrite) as folder:
         torch.manual_seed(recipe.seed)
         # Both load before either trains, so that a wrong name costs no training time.
         learner = Learner(*pretrained_classifier(recipe.base_model, examples.names, device, whole=recipe.paper))
         reader = Learner(*embedding_reader(recipe.mucola_lm, examples.names, device)) if recipe.mucola else None
+        if label:
+            checkpoint = fit_editor(rewrites[label], label, terms, recipe, folder / EDITOR_FOLDER)
         report = _fit_classifier(learner, training, held, recipe, folder)
         mucola = _fit_mucola(reader, training, held, recipe, folder) if reader else None
         stock = language(recipe.language).cues if recipe.language in language_codes() else {}
@@ -75,9 +82,13 @@ def train_style(
             language=recipe.language,
             cues=cues,
             examples={label: _typical(own) for label, own in rewrites.items()},
+            fitted_label=label,
+            terms=tuple(terms),
             mucola_lm=recipe.mucola_lm if mucola else None,
             training={**record, **asdict(report), "mucola": asdict(mucola) if mucola else None},
         ).write()
+    if label:
+        checkpoint.unlink()
     return TrainedStyle(report, mucola, cues, len(pairs) - len(examples))
 
 

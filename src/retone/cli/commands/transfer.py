@@ -41,6 +41,9 @@ class EditFlags:
     keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text never to edit. Repeats.")] = None
     keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "R", "A pattern never to edit. Repeats.")] = None
     keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts never to edit, one a line.")] = None
+    glossary: Annotated[
+        Path | None, _edit("--glossary", "FILE", "Terms and their replacements: the columns `text` and `rewrite`.")
+    ] = None
     max_edits: Annotated[int | None, _edit("--max-edits", "N", "The most words to edit in one text.")] = None
     verify: Annotated[str | None, _edit("--verify", "MODEL", "A second classifier that must agree.")] = None
     min_similarity: Annotated[
@@ -86,13 +89,14 @@ def transfer(
 ) -> None:
     """Rewrite texts toward a style, with as few edits as it takes."""
     from retone.cli.job import Job
-    from retone.cli.loading import listed_in, options_of
+    from retone.cli.loading import listed_in, options_of, pairs_in
     from retone.cli.loop import run_job
 
     options = options_of(
         run,
         keep=(*(edit.keep or ()), *listed_in(edit.keep_file)),
         keep_regex=tuple(edit.keep_regex or ()),
+        glossary=pairs_in(edit.glossary),
         max_edits=edit.max_edits,
         verify=edit.verify,
         min_similarity=edit.min_similarity,
@@ -111,7 +115,7 @@ def transfer(
             to_column,
             options,
             *flags,
-            also_reads=[edit.keep_file, style.examples],
+            also_reads=[edit.keep_file, edit.glossary, style.examples],
             drafters=edit.drafters or (),
             drafter_model=edit.drafter_model,
             context_column=context_column,
