@@ -4,11 +4,9 @@ import transformers
 
 from retone import Retoner
 from retone.errors import ModelError, UsageError
-from retone.models.causal import CausalLM
 from retone.models.memo import Memo
 from retone.models.meter import METER
-from retone.models.runtime import Runtime
-from retone.models.soft_tokens import loss_gradients
+from retone.models.soft_tokens import TiedModel, loss_gradients
 from retone.results import apply_edits
 from retone.sampling import Energy, State, Term
 from retone.sampling.continuous import (
@@ -92,7 +90,7 @@ def test_snapping_finds_the_nearest_of_the_allowed_rows_and_the_starting_one():
 def test_the_loss_gradient_is_that_of_a_softmax_whose_own_row_moves_too(writer):
     model = transformers.AutoModelForCausalLM.from_pretrained(writer).requires_grad_(False)
     table, rows = model.get_input_embeddings().weight, [[300, 310, 320, 330], [305, 306]]
-    for row, (loss, gradient) in zip(rows, loss_gradients(CausalLM(writer, Runtime()), rows, [1, 1]), strict=True):
+    for row, (loss, gradient) in zip(rows, loss_gradients(TiedModel(writer, "cpu"), rows, [1, 1]), strict=True):
         soft = table[row].requires_grad_()
         hidden = model.base_model(inputs_embeds=torch.cat([table[[1]], soft])[None]).last_hidden_state[0]
         tables = {i: torch.cat([table[: row[i]], soft[i, None], table[row[i] + 1 :]]) for i in range(1, len(row))}

@@ -10,12 +10,14 @@ import torch
 import transformers
 
 from retone import RetoneError
-from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.engines import load_engine
+from retone.models.language_model import LanguageModel
 from retone.models.loading import load_pretrained
 from retone.models.masked import MaskedLM
 from retone.models.runtime import Runtime
+from retone.models.scoring import ScoringEngine, surprisals
+from retone.models.soft_tokens import TiedModel
 from retone.models.style_folder import read_style_folder
 
 TEXTS = ["The soup was cold.", "The soup was", "The waiter was very rude and the room was dirty.", "a"]
@@ -55,12 +57,15 @@ def test_a_causal_head_keeps_its_bias_scale_and_cap(family, tmp_path):
     plain, tokenizer = tiny.causal(family)
     if plain.lm_head.bias is not None:
         plain.lm_head.bias.data.normal_()
-    model = CausalLM(tiny.save(tmp_path, plain.requires_grad_(False), tokenizer), Runtime())
-    rows = [(model.start_id, *ids) for ids in model.tokens.encode(TEXTS, special=False)]
+    folder = tiny.save(tmp_path, plain.requires_grad_(False), tokenizer)
+    model = LanguageModel(ScoringEngine(folder, Runtime()))
+    rows = [(model.tokens.start_id, *ids) for ids in model.tokens.encode(TEXTS, special=False)]
     logits = [plain(torch.tensor([row])).logits[0] for row in rows]
-    for row, own, found in zip(rows, logits, model.surprisals(rows), strict=True):
+    for row, own, found in zip(rows, logits, surprisals(model, [row[1:] for row in rows]), strict=True):
         assert found == pytest.approx((-own.log_softmax(1)[range(len(row) - 1), row[1:]]).tolist(), abs=1e-3)
-    assert model.bare_head == (family in ("llama", "bloom"))
+    if family not in ("llama", "bloom"):
+        with pytest.raises(RetoneError, match="MuCoLa needs"):
+            TiedModel(folder, "cpu")
 
 
 def test_a_masked_model_whose_head_cannot_be_taken_apart(tmp_path):

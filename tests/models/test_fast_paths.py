@@ -8,12 +8,13 @@ import transformers
 from retone import RetoneError
 from retone.models import int8, runtime
 from retone.models.batching import map_by_length
-from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.encoder import SentenceEncoder
+from retone.models.language_model import LanguageModel
 from retone.models.last_layer import only_at
 from retone.models.masked import MaskedLM
 from retone.models.runtime import Runtime
+from retone.models.scoring import ScoringEngine, surprisals
 
 TEXTS = [
     "The soup was cold.",
@@ -31,9 +32,10 @@ FAST = [
 ]
 
 
-def surprisals(model, **options):
-    rows = [[model.start_id, *ids] for ids in model.tokens.encode([*TEXTS, TEXTS[0], ""], special=False)]
-    return rows, model.surprisals(rows, **options)
+def scored(folder, where):
+    model = LanguageModel(ScoringEngine(folder, where))
+    rows = model.tokens.encode([*TEXTS, TEXTS[0], ""], special=False)
+    return [[model.tokens.start_id, *row] for row in rows], surprisals(model, rows)
 
 
 @pytest.fixture(params=["gpt2", "llama"])
@@ -46,20 +48,20 @@ def causal(request, tiny_models, tmp_path):
 
 
 def test_shared_prefixes_score_as_plain_transformers_does(causal):
-    rows, found = surprisals(CausalLM(causal, Runtime()))
+    rows, found = scored(causal, Runtime())
     plain = transformers.AutoModelForCausalLM.from_pretrained(causal).eval()
     for row, values in zip(rows, found, strict=True):
         log_p = plain(torch.tensor([row])).logits[0].log_softmax(1)
         assert values == pytest.approx([-log_p[i, token].item() for i, token in enumerate(row[1:])], abs=1e-4)
 
 
-def test_a_cut_output_layer_normalises_over_the_common_tokens_and_the_token_itself(tiny_models):
-    rows, found = surprisals(CausalLM(tiny_models["causal"], Runtime()), common=280)
-    logits = transformers.AutoModelForCausalLM.from_pretrained(tiny_models["causal"])(torch.tensor(rows[3:4])).logits[0]
-    assert min(rows[3][1:]) < 280 <= max(rows[3])
-    for i, token in enumerate(rows[3][1:]):
-        expected = logits[i, sorted({*range(280), token})].logsumexp(0) - logits[i, token]
-        assert found[3][i] == pytest.approx(expected.item(), abs=1e-4)
+@needs_int8
+def test_int8_scores_stay_close_although_a_final_feature_is_huge(tiny_models, tmp_path):
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny_models["causal"])
+    model.transformer.ln_f.bias.data[3], model.lm_head.weight.data[:, 3] = 1000, 0.01  # as in GPT-2
+    folder = tiny.save(tmp_path, model, transformers.AutoTokenizer.from_pretrained(tiny_models["causal"]))
+    rough, exact = (torch.tensor(scored(folder, Runtime(may_quantise=may))[1][3]) for may in (True, False))
+    assert 0 < (rough - exact).norm() < 0.05 * (exact - exact.mean()).norm()
 
 
 @pytest.mark.parametrize("family", ["bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta", "albert"])
@@ -89,13 +91,11 @@ def test_the_head_at_the_mask_alone_gives_the_full_models_logits(tiny_models):
 @pytest.mark.parametrize("fast", FAST)
 def test_lower_precision_stays_close_to_float32(fast, tiny_style, tiny_models):
     def readings(where):
-        masked, causal = MaskedLM(tiny_models["masked"], where), CausalLM(tiny_models["causal"], where)
+        masked = MaskedLM(tiny_models["masked"], where)
         return [
             Classifier(tiny_style, where).logits(TEXTS),
             SentenceEncoder(tiny_models["encoder"], where).embed(TEXTS),
             masked.logits(masked.features(masked.around([("the soup was", ".")]))).cpu(),
-            torch.tensor(surprisals(causal)[1][3]),
-            causal.body(torch.arange(9, device=where.device)[None]).last_hidden_state.float().cpu(),
         ]
 
     for rough, exact in zip(readings(fast), readings(Runtime()), strict=True):

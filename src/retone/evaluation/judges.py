@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from retone.disk_cache import cached
 from retone.errors import UsageError
 from retone.evaluation.identity import revision_of
-from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
+from retone.models.language_model import LanguageModel
 from retone.models.runtime import Runtime
+from retone.models.scoring import ScoringEngine, surprisals
 from retone.models.shared import shared
 
 Floats = NDArray[np.float64]
@@ -113,14 +114,13 @@ class PerplexityModel:
         self._scope = f"surprisal {revision_of(name)}"
 
     @cached_property
-    def _lm(self) -> CausalLM:
-        return shared(CausalLM, self.name, self._runtime)
+    def _lm(self) -> LanguageModel:
+        return LanguageModel(shared(ScoringEngine, self.name, self._runtime))
 
     def surprisals(self, texts: Sequence[str]) -> Floats:
         """[texts, 2]: each text's summed negative log-likelihood, and its number of tokens."""
         return np.array(cached(self._scope, texts, self._compute, "Perplexity"), dtype=np.float64).reshape(-1, 2)
 
     def _compute(self, texts: list[str]) -> list[list[float]]:
-        lm = self._lm
-        rows = [[lm.start_id, *ids][: lm.tokens.window] for ids in lm.tokens.encode(texts, special=False)]
-        return [[sum(values), len(values)] for values in lm.surprisals(rows)]
+        rows = self._lm.tokens.encode(texts, special=False)
+        return [[sum(values), len(values)] for values in surprisals(self._lm, rows)]

@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from retone.models import editor_lines
-from retone.models.causal import CausalLM
 from retone.models.editor import Editor
 from retone.models.encoder import SentenceEncoder
 from retone.models.engines import load_engine
 from retone.models.language_model import LanguageModel
 from retone.models.masked import MaskedLM
 from retone.models.runtime import Runtime
+from retone.models.scoring import ScoringEngine
 from retone.models.shared import shared
 from retone.settings.schema import Models
 from retone.settings.styles import Pairs
@@ -28,6 +28,9 @@ class ModelCache:
         self.prompted = lru_cache(_KEPT_PROMPTS)(
             lambda name, preamble: LanguageModel(shared(load_engine, name, runtime), preamble=preamble)
         )
+        self.scorer = lru_cache(_KEPT_PROMPTS)(
+            lambda preamble: LanguageModel(shared(ScoringEngine, names.causal, runtime), preamble=preamble)
+        )
         self._editor = lru_cache(_KEPT_PROMPTS)(lambda name, examples: shared(Editor, name, runtime, examples))
         self._own_editor = own_editor and Editor(names.guide, runtime, folder=own_editor)
 
@@ -38,10 +41,6 @@ class ModelCache:
     @cached_property
     def reader(self) -> MaskedLM:
         return shared(MaskedLM, self.names.reader, self.runtime)
-
-    @cached_property
-    def causal(self) -> CausalLM:
-        return shared(CausalLM, self.names.causal, self.runtime)
 
     @cached_property
     def encoder(self) -> SentenceEncoder:

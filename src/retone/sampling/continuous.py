@@ -41,8 +41,9 @@ class Slope(NamedTuple):
 
 
 class ContinuousExpert(Protocol):
-    def slopes(self, points: Sequence[Point]) -> Sequence[Slope]:
-        """The value at each point, and its gradient at the embeddings of the free positions."""
+    @property
+    def slopes(self) -> Callable[[Sequence[Point]], Sequence[Slope]]:
+        """Gives the value at each point, and its gradient at the embeddings of the free positions."""
 
 
 class Constraint(NamedTuple):

@@ -11,10 +11,9 @@ import torch
 from torch import Tensor
 
 from retone.errors import ModelError
-from retone.models.causal import CausalLM
 from retone.models.classifier import Classifier
 from retone.models.shared import shared
-from retone.models.soft_tokens import tied_embeddings
+from retone.models.soft_tokens import TiedModel
 from retone.models.speller import Speller
 from retone.sampling import Energy, Kernel, State
 from retone.sampling.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
@@ -35,13 +34,12 @@ class MucolaModels:
     def __init__(self, setup: Setup) -> None:
         name, folders = check_mucola(setup)
         runtime = replace(setup.models.runtime, precision="fp32")
-        self.lm = shared(CausalLM, name, runtime)
-        self.speller = Speller(self.lm.tokens, len(self.lm.output_weight))
-        self.table = tied_embeddings(self.lm)
+        self.lm = shared(TiedModel, name, runtime.device)
+        self.speller = Speller(self.lm.tokens, len(self.lm.table))
         self._labellings = []
         for folder, own in zip(folders, setup.labellings, strict=True):
             classifier = shared(Classifier, str(folder), runtime)
-            if not torch.equal(classifier.embeddings, self.table):
+            if not torch.equal(classifier.embeddings, self.lm.table):
                 raise ModelError(f"{folder} does not read the embeddings of {name}. Run `retone train --mucola` again.")
             self._labellings.append(Labelling(classifier, Style(labels=own.labels, threshold=own.threshold)))
 
@@ -84,7 +82,7 @@ def mucola_kernel(
     stay_similar: bool,
 ) -> Kernel:
     settings, models = plan.settings, mucola_models(plan.setup)
-    tuning, grid = MucolaOptions.of(**settings.sampler.options), TokenGrid(models.table, row_sets)
+    tuning, grid = MucolaOptions.of(**settings.sampler.options), TokenGrid(models.lm.table, row_sets)
     margin = tuning.margin if plan.options.strength is None else 2 * plan.options.strength * tuning.margin
     constraints = [Constraint(AgainstAim(aim), -margin) for aim in models.aims(plan.aims)]
     if stay_similar:

@@ -70,7 +70,7 @@ def style_terms(plan: Plan) -> list[Term]:
 
 def fluency(plan: Plan) -> Fluency:
     models, settings = plan.setup.models, plan.settings.experts.fluency
-    surprise = MaskedSurprise(models.reader) if settings.masked else CausalSurprise(models.causal, plan.cue)
+    surprise = MaskedSurprise(models.reader) if settings.masked else CausalSurprise(models, plan.cue)
     return Fluency(surprise, word_lost=4, floor=settings.floor)
 
 

@@ -11,9 +11,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from retone.models.batching import sent
-from retone.models.causal import CausalLM
+from retone.models.cache import ModelCache
 from retone.models.masked import MaskedLM
 from retone.models.memo import Memo
+from retone.models.scoring import surprisals
 from retone.sampling import Expert, State
 from retone.text.tidy import tidied
 from retone.text.vocabulary import EMPTY
@@ -23,7 +24,6 @@ _Masked = tuple[tuple[int, ...], int]  # tokens, and the position to mask
 
 _BEYOND_FLOOR = 0.25  # the fraction of a gain beyond `floor` that still counts, so the more fluent text still wins
 _TOKENS_PAST_THE_EDIT = 3  # faults of grammar show within these, and later tokens mostly add noise
-_COMMON_TOKENS = 8192  # the softmax is cut to this many, which saves most of the output layer's cost
 
 
 class Fluency(Expert):
@@ -58,11 +58,8 @@ class CausalSurprise:
     The model first reads `cue`, so that it expects the target style and does not favour the more common one.
     """
 
-    def __init__(self, model: CausalLM, cue: str) -> None:
-        self.model = model
-        self._lead = (model.start_id, *model.tokens.encode([tidied(cue)], special=False)[0])
-        self._space = " " if cue else ""
-        self._values = Memo[tuple[int, ...], list[float]](self._surprisals)
+    def __init__(self, models: ModelCache, cue: str) -> None:
+        self.model, self._space = models.scorer(tidied(cue)), " " if cue else ""
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         rows = self.model.tokens.encode([self._space + text for pair in pairs for text in pair], special=False)
@@ -72,16 +69,11 @@ class CausalSurprise:
             for old, new in zip(sources, rewrites, strict=True)
         ]
         cut = [row[: len(row) - count] for row, count in zip(rewrites, unread, strict=True)]
-        values = self._values([tuple(row) for row in (*sources, *cut)])
+        values = surprisals(self.model, [*sources, *cut])
         return [
             sum(new) - sum(old[: len(source) - count])
             for old, new, source, count in zip(values, values[len(pairs) :], sources, unread, strict=False)
         ]
-
-    def _surprisals(self, rows: list[tuple[int, ...]]) -> list[list[float]]:
-        whole = [(*self._lead, *row)[: self.model.tokens.window] for row in rows]
-        found = self.model.surprisals(whole, common=_COMMON_TOKENS)
-        return [values[len(self._lead) - 1 :] for values in found]
 
 
 class MaskedSurprise:

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from retone.models.causal import CausalLM
 from retone.models.memo import Memo
-from retone.models.soft_tokens import loss_gradients
+from retone.models.soft_tokens import TiedModel, loss_gradients
 from retone.sampling.continuous import Point, Slope, TokenGrid
 from retone.styles.aims import Aim
 
@@ -18,11 +17,8 @@ from retone.styles.aims import Aim
 class LanguageModelLoss:
     """The summed negative log-likelihood. Tokens before the first free one are a constant, and are left out."""
 
-    def __init__(self, lm: CausalLM) -> None:
-        self.lm, self._slopes = lm, Memo[Point, Slope](self._compute)
-
-    def slopes(self, points: Sequence[Point]) -> list[Slope]:
-        return self._slopes(points)
+    def __init__(self, lm: TiedModel) -> None:
+        self.lm, self.slopes = lm, Memo[Point, Slope](self._compute)
 
     def _compute(self, points: list[Point]) -> list[Slope]:
         firsts = [min(point.layout.free, default=0) for point in points]
@@ -34,10 +30,7 @@ class AgainstAim:
     """logit(other) - logit(target), by a classifier that reads the LM's own embeddings."""
 
     def __init__(self, aim: Aim) -> None:
-        self.aim, self._slopes = aim, Memo[Point, Slope](self._compute)
-
-    def slopes(self, points: Sequence[Point]) -> list[Slope]:
-        return self._slopes(points)
+        self.aim, self.slopes = aim, Memo[Point, Slope](self._compute)
 
     def _compute(self, points: list[Point]) -> list[Slope]:
         classifier = self.aim.labelling.classifier
