@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,18 +23,20 @@ from retone.cluster.pool import Pool
 from retone.cluster.worker import Recipe, Worker
 from retone.errors import ModelError, UsageError
 from retone.files.journal import Journal
-from retone.settings import Request
+from retone.results import Result
+from retone.settings import Options, Request, Settings
 
 
 @pytest.fixture
-def two_nodes(monkeypatch, tmp_path):
+def two_nodes(request, monkeypatch, tmp_path):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setenv("RETONE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("RAY_worker_niceness", "0")  # or any other job on the machine starves the workers
     ray = connection.import_ray(local=True)
     assert ray.util.get_node_ip_address() == "127.0.0.1"
     from ray.cluster_utils import Cluster
 
-    node = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 10**8}
+    node = {"num_cpus": getattr(request, "param", 1), "num_gpus": 0, "object_store_memory": 10**8}
     with connection.without_api_server():
         nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     try:
@@ -136,7 +139,7 @@ def test_the_workers_that_outlive_a_failed_round_give_back_their_cores(two_nodes
 
     monkeypatch.setattr(rounds, "Worker", DiesOnOneBatch)
     monkeypatch.setattr(rounds, "_map", map_then_check)
-    pool = Pool.fitting({"CPU": 2}, "cpu", 2)
+    pool = Pool.fitting([{"CPU": 2}], 2, "cpu", 2)
     gc.disable()  # as in a driver that only waits, and so never collects
     try:
         with connection.connected(two_nodes[0].address) as ray, pytest.raises(KeyboardInterrupt):
@@ -158,17 +161,43 @@ def test_a_workers_model_error_reaches_the_user_as_it_is():
     ("resources", "device", "size", "pool"),
     [
         ({"CPU": 8, "memory": 2**36}, "auto", None, (8, 1, 0)),
-        ({"CPU": 8, "memory": 13 * 2**30}, "auto", None, (2, 1, 0)),
+        ({"CPU": 8, "memory": 13 * 2**30}, "auto", None, (2, 4, 0)),
         ({"CPU": 8, "GPU": 2, "memory": 2**36}, "auto", None, (2, 1, 1)),
         ({"CPU": 8, "GPU": 2, "memory": 2**36}, "cpu", None, (8, 1, 0)),
         ({"CPU": 8, "GPU": 2, "memory": 2**36}, "cuda", 5, (5, 1, 0.333)),
     ],
 )
 def test_the_pool_fits_the_cluster(resources, device, size, pool):
-    fitted = Pool.fitting(resources, device, size)
+    fitted = Pool.fitting([resources], 8, device, size)
     assert (fitted.size, fitted.cpus, fitted.gpus) == pool
+
+
+@pytest.mark.parametrize(
+    ("cpus", "idle", "size", "each"), [([16], 16, 2, 8), ([8, 8], 16, 3, 4), ([4] * 4, 16, 2, 4), ([16], 5, 2, 2)]
+)
+def test_few_workers_share_the_idle_cpus_as_far_as_each_fits_on_a_node(cpus, idle, size, each):
+    assert Pool.fitting([{"CPU": count} for count in cpus], idle, "cpu", size).cpus == each
+
+
+@pytest.mark.parametrize("two_nodes", [2], indirect=True)
+def test_a_joined_worker_has_its_threads_and_the_drivers_keys_which_no_log_holds(two_nodes, monkeypatch):
+    def report(_, requests):
+        seen = [os.environ.get(name) for name in ("HF_TOKEN", "RETONE_DRAFTER_KEY", "OMP_NUM_THREADS")]
+        return [Result("", "", json.dumps(seen), "changed") for _ in requests]
+
+    monkeypatch.setenv("HF_TOKEN", "made-up-token")
+    monkeypatch.setenv("RETONE_DRAFTER_KEY", "made-up-key")
+    retoner = stub.StubRetoner([])
+    assert Recipe.of(retoner, {}, Options(), report).keys.keys() == {"HF_TOKEN"}
+    retoner.settings = Settings.of(drafters=["http://localhost/never-asked"])
+    recipe = replace(Recipe.of(retoner, {}, Options(), report), build=lambda **_: None)
+    ((result,),) = rounds.answer_on_ray(recipe, [[Request("cold", "positive")]], two_nodes[0].address, 1)
+    assert json.loads(result.output) == ["made-up-token", "made-up-key", "2"]
+    logs = [path for path in Path(two_nodes[0].head_node.get_logs_dir_path()).rglob("*") if path.is_file()]
+    assert logs
+    assert not any(b"made-up" in text for text in (repr(recipe).encode(), *map(Path.read_bytes, logs)))
 
 
 def test_cuda_on_a_cluster_without_gpus_is_refused():
     with pytest.raises(UsageError, match="no GPU"):
-        Pool.fitting({"CPU": 8}, "cuda", None)
+        Pool.fitting([{"CPU": 8}], 8, "cuda", None)

@@ -37,9 +37,11 @@ def answer_on_ray(
         for module in _users_modules():
             ray.cloudpickle.register_pickle_by_value(module)
         parcels = {name: Parcel.of(folder, ray) for name, folder in recipe.folders.items()}
+        idle_cpus = ray.available_resources().get("CPU", 0)  # other jobs may hold the rest
 
         def fit() -> Pool:
-            return Pool.fitting(ray.cluster_resources(), recipe.arguments.get("device", "auto"), workers)
+            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+            return Pool.fitting(nodes, idle_cpus, recipe.arguments.get("device", "auto"), workers)
 
         numbered = enumerate(batches)
         while waiting := _next_round(numbered, fit().size):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,6 +13,7 @@ from retone.cluster.parcels import Parcel
 from retone.errors import RetoneError
 from retone.files.fingerprint import model_folders
 from retone.results import Result
+from retone.settings.schema import is_url
 
 if TYPE_CHECKING:
     from retone.api import Retoner
@@ -35,6 +37,8 @@ class Recipe:
     arguments: Mapping[str, Any]
     work: Work
     folders: Mapping[str, Path]  # the driver's local model folders, keyed by their names in the settings
+    # The driver's keys, by environment variable. They travel here because Ray writes a `runtime_env` to its logs.
+    keys: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, retoner: Retoner, arguments: Mapping[str, Any], options: Options, work: Work) -> Recipe:
@@ -47,7 +51,9 @@ class Recipe:
         # The dumped settings already include the language model and the drafters, so those arguments are dropped.
         arguments = {name: value for name, value in arguments.items() if name != "drafters"}
         resolved = {**arguments, "style": retoner.styles, "preset": "default", "config": settings, "lm": None}
-        return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names})
+        needed = ["HF_TOKEN", *["RETONE_DRAFTER_KEY"] * any(map(is_url, retoner.settings.drafters))]
+        keys = {name: os.environ[name] for name in needed if name in os.environ}
+        return cls(type(retoner), resolved, work, {name: Path(name).expanduser() for name in names}, keys)
 
 
 class Worker:
@@ -55,6 +61,7 @@ class Worker:
 
     def __init__(self, recipe: Recipe, parcels: Mapping[str, Parcel]) -> None:
         self._recipe = recipe
+        os.environ.update(recipe.keys)
         self._places = {name: str(parcel.unpack()) for name, parcel in parcels.items()}
         self._retoner: Retoner | None = None
 
