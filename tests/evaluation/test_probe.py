@@ -65,6 +65,19 @@ def test_a_classifier_that_no_one_word_turns_is_turned(tiny_config, tmp_path, mo
     assert turn.removed >= cues
 
 
+@pytest.mark.parametrize(
+    ("labels", "threshold", "answers"),
+    [(["fine", "spam"], 0.3, ("spam", "fine")), (["fine", "spam", "odd"], 0.7, ("(none)", "fine"))],
+)
+def test_an_answer_is_read_at_the_threshold(tiny_config, labels, threshold, answers):
+    def doubtful(texts):
+        return [[*([0.6, 0.4] if "cold" in text else [0.99, 0.01]), 0][: len(labels)] for text in texts]
+
+    prober = Prober(Style(doubtful, labels, threshold=threshold), config=Path(tiny_config))
+    (turn,) = prober.probe({0: "The soup was cold."}, Options(strength=0)).turns
+    assert ((turn.before, turn.after), "cold" in turn.removed) == (answers, True)
+
+
 @pytest.mark.parametrize(("flags", "cause"), [("", "--style MODEL"), ("--style any", "has no texts")])
 def test_a_wrong_call_names_its_cause(command, flags, cause):
     Path("blank.txt").write_text("\n\n")

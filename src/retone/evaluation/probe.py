@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from torch import Tensor
+
 from retone.api import Retoner
 from retone.evaluation.probe_findings import Findings, Turn
 from retone.progress import progress
@@ -83,15 +85,18 @@ class Prober:
         return Findings.of(texts, answers, [turns[row] for row in texts if row in turns])
 
     def _read(self, texts: Sequence[str]) -> list[tuple[str, str]]:
-        """The classifier's answer for each text, and the nearest aim that would change it."""
-        labelling, readings = self._labelling, []
-        one_of_several = not labelling.sigmoid or len(labelling.guide.labels) < len(labelling.labels)
-        for scores in labelling.scores(labelling.guide.logits(texts, exact=True)):
-            ranked = [labelling.labels[index] for index in scores.argsort(descending=True)]
-            if one_of_several:
-                readings.append((ranked[0], ranked[1]))
-            elif scores.max().sigmoid() >= (labelling.threshold or 0.5):
-                readings.append((ranked[0], f"not:{ranked[0]}"))
-            else:
-                readings.append((NO_LABEL, ranked[0]))
-        return readings
+        return [*map(self._answer, self._labelling.guide.logits(texts, exact=True))]
+
+    def _answer(self, logits: Tensor) -> tuple[str, str]:
+        """The classifier's answer, and the nearest aim that would change it."""
+        labelling, labels = self._labelling, self._labelling.labels
+        ranked = [labels[index] for index in labelling.scores(logits).argsort(descending=True)]
+        if len(labels) == 2 and (not labelling.sigmoid or len(logits) == 1):
+            # It is a choice between two, in which a threshold is the probability at which the second label holds.
+            if labelling.aim(labels[1]).margin(logits) > 0:
+                return labels[1], f"not:{labels[1]}" if labelling.threshold else labels[0]
+            return labels[0], labels[1]
+        if not (labelling.sigmoid or labelling.threshold):
+            return ranked[0], ranked[1]
+        holds = labelling.aim(ranked[0]).margin(logits) > 0
+        return (ranked[0], f"not:{ranked[0]}") if holds else (NO_LABEL, ranked[0])
