@@ -2,15 +2,30 @@ import io
 import json
 import shlex
 import sys
+import tempfile
 from typing import NamedTuple
 
 import pytest
+from huggingface_hub import constants
 from hypothesis import settings
 
 from retone.cli import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+_NO_MODELS = tempfile.TemporaryDirectory()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A test that is not marked `real` finds no hub and an empty cache, and so do its fixtures and subprocesses."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("real"):
+            for name, value in {"HF_HUB_OFFLINE": True, "HF_HUB_CACHE": _NO_MODELS.name}.items():
+                patch.setenv(name, str(value))
+                patch.setattr(constants, name, value)
+        return (yield)
 
 
 class Outcome(NamedTuple):

@@ -141,6 +141,7 @@ def test_a_cached_model_loads_without_waiting_for_the_hub(tiny_style, tmp_path, 
         template = hub + "/{repo_id}/resolve/{revision}/{filename}"
         for name, value in {
             "HF_HUB_CACHE": str(tmp_path),
+            "HF_HUB_OFFLINE": False,
             "ENDPOINT": hub,
             "HUGGINGFACE_CO_URL_TEMPLATE": template,
         }.items():
