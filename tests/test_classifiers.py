@@ -9,7 +9,10 @@ import torch
 import transformers
 
 from retone import Options, RetoneError, Retoner, Style
+from retone.models.classifier import Classifier
+from retone.models.runtime import Runtime
 from retone.models.style_folder import StyleFolder
+from retone.pauses import at_each_pause
 from retone.styles.plan import Plan
 
 TEXT = "The soup was cold."
@@ -112,3 +115,10 @@ def test_a_style_under_the_home_folder_or_on_the_hub_keeps_its_cues(tiny_style, 
     for style in ("~/style", Style("team/style", revision="0" * 40)):
         setup = Retoner(style, config=tiny_config).setup_for(())
         assert Plan(setup, [setup.labellings[0].aim("positive")], Options()).cue == "So lovely."
+
+
+def test_a_server_can_step_in_between_a_classifiers_batches(tiny_style):
+    classifier, pauses = Classifier(tiny_style, Runtime()), []
+    with at_each_pause(lambda: pauses.append(1)):
+        classifier.logits(["the soup was cold"] * 400)
+    assert len(pauses) > 1

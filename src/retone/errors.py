@@ -2,7 +2,7 @@
 
 
 class RetoneError(Exception):
-    """Base of every error that a user can mend. The command line prints it as one line and exits with 2."""
+    """Base of every error that a user can fix. The command line prints it as one line and exits with 2."""
 
 
 class UsageError(RetoneError, ValueError):
@@ -30,9 +30,9 @@ class FileError(RetoneError):
 
 
 def lacks_memory(error: BaseException) -> bool:
-    """torch and ONNX Runtime mostly say so in words alone."""
+    """Whether this is an out-of-memory error. torch and ONNX Runtime mostly say so only in the message."""
     signs = ("out of memory", "allocate memory", "bad_alloc")
     return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs)
 
 
-NO_MEMORY = "There is not enough memory for the models. Close other programs, or use --preset fast if you do not yet."
+NO_MEMORY = "There is not enough memory for the models. Close other programs. --preset fast needs the least."

@@ -71,7 +71,7 @@ def test_presets_are_scored_beside_the_baselines_on_the_same_rows(bench):
         -systems["default"]["metrics"]["j"]["value"]
     )
     assert systems["default"]["cost"]["model_calls"] > 1
-    assert systems["default"]["cost"]["passes"] > systems["default"]["cost"]["passes_outside_models"]
+    assert systems["default"]["cost"]["passes"] > 0
 
 
 def test_a_stopped_run_goes_on_from_its_saved_rows(bench, monkeypatch):
@@ -102,7 +102,7 @@ def test_other_settings_make_another_run_and_fresh_discards_one(bench):
 
 def test_a_line_cut_short_loses_only_its_own_row(tmp_path):
     header = {"name": "n", "style": "s", "data": "d"}
-    work = {"seconds": 6, "model_seconds": 5, "model_calls": 10}
+    work = {"seconds": 6, "model_calls": 10}
     run = SavedRun.start(tmp_path / "run.jsonl", header)
     for record in ({"seconds_per_pass": 1}, {"row": 0, **work}, {"seconds_per_pass": 3}, {"row": 1, **work}):
         run.add({"sitting": "a", **record})

@@ -23,4 +23,5 @@ def test_a_preset_stands_beside_plain_draws_and_published_outputs(
     systems = json.loads(command(f"{line} --json").out)["systems"]
     assert [name.split()[0] for name in systems] == ["default", "unsteered", "best", "theirs"]
     theirs = {name: found["value"] for name, found in systems["theirs (published)"]["metrics"].items()}
-    assert (theirs["external"], theirs["distinct-1"], theirs["distinct-2"]) == pytest.approx((1 / 2, 4 / 6, 3 / 4))
+    assert (theirs["hit"], theirs["distinct_1"], theirs["distinct_2"]) == pytest.approx((1 / 2, 4 / 6, 3 / 4))
+    assert all(part in command(line).out for part in ("| unsteered", "distinct-3", "Cost of one output"))

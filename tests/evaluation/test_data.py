@@ -121,8 +121,7 @@ def test_a_set_is_replaced_only_when_asked_and_other_files_stay(served, command)
     assert (Path("data/yelp/dev.tsv").read_bytes(), Path("data/yelp/outputs/mine.txt").read_text()) == (first, "mine")
 
 
-def test_bench_fetches_what_it_needs_when_no_folder_is_named(served, command, tiny_style, tiny_config, monkeypatch):
-    monkeypatch.setattr("retone.evaluation.bench.yardstick.seconds_per_pass", lambda: 0.01)  # it would download BERT
+def test_bench_fetches_what_it_needs_when_no_folder_is_named(served, command, tiny_style, tiny_config, tiny_yardstick):
     outcome = command(f"bench detox --style {tiny_style} --config {tiny_config} --metrics word_edits --limit 3")
     assert (outcome.code, "| people" in outcome.out, "Licence: CC0" in outcome.err) == (0, True, True)
     assert [path.name for path in Path("cache/data").iterdir()] == ["paradetox"]

@@ -16,7 +16,7 @@ table { border-collapse: collapse; margin: 1rem 0; display: block; overflow-x: a
 th, td { text-align: left; vertical-align: top; padding: .3rem .7rem; border-bottom: 1px solid #d8dee4;
   font-variant-numeric: tabular-nums; white-space: pre-wrap }
 del { background: #ffd7d5 } ins { background: #c6efce; text-decoration: none }
-svg { max-width: 100%; height: auto } summary { cursor: pointer; font-weight: 600 }
+svg { max-width: 100%; height: auto }
 """
 
 

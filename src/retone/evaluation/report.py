@@ -59,16 +59,12 @@ def row_records(scores: Scores) -> Iterator[dict[str, Any]]:
 
 
 def html_report(title: str, systems: Mapping[str, Scores], signature: Mapping[str, str]) -> str:
+    """The first system is the one that was scored. Any others are baselines."""
     figures = {name: scores.figures for name, scores in systems.items()}
     sections = [tag("p", "Each figure has its 95% interval in brackets."), pages.table(*tables.by_measure(figures))]
     if plot := accuracy_against_content(systems):
         sections += [tag("h2", "Accuracy against content kept"), plot]
-    sections.append(tag("h2", "Edits"))
-    for number, (name, scores) in enumerate(systems.items()):
-        if number == 0:
-            sections += [tag("h3", name), _edits(scores)]
-        elif list(scores.outputs.outputs) != list(scores.outputs.sources):
-            sections.append(tag("details", tag("summary", name), _edits(scores)))
+    sections += [tag("h2", "Edits"), _edits(next(iter(systems.values())))]
     return pages.page(title, *sections, tag("h2", "Signature"), pages.table(["", ""], signature.items()))
 
 

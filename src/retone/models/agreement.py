@@ -1,4 +1,4 @@
-"""Holding a fast path to the plain model, when a model loads."""
+"""Comparing a fast path with the plain model when a model loads, so that it is used only if it is right."""
 
 from __future__ import annotations
 

@@ -19,6 +19,7 @@ from retone.models.loading import load_pretrained
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
+from retone.pauses import pause
 
 Loss = Callable[[Tensor], Tensor]  # logits [..., labels] to losses [...]
 
@@ -72,10 +73,14 @@ class Classifier:
 
     def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor:
         """[texts, labels]. `exact` runs in float32 whatever the precision. Text past the window is not read."""
-        return self._read(self.model if exact else self._fast, [self._fit(ids) for ids in self.tokens.encode(texts)])
+        rows = [self._fit(ids) for ids in self.tokens.encode(texts)]
+        return self._read(self.model if exact else self._fast, rows, before_batch=pause)
 
-    def _read(self, model: Any, rows: Sequence[Sequence[int]]) -> Tensor:
+    def _read(
+        self, model: Any, rows: Sequence[Sequence[int]], before_batch: Callable[[], None] = lambda: None
+    ) -> Tensor:
         def run(batch: list[int]) -> list[list[float]]:
+            before_batch()
             with METER.count(len(batch)), torch.inference_mode(), self._cut_short(model):
                 return list(model(**self._inputs([rows[row] for row in batch])).logits.tolist())
 

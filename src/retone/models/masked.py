@@ -98,7 +98,7 @@ class MaskedLM:
         stacked = torch.stack(list(features)).to(self.runtime.device, non_blocking=True)
         if self._output is None:
             return stacked
-        with METER.count(0), torch.no_grad():
+        with torch.no_grad():
             found: Tensor = self._output(stacked.to(self._output.weight.dtype))
             return found.float()
 

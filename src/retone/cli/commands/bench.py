@@ -143,9 +143,11 @@ def detox(*, flags: TransferFlags, judges: JudgeFlags) -> None:
 
 
 def _transfer(suite: str, flags: TransferFlags, judges: JudgeFlags) -> None:
+    from retone.evaluation.bench.comparison import QUALITY, TABLE_1, TABLE_3
+
     metrics = _metrics(judges, [name for name in METRICS if name != "perplexity"])
     found = flags.compare(flags.sample(suite), flags.contenders(suite), partial(flags.scorer, suite, judges, metrics))
-    flags.show(found.to_json(), found.markdown())
+    flags.show(found.to_json(), found.markdown(QUALITY | TABLE_1 | TABLE_3))
 
 
 def tone(
@@ -163,6 +165,7 @@ def tone(
     judged = [*["hit"] * bool(judges.judge), *["fine"] * bool(judges.grammar)]
     metrics = _metrics(judges, ["bertscore", "word_edits", "bleu", *judged])
 
+    from retone.evaluation.bench.comparison import QUALITY
     from retone.evaluation.scoring import Scorer
 
     scorer, found = Scorer(judges.panel(None, flags.device), metrics), {}
@@ -170,7 +173,7 @@ def tone(
         style, folder, prefix = _TONES[aim]
         sample = flags.sample(folder, prefix, shuffled=True)
         found[aim] = flags.compare(sample, flags.contenders(folder, style=style), lambda _: scorer)
-    page = "\n\n".join(f"## {aim}\n\n{one.markdown(paper_tables=False)}" for aim, one in found.items())
+    page = "\n\n".join(f"## {aim}\n\n{one.markdown(QUALITY)}" for aim, one in found.items())
     flags.show({aim: one.to_json() for aim, one in found.items()}, page)
 
 
@@ -185,7 +188,6 @@ def counterfactual(
     judges = replace(judges, judge=judges.judge or (DEFAULT_STYLE if reviews else None))
     metrics = _metrics(judges, ["internal", *["hit"] * bool(judges.judge), "word_edits", "perplexity"])
 
-    from retone.evaluation import tables
     from retone.evaluation.scoring import Scorer
 
     sample = flags.sample(suite, shuffled=True)
@@ -197,9 +199,7 @@ def counterfactual(
     found = flags.compare(
         sample, contenders, lambda runs: Scorer(judges.panel(runs[0].header["style"], flags.device), metrics)
     )
-    grid = tables.by_system({name: scores.figures for name, scores in found.systems.items()}, metrics)
-    title = "Flips (internal is by the classifier that guided the run)"
-    flags.show(found.to_json(), found.markdown({title: grid}, quality=False, paper_tables=False))
+    flags.show(found.to_json(), found.markdown({"Flips (internal is by the classifier that guided the run)": metrics}))
 
 
 def generate(
@@ -217,7 +217,7 @@ def generate(
     if len(flags.styles or ()) > 1:
         raise UsageError("Generation is compared under one style, so name one --style.")
 
-    from retone.evaluation.bench.generation import compare_generation, plain_baselines, read_prompts
+    from retone.evaluation.bench.generation import MEASURES, compare_generation, plain_baselines, read_prompts
     from retone.evaluation.bench.suites import data_file
 
     sample = read_prompts(data_file(flags.data, "prompts", "prompts.txt"), to or ["negative", "positive"], flags.limit)
@@ -227,13 +227,17 @@ def generate(
         runs += plain_baselines(contenders[0], runs[0], sample, best_of=best_of, fresh=flags.fresh)
     scorer = flags.scorer("yelp", JudgeFlags(judge=judge, grammar=grammar), ["hit", "fine"], runs)
     report = compare_generation(sample, runs, scorer, lm)
-    flags.show(report.to_json(), report.markdown())
+    flags.show(report.to_json(), report.markdown({"Quality": MEASURES}))
 
 
 def speed(
-    checks: Annotated[str, _run("--checks", "A,B", "The parts to measure.")] = ",".join(SPEED_CHECKS),
+    checks: Annotated[str, _run("--checks", "A,B", "What to measure: presets, rival or both.")] = ",".join(
+        SPEED_CHECKS
+    ),
     plot: Plot = None,
-    readings: Annotated[Path | None, _files("--readings", "FILE", "A reader's marks, to plot in place of J.")] = None,
+    readings: Annotated[
+        Path | None, _files("--readings", "FILE", "Marks of acceptance, to plot in place of J.")
+    ] = None,
     overwrite: options.Overwrite = False,
     *,
     flags: TransferFlags,
@@ -274,7 +278,7 @@ def speed(
 
 def table1(*, flags: TransferFlags, judges: JudgeFlags) -> None:
     """Remake the paper's Table 1: fetch Yelp, fit the guide, run the sampler and its baselines, and score them."""
-    from retone.evaluation.bench import table1, yardstick
+    from retone.evaluation.bench import comparison, table1, yardstick
     from retone.models import int8
     from retone.models.runtime import Runtime
 
@@ -286,7 +290,7 @@ def table1(*, flags: TransferFlags, judges: JudgeFlags) -> None:
     say(table1.forecast(len(sample.sources), presets, yardstick.seconds_per_pass()))
     found = flags.compare(sample, flags.contenders("yelp", style=PAPER), partial(flags.scorer, "yelp", judges, metrics))
     printed = {"As the paper prints it, for all 1,000 rows and with its own judge": table1.printed()}
-    flags.show(found.to_json(), found.markdown(printed, quality=False))
+    flags.show(found.to_json(), found.markdown(comparison.TABLE_1 | comparison.TABLE_3, printed))
 
 
 def samplers(

@@ -21,11 +21,11 @@ from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import Floats
 from retone.evaluation.scoring import Outputs, Scorer, Scores
 
-_QUALITY = {"Quality": ("j", "hit", "fine", "bertscore", "mixed", "word_edits", "bleu", "perplexity", "different")}
-_PAPER_TABLES = {
-    "The measures of the paper's Table 1": table1.MEASURES,
-    "The measures of the paper's Table 3": ("fine", "distinct_1", "distinct_2", "distinct_3"),
-}
+Tables = Mapping[str, Sequence[str]]  # the measures in each table, by its title
+
+QUALITY = {"Quality": ("j", "hit", "fine", "bertscore", "mixed", "word_edits", "bleu", "perplexity", "different")}
+TABLE_1 = {"The measures of the paper's Table 1": table1.MEASURES}
+TABLE_3 = {"The measures of the paper's Table 3": ("fine", "distinct_1", "distinct_2", "distinct_3")}
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,14 @@ class Comparison:
         names = list(means)
         return {name: intervals.mean(means[name] - means[names[0]]) for name in names[1:]}
 
-    def markdown(
-        self, further: Mapping[str, tables.Grid] | None = None, *, quality: bool = True, paper_tables: bool = True
-    ) -> str:
+    def markdown(self, wanted: Tables, further: Mapping[str, tables.Grid] | None = None) -> str:
         figures = {name: scores.figures for name, scores in self.systems.items()}
-        wanted = {**(_QUALITY if quality else {}), **(_PAPER_TABLES if paper_tables else {})}
         grids = {title: tables.by_system(figures, metrics) for title, metrics in wanted.items()}
         if differences := self.j_differences():
             rows = [[name, difference.format(3)] for name, difference in differences.items()]
-            grids[f"J less that of {next(iter(self.systems))}, paired"] = ["system", "difference"], rows
+            grids[f"J minus that of {next(iter(self.systems))}, paired"] = ["system", "difference"], rows
         if self.runs:
-            grids["Cost a sentence"] = cost_table(self.runs)
+            grids["Cost of one output"] = _cost_table(self.runs)
         grids.update(further or {})
         parts = [f"### {title}\n\n{tables.markdown(*grid)}" for title, grid in grids.items() if len(grid[0]) > 1]
         return "\n\n".join([*parts, tables.signature_line(self.signature)])
@@ -87,18 +84,16 @@ def compare(
     return Comparison(systems, named, signature | {"machine": machine()})
 
 
-def cost_table(runs: Mapping[str, SavedRun], samples: int = 1) -> tables.Grid:
-    """The mean cost of one row, divided by the number of `samples` that it has."""
+def _cost_table(runs: Mapping[str, SavedRun]) -> tables.Grid:
+    """The mean cost of one output. A row of a run may have several."""
     rows = []
     for name, run in runs.items():
-        cost = run.cost()
-        passes = [
-            "" if value is None else f"{value / samples:.1f}" for value in (cost.passes, cost.passes_outside_models)
-        ]
+        cost, samples = run.cost(), run.header["samples"]
+        passes = "" if cost.passes is None else f"{cost.passes / samples:.1f}"
         statuses = ", ".join(f"{count} {status}" for status, count in _statuses(run).items())
         calls, seconds = f"{cost.model_calls / samples:.0f}", f"{cost.seconds / samples:.2f}"
-        rows.append([name, calls, seconds, *passes, str(cost.rows), statuses])
-    return ["system", "model calls", "seconds", "BERT passes", "outside the models", "rows timed", "statuses"], rows
+        rows.append([name, calls, seconds, passes, str(cost.rows), statuses])
+    return ["system", "model calls", "seconds", "BERT passes", "rows timed", "statuses"], rows
 
 
 def machine() -> str:

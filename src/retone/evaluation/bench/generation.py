@@ -11,25 +11,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from retone.evaluation import intervals, tables
-from retone.evaluation.bench.comparison import cost_table, machine
+from retone.evaluation import intervals
+from retone.evaluation.bench.comparison import Comparison, machine
 from retone.evaluation.bench.runs import Contender, run
 from retone.evaluation.bench.saved import SavedRun
 from retone.evaluation.bench.suites import Sample, spread
 from retone.evaluation.datasets import Source, checksum
 from retone.evaluation.identity import describe
-from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import PerplexityModel
-from retone.evaluation.scoring import Scorer
+from retone.evaluation.scoring import Outputs, Scorer, Scores
 from retone.evaluation.spelling import respell
 from retone.files import ReadOptions, open_table
 from retone.models.runtime import Runtime
 
 UNSTEERED = "unsteered"
+MEASURES = ("hit", "fine", "distinct_1", "distinct_2", "distinct_3", "perplexity")
 _PILOT_ROWS = 4
 _OFF = {"weight": 0}
 _PLAIN_DRAWS = {
@@ -94,32 +94,7 @@ def _draws_in_time_of(steered: SavedRun, known: SavedRun, draws: int) -> int:
     return max(math.ceil(draws * ratio), 2)
 
 
-@dataclass(frozen=True)
-class GenerationReport:
-    figures: dict[str, dict[str, Estimate]]
-    runs: dict[str, SavedRun]
-    signature: dict[str, str]
-
-    def markdown(self) -> str:
-        measures = list(next(iter(self.figures.values())))
-        rows = [
-            [name, *(found[measure].format(0 if measure == "perplexity" else 2) for measure in measures)]
-            for name, found in self.figures.items()
-        ]
-        parts = ["### Quality", tables.markdown(["system", *measures], rows)]
-        if self.runs:
-            samples = next(iter(self.runs.values())).header["samples"]
-            parts += ["### Cost a sample", tables.markdown(*cost_table(self.runs, samples))]
-        return "\n\n".join([*parts, tables.signature_line(self.signature)])
-
-    def to_json(self) -> dict[str, Any]:
-        systems: dict[str, dict[str, Any]] = {name: {"metrics": tables.as_json(f)} for name, f in self.figures.items()}
-        for name, saved in self.runs.items():
-            systems[name].update(cost_a_prompt=asdict(saved.cost()), file=str(saved.path))
-        return {"systems": systems, "signature": self.signature}
-
-
-def compare_generation(sample: Sample, runs: Sequence[SavedRun], scorer: Scorer, lm: str) -> GenerationReport:
+def compare_generation(sample: Sample, runs: Sequence[SavedRun], scorer: Scorer, lm: str) -> Comparison:
     """`scorer` gives `hit` and `fine`. `lm` gives perplexity, and should be a model that guided no run."""
     named = {saved.header["name"]: saved for saved in runs}
     systems = {
@@ -127,7 +102,7 @@ def compare_generation(sample: Sample, runs: Sequence[SavedRun], scorer: Scorer,
         for name, saved in named.items()
     }
     surprise = PerplexityModel(lm, Runtime.choose(scorer.panel.device, "fp32"))
-    figures = {name: _figures(rows, scorer, surprise) for name, rows in (systems | published(sample)).items()}
+    scores = {name: _scores(rows, scorer, surprise) for name, rows in (systems | published(sample)).items()}
     signature = {
         "data": f"{sample.file.name}, {len(sample.sources)} prompts and targets, {checksum(sample.sources)}",
         **{name: f"settings {saved.header['key']}, {saved.header['precision']}" for name, saved in named.items()},
@@ -135,24 +110,24 @@ def compare_generation(sample: Sample, runs: Sequence[SavedRun], scorer: Scorer,
         "lm": describe(lm),
         "machine": machine(),
     }
-    return GenerationReport(figures, named, signature)
+    return Comparison(scores, named, signature)
 
 
-def _figures(rows: Sequence[Continued], scorer: Scorer, lm: PerplexityModel) -> dict[str, Estimate]:
+def _scores(rows: Sequence[Continued], scorer: Scorer, lm: PerplexityModel) -> Scores:
     prompts, targets, texts = zip(*rows, strict=True)
     cells = {key: number for number, key in enumerate(dict.fromkeys(zip(prompts, targets, strict=True)))}
     groups = [cells[row.prompt, row.target] for row in rows]
     added = [row.text.removeprefix(row.prompt) for row in rows]
     scores = scorer.score_rows(prompts, texts, targets)
-    figures = {"external": intervals.mean(scores["hit"], groups), "grammar": intervals.mean(scores["fine"], groups)}
+    figures = {name: intervals.mean(scores[name], groups) for name in ("hit", "fine")}
     by_cell: list[list[list[str]]] = [[] for _ in cells]
     for group, text in zip(groups, added, strict=True):
         by_cell[group].append(respell(text).split())
     for n in (1, 2, 3):
-        figures[f"distinct-{n}"] = intervals.mean([_distinct(words, n) for words in by_cell])
+        figures[f"distinct_{n}"] = intervals.mean([_distinct(words, n) for words in by_cell])
     sums = lm.surprisals(texts) - lm.surprisals(prompts)  # of the continuations alone
     figures["perplexity"] = intervals.bootstrap(sums, lambda total: math.exp(intervals.ratio(total)), groups)
-    return figures
+    return Scores(Outputs(prompts, texts, targets, groups=groups), scores, figures)
 
 
 def _distinct(texts: Sequence[Sequence[str]], n: int) -> float:

@@ -109,10 +109,9 @@ def warm_up(retoner: Retoner, contender: Contender, sample: Sample) -> None:
 
 def _run_rows(retoner: Retoner, contender: Contender, sources: Sequence[Source], saved: SavedRun, sitting: str) -> None:
     with progress(contender.name, len(sources)) as advance:
-        before = _clocks()
+        seconds, calls = time.perf_counter(), METER.calls
         for result in retoner.run(contender.requests(sources), contender.task):
-            now, samples = _clocks(), result.with_alternatives()
-            work = {name: now[name] - before[name] for name in now}
+            now, samples = time.perf_counter(), result.with_alternatives()
             saved.add(
                 {
                     "row": result.row,
@@ -121,14 +120,11 @@ def _run_rows(retoner: Retoner, contender: Contender, sources: Sequence[Source],
                     "outputs": [sample.output for sample in samples],
                     "statuses": [sample.status for sample in samples],
                     "sitting": sitting,
-                    **work,
+                    "seconds": now - seconds,
+                    "model_calls": METER.calls - calls,
                 }
             )
             if result.error:
                 log.warning("%s, row %d: %s", contender.name, result.row, result.error)
-            before = now
+            seconds, calls = now, METER.calls
             advance()
-
-
-def _clocks() -> dict[str, float]:
-    return {"seconds": time.perf_counter(), "model_seconds": METER.seconds, "model_calls": METER.calls}

@@ -94,7 +94,7 @@ class SamplerReport:
         return found
 
     def markdown(self) -> str:
-        header = ["kernel", "best energy", "less the first", "the same, over the whole budget"]
+        header = ["kernel", "best energy", "minus the first's", "the same, over the whole budget"]
         rows: list[list[str]] = []
         for name, figures in self.figures().items():
             best, less, over, turned, moved, steps, calls = figures.values()
@@ -102,7 +102,7 @@ class SamplerReport:
             shares = [f"{turned.value:.2f}", f"{moved.value:.3f}", f"{steps.value:.0f}", f"{calls.value:.0f}"]
             rows.append([name, *(energies if rows else [energies[0], "", ""]), *shares])
         title = (
-            f"### Best energy within {self.calls} model calls, less the source's (lower is better; paired intervals)"
+            f"### Best energy within {self.calls} model calls, minus the source's (lower is better; paired intervals)"
         )
         table = tables.markdown([*header, "label turned", "steps that moved", "steps", "calls used"], rows)
         return "\n\n".join([title, table, tables.signature_line(self.signature)])
@@ -117,7 +117,7 @@ class SamplerReport:
         for number, name in enumerate(self.rows):
             style = {"color": "black", "linewidth": 2.2} if number == 0 else {"linewidth": 1.2}
             axes.plot(np.arange(self.calls) + 1, self.curves(name).mean(0), label=name, **style)
-        axes.set(xlabel="model calls", ylabel="best energy so far, less the source's")
+        axes.set(xlabel="model calls", ylabel="best energy so far, minus the source's")
         axes.grid(alpha=0.3)
         figure.legend(loc="outside right upper", frameon=False)
         figure.savefig(path, dpi=150)

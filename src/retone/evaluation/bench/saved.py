@@ -20,13 +20,12 @@ from retone.errors import FileError
 
 @dataclass(frozen=True)
 class Cost:
-    """Means for one sentence. The passes are None where the unit was not measured."""
+    """Means for one sentence. `passes` is the time in BERT passes, or None if such a pass was not timed."""
 
     rows: int
     model_calls: float
     seconds: float
     passes: float | None
-    passes_outside_models: float | None
 
 
 @dataclass
@@ -76,7 +75,6 @@ class SavedRun:
             fmean(row["model_calls"] for row in rows),
             fmean(row["seconds"] for row in rows),
             fmean(row["seconds"] / unit for row, unit in timed) if timed else None,
-            fmean((row["seconds"] - row["model_seconds"]) / unit for row, unit in timed) if timed else None,
         )
 
 

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from retone.errors import RetoneError
 from retone.evaluation.bench import rival
-from retone.evaluation.bench.comparison import Comparison
+from retone.evaluation.bench.comparison import QUALITY, Comparison
 from retone.evaluation.bench.runs import Contender, warm_up
 from retone.evaluation.bench.suites import Sample, spread
 from retone.evaluation.datasets import Source
@@ -82,7 +82,7 @@ class SpeedReport:
     def markdown(self) -> str:
         rows = [[what, f"{value:.2f} {unit}", detail] for what, value, unit, detail in self.timings()]
         timings = {"Timings": (["what", "result", "from"], rows)} if rows else {}
-        return self.comparison.markdown(timings, paper_tables=False)
+        return self.comparison.markdown(QUALITY, timings)
 
     def to_json(self) -> dict[str, Any]:
         return self.comparison.to_json() | {"timings": [timing._asdict() for timing in self.timings()]}
