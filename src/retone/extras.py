@@ -13,7 +13,6 @@ _EXTRAS = {
     "fastapi": "serve",
     "uvicorn": "serve",
     "ray": "ray",
-    "peft": "lora",
     "pygls": "lsp",
     "openai": "remote",
 }

@@ -13,6 +13,7 @@ from retone.drafters.local import LocalDrafter
 from retone.models.engines import load_engine
 from retone.models.language_model import LanguageModel
 from retone.models.runtime import Runtime
+from retone.progress import progress
 from retone.results import apply_edits
 
 TEXT = "The soup was cold."
@@ -106,3 +107,12 @@ def test_it_drafts_and_redrafts_on_a_gpu(tiny_style, tiny_models, tiny_drafter, 
     where = {"device": "cuda", "precision": precision}
     result = Retoner(tiny_style, config=config, drafters=tiny_drafter, experts=[no_soup], **where).transfer(TEXT, 1)
     assert (result.status, "soup" in result.output) == ("changed", False)
+
+
+def test_progress_moves_as_the_drafts_of_a_batch_end(drafting, monkeypatch, caplog):
+    monkeypatch.setattr("retone.progress.SECONDS_BETWEEN_LINES", 0)
+    texts = [f"The soup was {'very ' * count}cold." for count in range(6)]
+    with caplog.at_level("INFO", "retone"), progress("Rows", 6, batch=32) as advance:
+        advance(len([*drafting.transfer_many(texts, "positive")]))
+    counts = [int(line.split()[1]) for line in caplog.messages if line.startswith("Rows")]
+    assert (counts == sorted({*counts}), counts[0] < 6, counts[-1]) == (True, True, 6)

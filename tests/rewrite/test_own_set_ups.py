@@ -72,12 +72,16 @@ def test_a_label_is_sentiment_only_if_the_classifier_reads_it_so(words, labels, 
     assert plan_of(Retoner(by_word(*words), labels=labels), to).sentiment == sentiment
 
 
-def test_a_language_model_is_not_asked_to_write_toward_a_number(build, tiny_drafter):
-    style = {"style": by_word("warm"), "labels": ["0", "1"]}
-    with pytest.raises(RetoneError, match="Name the labels"):
-        Retoner(**style, drafters=tiny_drafter).transfer(TEXT, 1)
+@pytest.mark.parametrize("labels", [["0", "1"], ["class 0", "class 1"], ["A", "B"]])
+def test_labels_that_say_nothing_stop_the_run_unless_the_word_search_is_asked_for(build, labels):
     config = build().settings.model_dump(include={"models", "checks"})
-    assert Retoner(**style, drafters=["/never/loaded", "words"], config=config).transfer(TEXT, 1).drafter == "words"
+    style = {"style": by_word("warm"), "labels": labels, "config": config}
+    usual = Retoner(**style, drafters=["/never/loaded", "words"])
+    with pytest.raises(RetoneError, match="Name the labels"):
+        usual.transfer(TEXT, 1)
+    assert usual.transfer(TEXT, 1, drafts=[DRAFT]).output == DRAFT
+    assert usual.transfer(TEXT, 1, drafts=["The soup was blue."]).status == "not_reached"
+    assert Retoner(**style, drafters="words").transfer(TEXT, 1).drafter == "words"
 
 
 def test_a_word_to_avoid_is_banned_although_it_is_part_of_one_in_the_text(build, tiny_drafter, monkeypatch):

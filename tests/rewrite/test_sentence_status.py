@@ -150,3 +150,9 @@ def test_what_is_refused_or_left_out_of_a_draft_is_told(script):
         'Refused the draft "I will pay this stupid bill.": it reverses a denial or a refusal.',
         'The draft left out "It came on Monday.".',
     )
+
+
+@pytest.mark.parametrize(("text", "status"), [("It is late.", "already"), ("It is late. It is odd.", "not_reached")])
+def test_a_text_fits_a_description_already_only_if_the_editor_is_sure(script, text, status):
+    result = Retoner(describe="like a pirate").transfer(text)
+    assert (result.status, 'not sure that "It is odd."' in str(result.reason)) == (status, status == "not_reached")

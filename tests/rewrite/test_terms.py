@@ -124,3 +124,13 @@ def test_a_stopped_run_resumes_only_with_the_same_glossary(command, script, monk
 def test_generation_takes_no_glossary(house):
     with pytest.raises(RetoneError, match="glossary"):
         house.generate("The users", "polite", glossary=TERMS)
+
+
+def test_the_linter_reports_and_fixes_terms(command, script):
+    Path("terms.csv").write_text("text,rewrite\nusers,members\n")
+    Path("a.md").write_text("# For users\n\nIt is late. The *users* ran `users`.\n")
+    line = "check a.md --to polite --glossary terms.csv --no-cache"
+    found = command(line)
+    assert (found.code, [one.split(": ")[0] for one in found.out.splitlines()]) == (1, ["a.md:1:3", "a.md:3:13"])
+    command(f"{line} --fix")
+    assert Path("a.md").read_text() == "# For members\n\nIt is late. The *members* ran `users`.\n"

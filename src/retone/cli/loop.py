@@ -170,7 +170,7 @@ class _Run:
         rows, again = self.inputs.rows_twice(skip)
         size = 1 if self.inputs.table.once and sys.stdin.isatty() else self.retoner.settings.batch_size
         requests = (self.inputs.request(number, row) for number, row in rows)
-        bar = progress("Rows", count and count - skip, shown=show_progress)
+        bar = progress("Rows", count and count - skip, shown=show_progress, batch=size)
         if self.inputs.limit and not self.job.run.ray:
             self._warm_up()
         self.summary.start_clock()

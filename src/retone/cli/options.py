@@ -33,6 +33,9 @@ To = Annotated[
     ),
 ]
 ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]
+Glossary = Annotated[
+    Path | None, _style("--glossary", "FILE", "Terms and their replacements: the columns `text` and `rewrite`.")
+]
 Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
 Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
 Threshold = Annotated[float | None, _style("--threshold", "P", "The probability at which a label counts as held.")]

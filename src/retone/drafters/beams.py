@@ -16,6 +16,7 @@ from retone.models.batching import sent
 from retone.models.language_model import LanguageModel, Line, Row
 from retone.models.tokens import Tokens
 from retone.pauses import pause
+from retone.progress import within_batch
 
 _SPARE_CHOICES = 4  # tokens listed for each line beyond its search's width, for the draws
 _COPIED, _MOST_GUESSES = 0.75, 16  # the chance that a guess from the source is right, if the one before it was
@@ -103,6 +104,7 @@ def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]
         model.make_room(sum(search.nodes for search in group), [s.order.prompt for s in searches if s.live])
         while live := [search for search in group if search.live]:
             pause()
+            within_batch(sum(not search.live for search in searches) / len(searches))
             # A search goes on for as long as its guesses were right. Then one pass serves them all.
             if not (ready := [search for search in live if all(map(model.has_read, search.rows))]):
                 unread = [(search, row) for search in live for row in search.rows if not model.has_read(row)]

@@ -13,18 +13,21 @@ from retone.styles.plan import Plan
 GIVEN = "drafts"  # the drafter's name for a request's own drafts, where the settings name no column
 
 
-def usable_drafters(plan: Plan) -> tuple[str, ...]:
-    """The word search needs a classifier, and a language model needs words for the style."""
+def usable_drafters(plan: Plan, *, has_drafts: bool) -> tuple[str, ...]:
+    """The word search needs a classifier, and a language model needs words for the style.
+
+    Without those words the word search does not step in unasked, since what moves a classifier is often nonsense.
+    """
     names = [name for name in plan.settings.drafters if name != WORDS or plan.classifier_styles]
     told = [name for name in names if name != WORDS and not name.startswith(COLUMN)]
     if not told or plan.has_words_for_it:
         return tuple(names)
-    if told == names:
+    if not (columns := [name for name in names if name.startswith(COLUMN)]) and not has_drafts:
         raise UsageError(
-            f"The label {plan.aims[0].name!r} does not tell {told[0]} what to write. "
-            "Name the labels with --labels, or --describe the style."
+            f"The label {plan.aims[0].name!r} does not tell {told[0]} what to write. Name the labels with --labels, "
+            "or --describe the style. To move the classifier even with nonsense, pass --preset words."
         )
-    return tuple(name for name in names if name not in told)
+    return tuple(columns)
 
 
 def drafter_for(name: str, plan: Plan) -> Drafter:

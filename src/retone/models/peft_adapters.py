@@ -10,7 +10,6 @@ from typing import Any
 from safetensors import safe_open
 
 from retone.errors import ModelError
-from retone.extras import require
 from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, PEFT_PREFIX
 from retone.models.locating import CONFIG, locate, model_file
 
@@ -45,4 +44,6 @@ class PeftAdapter:
         return {"num_labels": min(shape[0] for shape in self.whole_layers.values())} if self.whole_layers else {}
 
     def merged_into(self, model: Any) -> Any:
-        return require("peft").PeftModel.from_pretrained(model, str(self.folder)).merge_and_unload()
+        from peft import PeftModel  # slow to import
+
+        return PeftModel.from_pretrained(model, str(self.folder)).merge_and_unload()

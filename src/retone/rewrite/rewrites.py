@@ -32,7 +32,7 @@ class Rewrite(NamedTuple):
 
 def rewrite(plan: Plan, briefs: Sequence[Brief]) -> list[list[Rewrite]]:
     """For each sentence, one or more different rewrites, best first."""
-    names, found = usable_drafters(plan), {}
+    names, found = usable_drafters(plan, has_drafts=all(GIVEN in brief.given for brief in briefs)), {}
     if with_drafts := [brief for brief in briefs if GIVEN in brief.given]:
         found = dict(zip(with_drafts, _drafted(plan, (GIVEN, *names), with_drafts), strict=True))
     if others := [brief for brief in briefs if brief not in found]:

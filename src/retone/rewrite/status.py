@@ -42,7 +42,7 @@ def conclude(plan: Plan, work: Work) -> list[Result]:
 def _result(plan: Plan, work: Work, version: Version) -> Result:
     request, text = work.request, work.request.text
     on_fail = request.options.on_fail or plan.settings.on_fail
-    missed = unmet_aim(_verdicts(plan, version.message)) or _stale_sign(work)
+    missed = unmet_aim(_verdicts(plan, version.message)) or _stale_sign(work) or _unsure(plan, work, version)
     refused = None if missed else _refusal(plan, work, version)
     failures = _failures(plan, version, missed, refused)
     sentences = tuple(
@@ -124,6 +124,14 @@ def _verdicts(plan: Plan, message: Message) -> list[Verdict]:
 def _stale_sign(work: Work) -> str | None:
     signs = work.unturned_signs
     return f"{quoted(signs[0].old)} still carries the old sentiment" if signs else None
+
+
+def _unsure(plan: Plan, work: Work, version: Version) -> str | None:
+    """A text is said to fit a description already only if the editor is sure of every sentence."""
+    if version.edits or not (work.flagged and plan.setup.styles[0].is_described):
+        return None
+    sentence = work.sentences[min(work.flagged, key=work.flagged.__getitem__)]
+    return f"the editor is not sure that {quoted(sentence.text)} is {plan.description}, and found no better rewrite"
 
 
 def _refusal(plan: Plan, work: Work, version: Version) -> str | None:

@@ -47,7 +47,7 @@ class Queue:
 def rewrite_wave(plan: Plan, queues: Sequence[Queue]) -> None:
     jobs = [(queue.work, brief) for queue in queues for brief in queue.next_briefs()]
     size = plan.settings.batch_size
-    with progress("Sentences", len(jobs), shown=len(jobs) > size) as advance:
+    with progress("Sentences", len(jobs), shown=len(jobs) > size, batch=size) as advance:
         for start in range(0, len(jobs), size):
             batch = jobs[start : start + size]
             found = rewrite(plan.afresh(), [brief for _, brief in batch])

@@ -21,6 +21,7 @@ from retone.text.signs import Sign, find_signs
 _MAY_BE_AGAINST = 0.08  # that a sentence has the other sentiment. It is low, since a complaint is often only implied
 _SURE = 0.7  # that a hashtag carries sentiment, or that a sentence is foreign
 _SURELY_NEUTRAL = 0.96  # that a clause has no sentiment
+_SURELY_AS_DESCRIBED = 0.9  # that a sentence fits a description, which the editor has never been fitted on
 _LIKELY_FACE = 0.25  # that an emoji or emoticon carries sentiment
 
 _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating takes no side
@@ -101,6 +102,8 @@ class ToneStyle(EditedStyle):
         self._doubt_line = self._flag_line = self._line + settings.sure
         self._pass_line, fitted = self._line, guide.calibration
         if aim.labelling.threshold is None and self.label == guide.labels[1]:
+            if aim.labelling.style.is_described:
+                self._flag_line = max(self._flag_line, _logit(_SURELY_AS_DESCRIBED))
             self._flag_line = self._flag_line if fitted.flags_at is None else _logit(fitted.flags_at)
             self._pass_line = -settings.leeway if aim.labelling.style.is_described else _logit(fitted.passes_at)
 

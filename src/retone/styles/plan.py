@@ -22,7 +22,8 @@ from retone.styles.setup import Setup
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
 _DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
-_NAMELESS = re.compile(r"(label_)?-?[\d.]+|true|false")  # labels that say nothing to a language model
+# Labels that say nothing to a language model.
+_NAMELESS = re.compile(r"((label|class)[ _-]?)?(-?[\d.]+|[a-z])|true|false|yes|no")
 _POLES = BUILT_IN[SENTIMENT].labels
 _PLAIN_OPINIONS = (  # on which any classifier of sentiment is right: negative, and then positive
     ("the food was awful.", "the food was great."),

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import peft
 import torch
+from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 
-from retone.extras import require
 from retone.models import int8
 from retone.models.editor_lines import PREAMBLE
 from retone.models.language_model import Row
@@ -39,7 +40,6 @@ class Pupil:
         first_layer: float = 1 / 3,
         gpu: bool = False,
     ) -> None:
-        peft = require("peft")
         # On a CPU, plain attention in bfloat16 is twice as fast as the fused kernel.
         base, self._tokenizer = load_pretrained(
             "causal", name, revision=revision, dtype=torch.bfloat16, attn_implementation="eager"
@@ -135,7 +135,7 @@ class Pupil:
         )
         mask = torch.where(visible, 0.0, -1e9)[None, None].to(device)
         has_bfloat16 = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        uncast = require("peft.helpers").disable_input_dtype_casting(model)
+        uncast = disable_input_dtype_casting(model)
         with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16), uncast:
             found = model(tokens, attention_mask=mask, position_ids=positions, logits_to_keep=asked, use_cache=False)
         return nn.functional.cross_entropy(found.logits[0].float(), answers, reduction="none") @ weights / weights.sum()

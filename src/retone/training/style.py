@@ -21,7 +21,6 @@ from retone.text.learnt_terms import learnt_terms
 from retone.training.bases import embedding_reader, pretrained_classifier
 from retone.training.classifier import PAPER_RATE, FitReport, Learner
 from retone.training.cues import choose_cues
-from retone.training.editor import fit_editor
 from retone.training.examples import Examples, collect, hold_out
 from retone.training.folders import whole_or_nothing
 from retone.training.recipe import Recipe
@@ -70,6 +69,8 @@ def train_style(
         learner = Learner(*pretrained_classifier(recipe.base_model, examples.names, device, whole=recipe.paper))
         reader = Learner(*embedding_reader(recipe.mucola_lm, examples.names, device)) if recipe.mucola else None
         if label:
+            from retone.training.editor import fit_editor  # peft is slow to import
+
             checkpoint = fit_editor(rewrites[label], label, terms, recipe, folder / EDITOR_FOLDER)
         report = _fit_classifier(learner, training, held, recipe, folder)
         mucola = _fit_mucola(reader, training, held, recipe, folder) if reader else None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from retone.cli.console import reserved_standard_output
-from retone.cli.options import Config, Device, Labels, Precision, Threshold, expand_groups, flag
+from retone.cli.options import Config, Device, Glossary, Labels, Precision, Threshold, expand_groups, flag
 from retone.errors import UsageError
 from retone.extras import require
 
@@ -30,6 +30,7 @@ class LinterFlags:
     to: Annotated[str | None, _style("--to", "AIM", "The style that the text should have, such as polite.")] = None
     describe: Annotated[str | None, _style("--describe", "TEXT", "A style in your own words, in place of --to.")] = None
     style: Annotated[str | None, _style("--style", "MODEL", "A classifier's hub name or folder.")] = None
+    glossary: Glossary = None
     labels: Labels = None
     threshold: Threshold = None
     preset: Annotated[str | None, flag("Run", "--preset", "NAME", "default or fast, or a TOML file.")] = None
@@ -83,6 +84,7 @@ def lsp(*, flags: LinterFlags) -> None:
 
 
 def _linter(flags: LinterFlags) -> tuple[Linter, Project]:
+    from retone.cli.loading import pairs_in
     from retone.linting.linter import Linter
     from retone.linting.project import Project
     from retone.settings import Style
@@ -95,4 +97,6 @@ def _linter(flags: LinterFlags) -> tuple[Linter, Project]:
     style = Style(flags.style, flags.labels, threshold=threshold, describe=given.describe)
     run = {"config": flags.config, "device": flags.device, "precision": flags.precision}
     preset = flags.preset or project.choices.preset
-    return Linter(to, style, use_cache=not flags.no_cache, preset=preset, **run), project
+    return Linter(
+        to, style, use_cache=not flags.no_cache, preset=preset, glossary=pairs_in(flags.glossary), **run
+    ), project

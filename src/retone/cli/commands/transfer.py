@@ -16,6 +16,7 @@ from retone.cli.options import (
     DrafterModel,
     Drafters,
     FileFlags,
+    Glossary,
     ReadFlags,
     RunFlags,
     To,
@@ -41,9 +42,7 @@ class EditFlags:
     keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text never to edit. Repeats.")] = None
     keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "R", "A pattern never to edit. Repeats.")] = None
     keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts never to edit, one a line.")] = None
-    glossary: Annotated[
-        Path | None, _edit("--glossary", "FILE", "Terms and their replacements: the columns `text` and `rewrite`.")
-    ] = None
+    glossary: Glossary = None
     max_edits: Annotated[int | None, _edit("--max-edits", "N", "The most words to edit in one text.")] = None
     verify: Annotated[str | None, _edit("--verify", "MODEL", "A second classifier that must agree.")] = None
     min_similarity: Annotated[
