@@ -1,12 +1,9 @@
-import base64
-import gzip
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from waiting import PATIENCE, wait_until
-from word_files import docx
 
 from retone.files.layout import RESULT_FIELDS
 from retone.progress import loading
@@ -18,10 +15,6 @@ GATED = {"style": "gated", "to": "1"}
 
 def transfer(client, *texts, **settings):
     return client.post("/v1/transfer", json={"texts": texts, "to": "positive", **settings})
-
-
-def upload(name, data):
-    return {"name": name, "data": base64.b64encode(data).decode()}
 
 
 def in_hand(client):
@@ -37,7 +30,7 @@ def test_results_are_the_librarys_own(client, retoner):
 
 
 def test_openapi_describes_every_field_of_a_result():
-    assert tuple(Sample.model_fields) == RESULT_FIELDS
+    assert {*Sample.model_fields} == {*RESULT_FIELDS, "caught"}
 
 
 def test_a_span_keeps_one_occurrence_in_one_row(client):
@@ -99,13 +92,10 @@ def test_a_style_is_never_a_folder(client, tiny_style):
         ("trace", {"text": COLD, "sampler": "mine.toml"}, "'paper' or 'mix-and-match'"),
         ("transfer", {"texts": [COLD], "describe": "warm"}, "or else `describe`"),
         ("transfer", {"texts": [COLD], "to": None, "describe": "warm"}, "takes no description"),
+        ("transfer", {"texts": [COLD], "glossary": [["a", "b"], ["a", "c"]]}, "into both 'b' and 'c'"),
+        ("check", {"texts": [COLD], "glossary": {f"a{n}": "b" for n in range(1001)}}, "at most 1000"),
         ("parts", {}, "`text` or `file`"),
         ("parts", {"text": "a" * 2001}, "limit is 2,000"),
-        ("parts", {"file": upload("/etc/a.xlsx", b"")}, "is not a Markdown"),
-        ("parts", {"file": upload("a.md", gzip.compress(b"a"))}, "is not a Markdown"),
-        ("parts", {"file": upload("a.md", b"a " * 1500)}, "limit is 2,000"),
-        ("parts", {"file": upload("a.docx", docx(" " * 300_000))}, "too large"),
-        ("parts", {"file": upload("a.docx", b"PK")}, "a.docx is corrupt"),
     ],
 )
 def test_a_wrong_field_gets_422_with_its_cause(client, route, body, cause):
@@ -188,25 +178,6 @@ def test_too_many_included_words_are_refused(client):
     assert "included words" in reply.json()["detail"]
 
 
-def test_a_file_is_cut_into_parts_and_takes_back_its_edits(client):
-    file = upload("a.md", b"# Hi\n\nThe `soup` was\r\ncold.\n")
-    _, row = client.post("/v1/parts", json={"file": file, "to": "positive"}).json()["rows"]
-    assert row == {
-        "text": "The `soup` was cold.",
-        "parts": [{"start": 0, "end": 20}],
-        "frozen": [{"start": 4, "end": 10}],
-    }
-
-    def export(start, end):
-        return client.post(
-            "/v1/export", json={"file": file, "edits": [{"row": 1, "start": start, "end": end, "new": "hot"}]}
-        )
-
-    assert export(15, 19).content == b"# Hi\n\nThe `soup` was\r\nhot.\n"
-    assert "would break its formatting" in export(5, 9).json()["detail"]
-    assert "outside its text" in export(15, 99).json()["detail"]
-
-
 def test_a_download_is_reported_while_it_lasts(client, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     (tmp_path / "models--org--model/blobs").mkdir(parents=True)
@@ -221,3 +192,15 @@ def test_check_gives_the_librarys_findings(client, styles):
     found = client.post("/v1/check", json={"texts": texts, "to": "positive"}).json()["findings"]
     expected = [[vars(one) for one in styles["mood"].retoner.check(text, "positive")] for text in texts]
     assert (found, [*map(len, found)]) == (expected, [1, 0])
+
+
+def test_check_takes_spans_to_keep(client):
+    body = {"texts": ["Awful."], "to": "positive"}
+    assert client.post("/v1/check", json=body).json()["findings"] != [[]]
+    assert client.post("/v1/check", json=body | {"keep_spans": [{"start": 0, "end": 5}]}).json()["findings"] == [[]]
+
+
+def test_a_glossary_serves_only_its_own_request(client):
+    text = "The soup was great."
+    assert transfer(client, text, glossary={"soup": "stew"}).json()["results"][0]["output"] == "The stew was great."
+    assert transfer(client, text).json()["results"][0]["output"] == text

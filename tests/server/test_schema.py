@@ -9,4 +9,4 @@ def test_schemathesis_finds_no_server_error(url, tmp_path):
     quick = ["--max-examples", "20", "--seed", "0", "--phases", "examples,fuzzing", "--request-timeout", "120"]
     done = subprocess.run([*command, *quick], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 9" in done.stdout
+    assert "Tested: 10" in done.stdout

@@ -59,43 +59,17 @@ class Span(Body):
         return rf"(?s)\A.{{0,{self.start}}}+\K.{{1,{self.end - self.start}}}"
 
 
-class CheckBody(Aimed):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["The soup was cold."], "to": "positive"}]})
+class Texts(Aimed):
+    """What `/v1/check` and `/v1/transfer` share."""
 
-    texts: list[Text] = Field(min_length=1, max_length=limits.MAX_TEXTS)
-    suggest: bool = False
-    """Give each finding its closest rewrite."""
-
-    def requests(self) -> list[Request]:
-        return [Request(text, self.aim, row, Options.of(suggest=self.suggest)) for row, text in enumerate(self.texts)]
-
-    def costs(self) -> list[int]:
-        return [max(len(text), _MIN_COST) for text in self.texts]
-
-
-class TransferBody(Aimed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["The soup was cold."], "to": "positive"}]})
 
     texts: list[Text] = Field(min_length=1, max_length=limits.MAX_TEXTS)
     """`GET /v1/styles` gives this server's limit on the length of each."""
-    samples: Samples = 1
-    strength: Share | None = None
-    """From barely across (0) to unmistakable (1)."""
-    keep: Entries = []
-    """Words and phrases never to edit, wherever they occur."""
     keep_spans: list[Span] = Field([], max_length=limits.MAX_LIST_ENTRIES)
     """Character ranges never to edit."""
-    avoid: Entries = []
-    """Words never to bring in."""
-    max_edits: int | None = Field(None, ge=0, le=MAX_TEXT_CHARACTERS)
-    """The most words to edit in one text. At 0, the text is only scored."""
-    min_similarity: Share | None = None
-    keep_meaning: bool | None = None
-    """By default, only for the tone styles."""
-    on_fail: OnFail | None = None
-    """By default a sentence that fails is left as it was written. `best` uses its closest rewrite."""
-    explain: bool = False
-    """Give what each edit did to each expert's energy."""
+    glossary: dict[str, str] | list[list[str]] = Field({}, max_length=limits.MAX_GLOSSARY_ENTRIES)
+    """Each term with its replacement, as an object or as pairs."""
     parts: bool = False
     """The texts are parts of a longer one, so one with no sentiment is `skipped`."""
 
@@ -118,7 +92,34 @@ class TransferBody(Aimed):
         return requests
 
     def costs(self) -> list[int]:
-        return [max(len(text), _MIN_COST) * (1 + self.samples // 2) for text in self.texts]
+        return [max(len(text), _MIN_COST) for text in self.texts]
+
+
+class CheckBody(Texts):
+    suggest: bool = False
+    """Give each finding its closest rewrite."""
+
+
+class TransferBody(Texts):
+    samples: Samples = 1
+    strength: Share | None = None
+    """From barely across (0) to unmistakable (1)."""
+    keep: Entries = []
+    """Words and phrases never to edit, wherever they occur."""
+    avoid: Entries = []
+    """Words never to bring in."""
+    max_edits: int | None = Field(None, ge=0, le=MAX_TEXT_CHARACTERS)
+    """The most words to edit in one text. At 0, the text is only scored."""
+    min_similarity: Share | None = None
+    keep_meaning: bool | None = None
+    """By default, only for the tone styles."""
+    on_fail: OnFail | None = None
+    """By default a sentence that fails is left as it was written. `best` uses its closest rewrite."""
+    explain: bool = False
+    """Give what each edit did to each expert's energy."""
+
+    def costs(self) -> list[int]:
+        return [cost * (1 + self.samples // 2) for cost in super().costs()]
 
 
 class GenerateBody(Aimed):
@@ -160,11 +161,15 @@ class TraceBody(Aimed):
 
 
 class Upload(Body):
-    name: Entry
+    name: str = Field(min_length=1, max_length=255)
     """Its extension gives the format, such as .md, .docx or .csv."""
     data: Base64Bytes = Field(strict=False)
-    column: Entry | None = None
+    column: str | None = None
     """In a table; by default `text`, or else the column with the most text."""
+    columns: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] | None = None
+    """One or more columns by their places, from 0, in place of `column`."""
+    header: bool | None = None
+    """Whether a CSV file's first row is a header. By default it is, unless it looks like data."""
 
 
 class PartsBody(Aimed):
@@ -180,15 +185,31 @@ class PartsBody(Aimed):
         return self
 
 
-class RowEdit(Body):
-    """Put `new` in place of `start` to `end` of a row that `/v1/parts` gave."""
+class Change(Body):
+    """Put `new` in place of `start` to `end`."""
 
-    row: int = Field(ge=0)
     start: int = Field(ge=0)
     end: int = Field(ge=0)
     new: str = Field(max_length=limits.MAX_PROMPT_CHARACTERS)
 
 
+class RowEdit(Change):
+    """Put `new` in place of `start` to `end` of a row that `/v1/parts` gave."""
+
+    row: int = Field(ge=0)
+
+
+class RowGroups(Body):
+    row: int = Field(ge=0)
+    groups: list[list[Change]] = Field(max_length=limits.MAX_EDITS)
+    """The edits in a group stand or fall together."""
+
+
+class PlaceBody(Body):
+    file: Upload
+    rows: list[RowGroups] = Field(max_length=limits.MAX_ROWS)
+
+
 class ExportBody(Body):
     file: Upload
-    edits: list[RowEdit] = Field(max_length=4 * limits.MAX_ROWS)
+    edits: list[RowEdit] = Field(max_length=limits.MAX_EDITS)

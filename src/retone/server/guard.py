@@ -15,7 +15,7 @@ from retone.server.limits import Limits
 from retone.server.problems import problem
 
 _OPEN_PATHS = ("/", "/healthz", "/openapi.json")  # no token is needed for these or /page/, so that the page can load
-_FILE_PATHS = ("/v1/parts", "/v1/export")
+_FILE_PATHS = ("/v1/parts", "/v1/place", "/v1/export")
 _TOO_LARGE = "The body is over the limit of {:,} bytes. Send less at a time."
 _HEADERS = {
     "Content-Security-Policy": (

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from retone.errors import UsageError
+
 MAX_TEXTS = 256
-MAX_ROWS = 5000  # of a file
+MAX_ROWS = 5000  # the paragraphs of a file, or its cells in the columns under review
+MAX_EDITS = 20_000  # to one file
 MAX_SAMPLES = 10
 MAX_LIST_ENTRIES = 200  # in each of `keep`, `keep_spans` and `avoid`
+MAX_GLOSSARY_ENTRIES = 1000
 MAX_ENTRY_CHARACTERS = 200
 MAX_PROMPT_CHARACTERS = 1000
 MAX_TOKENS = 50
@@ -33,3 +37,7 @@ class Limits:
     @property
     def file_body_bytes(self) -> int:
         return self.body_bytes + self.file_bytes * 4 // 3  # in Base64
+
+    def check_length(self, length: int, what: str) -> None:
+        if length > self.characters:
+            raise UsageError(f"{what} has {length:,} characters, and the limit is {self.characters:,}. Split it.")

@@ -32,6 +32,7 @@ class Sample(Reply):
     error: str | None = None
     reason: str | None = None
     warnings: list[str] = []
+    caught: list[str] = []
     explanation: list[dict[str, float | None]] = []
     drafter: str | None = None
     sentences: list[SentenceResult]
@@ -94,6 +95,7 @@ class LimitFacts(Reply):
     texts: int
     samples: int
     list_entries: int
+    glossary_entries: int
     prompt_characters: int
     tokens: int
     trace_characters: int
@@ -117,16 +119,34 @@ class Part(Reply):
 class Passage(Reply):
     text: str
     parts: list[Part]
-    """What to send to `/v1/transfer`, each as one text: sentences or paragraphs, as the style needs."""
-    frozen: list[Part]
+    """The paragraphs to send to `/v1/transfer`, each as one text."""
+    frozen: list[Part] = []
     """Code and links, to send as `keep_spans`."""
+    line: int | None = None
+    """In a file."""
+    column: int | None = None
+    """For a cell or a line of text, its place among `columns`."""
+    problem: str | None = None
+    """Why this row cannot be read. It has no text, and is exported as it was."""
 
 
 class Parts(Reply):
     rows: list[Passage]
-    """One row for a text. For a file, one for each paragraph or for each cell of `column`."""
+    """One row for a text. For a file, one for each paragraph, or for each cell of the `chosen` columns."""
     columns: list[str] = []
+    chosen: list[int] = []
+    """Places among `columns`. Cells are listed across each row of the file, and then down."""
     column: str | None = None
+    """The name of the first that is chosen."""
+    header: bool | None = None
+    """For a CSV file, whether it was read as having a header."""
+    notes: list[str] = []
+    """What had to be guessed about the file, and what of it was not read."""
+
+
+class Placed(Reply):
+    refused: list[list[int]]
+    """For each row asked about, the places of the groups to leave out. The file can hold all the others together."""
 
 
 class Activity(Reply):

@@ -19,8 +19,17 @@ from retone.models.locating import bytes_arriving
 from retone.progress import LOADING
 from retone.results import Result
 from retone.server import limits
-from retone.server.bodies import Aimed, CheckBody, ExportBody, GenerateBody, PartsBody, TraceBody, TransferBody
-from retone.server.parts import exported, parts_of
+from retone.server.bodies import (
+    Aimed,
+    CheckBody,
+    ExportBody,
+    GenerateBody,
+    PartsBody,
+    PlaceBody,
+    TraceBody,
+    TransferBody,
+)
+from retone.server.parts import parts_of
 from retone.server.problems import DOCUMENTED
 from retone.server.replies import (
     Activity,
@@ -28,6 +37,7 @@ from retone.server.replies import (
     Health,
     LimitFacts,
     Parts,
+    Placed,
     Results,
     Sample,
     Step,
@@ -37,6 +47,7 @@ from retone.server.replies import (
 )
 from retone.server.scheduler import Lane, Scheduler
 from retone.server.styles import ServedStyle
+from retone.server.uploads import exported, refused_groups
 from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
 T = TypeVar("T")
@@ -61,6 +72,7 @@ class Api:
         v1.post("/generate", response_model_exclude_unset=True)(self.generate)
         v1.post("/trace", response_model_exclude_unset=True)(self.trace)
         v1.post("/parts")(self.parts)
+        v1.post("/place")(self.place)
         v1.post("/export", response_class=Response, responses={200: {"content": {_BYTES: {}}}})(self.export)
         v1.get("/activity")(self.activity)
         v1.get("/styles")(self.styles)
@@ -92,9 +104,13 @@ class Api:
         return Traced(result=Sample(**result.to_dict()), trace=[Step(**step._asdict()) for step in result.trace])
 
     async def parts(self, body: PartsBody, request: Request) -> Parts:
-        """Cut a text or a file into parts. Send them to `/v1/transfer` a few at a time, to have each as it finishes."""
-        splitter = partial(self._style(body).parts, body.aim)
-        return await self._once(partial(parts_of, body, splitter, self.limits), request)
+        """Cut a text or a file into paragraphs. Send a few at a time to `/v1/transfer`, to have each as it finishes."""
+        retoner = self._style(body).retoner
+        return await self._once(lambda: parts_of(body, retoner.setup_for(body.aim), self.limits), request)
+
+    async def place(self, body: PlaceBody, request: Request) -> Placed:
+        """Find the edits that would break a file's formatting or encoding, and so fail `/v1/export`."""
+        return Placed(refused=await self._once(partial(refused_groups, body, self.limits), request))
 
     async def export(self, body: ExportBody, request: Request) -> Response:
         """The file with these edits, which in Word are tracked changes."""
@@ -123,6 +139,7 @@ class Api:
                 texts=limits.MAX_TEXTS,
                 samples=limits.MAX_SAMPLES,
                 list_entries=limits.MAX_LIST_ENTRIES,
+                glossary_entries=limits.MAX_GLOSSARY_ENTRIES,
                 prompt_characters=limits.MAX_PROMPT_CHARACTERS,
                 tokens=limits.MAX_TOKENS,
                 trace_characters=limits.MAX_TRACE_CHARACTERS,
@@ -136,10 +153,7 @@ class Api:
 
     def _check_lengths(self, texts: list[str]) -> None:
         for row, text in enumerate(texts):
-            if len(text) > self.limits.characters:
-                raise UsageError(
-                    f"texts.{row} has {len(text):,} characters, and the limit is {self.limits.characters:,}. Split it."
-                )
+            self.limits.check_length(len(text), f"texts.{row}")
 
     def _style(self, body: Aimed) -> ServedStyle:
         if body.describe is not None:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +14,6 @@ from retone.server.scheduler import Lane
 from retone.settings import Request, Style
 from retone.settings.presets import read_toml
 from retone.settings.styles import BUILT_IN, SENTIMENT
-from retone.styles.aims import Plain
 
 SamplerName = Literal["served", "paper", "mix-and-match"]
 
@@ -51,15 +48,6 @@ class ServedStyle:
         labelling = self.retoner.setup_for(to).labellings[0]
         if not labelling.means_others(to):
             labelling.aim(to)
-
-    def parts(self, to: str, text: str, is_title: bool) -> list[tuple[int, int]]:
-        """The editor is given the writer's own sentences, and a classifier whole paragraphs."""
-        setup = self.retoner.setup_for(to)
-        if is_title and setup.skips_headings:
-            return []
-        if isinstance(setup.labellings[0].guide, Plain):
-            return [*pairwise([0, *(gap.end() for gap in re.finditer(r"\n[^\S\n]*\n\s*", text)), len(text)])]
-        return [(sentence.start, sentence.end) for sentence in setup.read(text).sentences]
 
     def tones(self) -> dict[str, ServedStyle]:
         """The built-in tones, whose models load when they are first asked. None if the settings cannot run them."""

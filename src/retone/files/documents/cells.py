@@ -20,13 +20,13 @@ from retone.results import Edit, apply_edits
 class Cells:
     """The cells of `columns` are numbered across each row, and then down."""
 
-    def __init__(self, table: Table, columns: Sequence[str], _: object = None) -> None:
+    def __init__(self, table: Table, columns: Sequence[str]) -> None:
         source, request, syntax = table.source, table.request, table.format.cell_syntax
         if source is None or request is None or syntax is None:
             raise FileError(f"--diff needs a text file, which {table.name} is not.")
         self.data, self.name = source.whole(), table.name
         self._table, self._rows, self._syntax = table, [*table], syntax
-        self._columns = [columns] if isinstance(columns, str) else columns
+        self._columns = columns
         self._source, self._expected = ExactText(self.data, source.encoding, self.name), request.expected
         self._options = replace(request.options, format=table.format.name, encoding=source.encoding)
         inside = f"[^\r\n\ufeff {re.escape(DELIMITERS + (self._options.delimiter or ''))}]"

@@ -1,5 +1,7 @@
 // Calls to the server. A failure is an Error with a message fit to show, and the HTTP status if there is one.
 
+import { pressEnded } from "./update.js";
+
 const TOKEN = "retone-token";
 
 export function setToken(token) {
@@ -20,11 +22,13 @@ export async function call(route, body, signal) {
   try {
     response = await fetch(`v1/${route}`, { method: body ? "POST" : "GET", body: JSON.stringify(body), headers, signal });
   } catch (error) {
-    throw signal?.aborted ? error : new Error("The server does not answer. Is retone serve still running?");
+    throw signal?.aborted ? error : Object.assign(new Error("The server does not answer. Is retone serve still running?"), { unanswered: true });
   }
-  if (response.ok) return route === "export" ? response.blob() : response.json();
-  const { detail } = await response.json().catch(() => ({}));
-  const message = inOwnTerms(detail ?? `The server failed with status ${response.status}. Its log has the cause.`);
+  const reply = await (!response.ok ? response.json().catch(() => ({})) : route === "export" ? response.blob() : response.json());
+  await pressEnded();
+  signal?.throwIfAborted();
+  if (response.ok) return reply;
+  const message = inOwnTerms(reply.detail ?? `The server failed with status ${response.status}. Its log has the cause.`);
   throw Object.assign(new Error(message), { status: response.status });
 }
 

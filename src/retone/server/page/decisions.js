@@ -12,7 +12,6 @@ const CHECKS = {
   clauses: "style of each clause",
   critic: "a reader's doubt",
   likelihood: "unlikely wording",
-  idiom: "odd phrasing",
   lost: "meaning lost",
   invented: "meaning added",
   contradicted: "contradiction",

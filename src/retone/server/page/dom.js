@@ -10,7 +10,7 @@ export function svg(tag, attributes = {}, ...children) {
 
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node.addEventListener(name.slice("on".length), value);
+    if (typeof value === "function") node[name] = value;
     else if (value !== undefined) node.setAttribute(name, value);
   }
   for (const child of children.flat(Infinity)) if (child) node.append(child);
@@ -21,14 +21,20 @@ export function button(label, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, label);
 }
 
-export function copyButton(text, attributes = {}, label = "Copy") {
-  const node = button(label, copy, attributes);
-  async function copy() {
-    node.textContent = announce((await toClipboard(text)) ? "Copied" : "Could not copy");
-    setTimeout(() => (node.textContent = label), 2000);
+/** `text()` gives what to copy. The button says for a moment whether that worked. */
+export function copyButton(text, label = "Copy") {
+  async function copy({ currentTarget: node }) {
+    const said = announce((await toClipboard(text())) ? "Copied" : "Could not copy");
+    node.textContent = said;
+    setTimeout(() => node.textContent === said && (node.textContent = label), 2000);
     node.focus();
   }
-  return node;
+  return button(label, copy, { "data-key": "copy" });
+}
+
+/** An attribute that is either there or not, such as `checked`. */
+export function flag(on) {
+  return on ? "" : undefined;
 }
 
 async function toClipboard(text) {
@@ -51,13 +57,9 @@ export function announce(message) {
   return message;
 }
 
-/** Replace a node's children, and give back the focus by `data-key` and the scrolling by `data-scroll`. */
+/** Replace a node's children. To keep the focus and the nodes that are unchanged, use `update`. */
 export function redraw(node, ...children) {
-  const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
-  const scrolled = [...node.querySelectorAll("[data-scroll]")].map((box) => [box.dataset.scroll, box.scrollTop]);
   node.replaceChildren(...children.flat().filter(Boolean));
-  for (const [name, top] of scrolled) node.querySelector(`[data-scroll="${name}"]`)?.scrollTo({ top });
-  if (key) node.querySelector(`[data-key="${key}"]`)?.focus({ preventScroll: true });
 }
 
 export function percent(share) {
@@ -66,5 +68,5 @@ export function percent(share) {
 }
 
 export function plural(count, noun) {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,53 +1,70 @@
-// Opening a file by button or by dropping it, and saving one.
+// Opening a file by button or by dropping it, choosing what of it to review, and saving one.
 
-import { button, el, redraw } from "./dom.js";
+import { button, el, flag } from "./dom.js";
+import { columnName } from "./marked.js";
+import { state } from "./store.js";
+import { update } from "./update.js";
 
-/** `take(read)` is called for each file given, where `read(limit)` gives it. Returns a function that asks for one. */
+/** `take(files)` is called for those that are picked, or dropped anywhere on the page. Returns a function that asks for one. */
 export function takeFiles(view, suffixes, take) {
   const picker = view.appendChild(el("input", { type: "file", accept: suffixes.join(","), hidden: "" }));
-  const taken = (file) => file && take((limit) => read(file, limit));
   picker.addEventListener("change", () => {
-    taken(picker.files[0]);
+    if (picker.files.length) take([...picker.files]);
     picker.value = "";
   });
   for (const kind of ["dragover", "dragleave", "drop"]) {
-    view.addEventListener(kind, (event) => {
+    addEventListener(kind, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       view.querySelector("form").classList.toggle("dropping", kind === "dragover");
-      if (kind === "drop") taken(event.dataTransfer.files[0]);
+      if (kind !== "drop") return;
+      location.hash = view.dataset.view;
+      take([...event.dataTransfer.files]);
     });
   }
   return () => picker.click();
 }
 
-function read(file, limit) {
-  return new Promise((resolve, reject) => {
-    if (file.size > limit) throw new Error(`${file.name} is over the limit of ${Math.round(limit / 1e6)} MB.`);
+/** The file's bytes in Base64, and an `id` that only a file with the same name and bytes has. */
+export async function read(file, limit) {
+  if (file.size > limit) throw new Error(`${file.name} has ${file.size.toLocaleString()} bytes, and the limit is ${limit.toLocaleString()}. Split it.`);
+  const data = await new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve({ name: file.name, size: file.size, data: reader.result.split(",")[1] ?? "" });
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
     reader.onerror = () => reject(new Error(`${file.name} cannot be read.`));
     reader.readAsDataURL(file);
   });
+  let hash = 0x811c9dc5; // FNV-1a, since browsers withhold their own hashes from pages served over plain HTTP
+  for (let at = 0; at < data.length; at++) hash = Math.imul(hash ^ data.charCodeAt(at), 0x01000193);
+  return { id: `${file.name} ${file.size} ${hash}`, name: file.name, data };
 }
 
 /** The file as a request's field. */
-export function upload({ name, data, column }) {
-  if (data === null) throw new Error(`${name} was too large to keep through a reload. Open it again, and your choices stay.`);
-  return { name, data, column };
+export function upload({ id, name, columns, header, data = state.rewrite.uploads[id] }) {
+  if (data === undefined) throw new Error(`${name} was too large to keep through a reload. Open it again, and your choices stay.`);
+  return { name, data, columns, header };
 }
 
 /** An open file stands in for the typed text, which is kept. */
-export function showFile(form, file, review, choose, set) {
+export function showFile(form, review, { choose, close, reread }) {
+  const file = review?.file;
+  const check = (label, checked, onchange, disabled) => el("label", { class: "check" }, el("input", { type: "checkbox", checked: flag(checked), disabled: flag(disabled), onchange }), label);
+  const column = (_, index) => {
+    const chosen = file.columns.includes(index);
+    const onchange = ({ target }) => {
+      const boxes = [...target.closest("fieldset").querySelectorAll("input")];
+      reread("choosing columns", { ...file, columns: boxes.flatMap((box, index) => (box.checked ? index : [])) });
+    };
+    return check(columnName(review, index), chosen, onchange, chosen && file.columns.length === 1);
+  };
   form.fields.text.hidden = Boolean(file);
-  const columns = (review?.columns ?? []).map((name) => el("option", { selected: name === review.column ? "" : undefined, value: name }, name));
-  const onchange = ({ target }) => set({ ...file, column: target.value });
-  redraw(
+  update(
     form.node.querySelector(".file"),
     file && el("strong", {}, file.name),
     button(file ? "Open another" : "Open a file", choose, { "data-key": "open" }),
-    file ? button("Close", () => set(null), { "data-key": "open" }) : el("span", { class: "hint" }, "Markdown, Word, HTML or CSV"),
-    file && columns.length > 1 && el("label", { class: "field" }, "Column", el("select", { onchange, "data-key": "column" }, columns)),
+    file ? button("Close", close, { "data-key": "open" }) : el("span", { class: "hint" }, "Markdown, Word, HTML, CSV or text"),
+    file && file.header !== null && check("The first row is a header", file.header, () => reread("the header", { ...file, header: !file.header })),
+    file && review.names.length > 1 && el("fieldset", { class: "columns" }, el("legend", {}, "Columns to rewrite"), review.names.map(column)),
   );
 }
 

@@ -1,7 +1,9 @@
-// A text with its edits marked, in which the writer's own words can be locked.
+// The text with its accepted edits marked, in which the writer's own words can be locked.
 
 import { el } from "./dom.js";
-import { interleave, words } from "./text.js";
+import { hasFailed } from "./sheet.js";
+import { interleave, overlap, shifted, within, wordsOf } from "./text.js";
+import { lazily } from "./update.js";
 
 const MOVES = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity };
 
@@ -9,50 +11,48 @@ export function change(edit, old = edit.old) {
   return [edit.old && el("del", {}, old), edit.new && el("ins", {}, edit.new)];
 }
 
-/** Each row is `{ text, edits, missed }`. `toggle(span)` is called for a clicked word. */
-export function lockableText(rows, isLocked, toggle) {
-  const paragraphs = rows.map(({ text, edits, missed }, row) => {
-    const lockable = (stretch, start) =>
-      words(stretch, start).map((part) => {
-        if (!part.text) return part;
-        const doubted = missed.some((span) => span.start <= part.start && part.end <= span.end);
-        return word({ ...part, row }, isLocked({ ...part, row }), doubted);
-      });
-    const parts = interleave(text, edits).map(({ edit, text, start }) =>
-      edit ? change(edit, lockable(edit.old, edit.start)) : lockable(text, start),
-    );
-    return el("p", { dir: "auto" }, parts);
-  });
-  const node = el("div", { class: "marked", role: "group", "aria-label": "The rewrite", "data-scroll": "text" }, paragraphs);
-  const buttons = [...node.querySelectorAll(".word")];
-  let current = buttons[0];
-  current?.setAttribute("tabindex", 0); // the text is one tab stop, and arrows move within it
-
-  function press(target) {
-    const [row, start, end] = target.dataset.key.split("-").map(Number);
-    toggle({ row, start, end });
-  }
-
-  node.addEventListener("focusin", ({ target }) => {
-    current.setAttribute("tabindex", -1);
-    (current = target).setAttribute("tabindex", 0);
-  });
-  node.addEventListener("click", ({ target }) => {
+/** `toggle(row, start)` is called for a word that is pressed. The text is one tab stop, and arrows move within it. */
+export function lockableText({ review, rows }, toggle) {
+  const press = (word) => toggle(word.closest("p").dataset.key, Number(word.dataset.start));
+  const onclick = ({ target }) => {
     if (target.matches(".word") && getSelection().isCollapsed) press(target);
-  });
-  node.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey) return;
-    if (event.key === " " || event.key === "Enter") press(current);
-    else if (event.key in MOVES) {
-      const place = buttons.indexOf(current) + MOVES[event.key];
-      buttons[Math.max(0, Math.min(buttons.length - 1, place))].focus();
-    } else return;
+  };
+  const onkeydown = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const words = [...event.currentTarget.querySelectorAll(".word")];
+    const at = words.indexOf(event.target);
+    if (at >= 0 && (event.key === " " || event.key === "Enter")) press(event.target);
+    else if (event.key in MOVES) words[Math.max(0, Math.min(words.length - 1, at + MOVES[event.key]))]?.focus();
+    else return;
     event.preventDefault();
-  });
-  return node;
+  };
+  const label = (row) => (review.file?.columns.length > 1 ? columnName(review, row.column) : undefined);
+  const paragraphs = rows.filter(({ text }) => text).map((row) => el("p", { dir: "auto", "data-key": row.id, "data-label": label(row) }, blocks(row)));
+  const attributes = { role: "group", "aria-label": "The rewrite", "aria-describedby": "lock-hint", tabindex: 0, onclick, onkeydown };
+  return el("div", { class: "marked", "data-key": "text", ...attributes }, paragraphs);
 }
 
-function word({ text, row, start, end }, locked, doubted) {
-  const attributes = { role: "button", tabindex: -1, "aria-pressed": locked, "data-key": `${row}-${start}-${end}` };
-  return el("span", { class: doubted ? "word missed" : "word", ...attributes }, text);
+export function columnName({ names, file }, column) {
+  return file.header && names[column].trim() ? names[column] : `Column ${column + 1}`;
+}
+
+/** A row is drawn in blocks that each end with one of its parts, so that a reply redraws only its own. */
+function blocks(row) {
+  return [...row.parts, { end: row.text.length, sentences: [] }].map(({ end, sentences }, index) => {
+    const block = { start: row.parts[index - 1]?.end ?? 0, end };
+    const local = (spans) => spans.map((span) => shifted(span, -block.start));
+    const text = row.text.slice(block.start, end);
+    const edits = local(row.edits.filter((edit) => sentences.some((sentence) => within(edit, sentence))));
+    const locks = local(row.locks.filter((lock) => overlap(lock, block)));
+    const marks = local(sentences.filter((sentence) => !sentence.wording || hasFailed(sentence)).map(({ start, end, wording }) => ({ start, end, kind: wording ? "missed" : "flagged" })));
+    const word = (piece, span) => {
+      const kind = marks.find((mark) => overlap(mark, span))?.kind ?? "";
+      const start = block.start + span.start;
+      const attributes = { role: "button", tabindex: -1, "aria-pressed": locks.some((lock) => overlap(lock, span)), "data-start": start, "data-key": `${row.id}-${start}` };
+      return el("span", { class: `word ${kind}`, ...attributes }, piece);
+    };
+    const lockable = (stretch, start) => interleave(stretch, wordsOf(stretch)).map(({ edit: found, text }) => (found ? word(found.word, shifted(found, start)) : text));
+    const build = () => interleave(text, edits).map(({ edit, text, start }) => (edit ? change(edit, lockable(edit.old, edit.start)) : lockable(text, start)));
+    return lazily(el("span"), [block, text, edits, locks, marks], build);
+  });
 }

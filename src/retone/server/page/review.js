@@ -1,89 +1,72 @@
-// A review: the rows of a text or file, what was found for each of their parts, and what the user has decided.
-// Nothing here draws or asks the server, and nothing changes a review in place.
+// A review is a source, the settings that it was last run with, and what the user has decided:
 //
-// Its `locks` and `rejected` are places in its rows, `{ row, start, end }`, so that they outlast a run.
+//   file      null for a typed text, or `{ id, name, columns, header }`
+//   rows      `{ id, text, parts, frozen, ... }`: the whole typed text, or each paragraph or cell of the file
+//   settings  the style and its options, as a request's fields; null before the first run
+//   locks     the locked words, as `{ row, start, end }` with the row's id
+//   kept      the locks as they were at the last run
+//   choices   by settings and then by sentence: `{ wording, accepted }`, where `accepted` is keyed by a group's id
+//
+// These functions each give a new review. None draws or asks the server, and all that is shown comes from sheet.js.
 
-import { applyEdits, carriedOver } from "./text.js";
+import { carriedOver, fromServer, overlap, wordsOf } from "./text.js";
 
-const ASKING = /\b(could|would|can|may|might|will|do|did|have) (you|i|we)\b/i;
-
-/** From `/v1/parts`. Locks, rejections, and the results of parts that are asked for as before come from `old`. */
-export function reviewOf({ rows, columns, column }, settings, fileName, old) {
-  const kept = old?.fileName === fileName && old?.column === column ? old : null;
-  const carried = (spans = []) =>
-    rows.flatMap(({ text }, row) => carriedOver(spans.filter((span) => span.row === row), kept?.rows[row]?.text ?? "", text));
-  const [locks, rejected] = [carried(kept?.locks), carried(kept?.rejected)];
-  const known = new Map(kept?.parts.map((part) => [part.key, part]));
-  const parts = rows.flatMap(({ text: whole, parts, frozen }, row) => {
-    const points = Array.from(whole);
-    return parts.map(({ start, end }) => {
-      const inside = [...locks.filter((lock) => lock.row === row), ...frozen].filter((span) => span.start < end && start < span.end);
-      const keep = inside.map((span) => ({ start: Math.max(span.start, start) - start, end: Math.min(span.end, end) - start }));
-      const text = points.slice(start, end).join("");
-      const key = JSON.stringify([settings, text, keep]);
-      const { results, chosen = 0, taken, widened } = known.get(key) ?? {};
-      return { row, start, end, text, keep, key, results, chosen, taken, widened };
-    });
+/** From the reply of `/v1/parts`. If `old` reviewed the same file, or a typed text too, its decisions are carried over. */
+export function reviewOf(reply, file, old) {
+  const rows = reply.rows.map(({ text, parts, frozen, line, column, problem }, number) => {
+    const converted = fromServer(text);
+    const id = column === null ? `${number}` : `${line}:${column}`; // a cell keeps its id whichever columns are chosen
+    return { id, text, line, column, problem, parts: parts.map(converted), frozen: frozen.map(converted) };
   });
-  return { rows: rows.map(({ text }) => ({ text })), columns, column, fileName, settings, parts, locks, rejected };
+  const source = { file: file && { ...file, columns: reply.chosen, header: reply.header }, names: reply.columns, notes: reply.notes, rows };
+  if (!old || old.file?.id !== file?.id) return { ...source, settings: null, locks: [], kept: [], choices: {} };
+  if (file) return { ...old, ...source };
+  const [before, after] = [old.rows[0].text, rows[0].text];
+  const remaining = (choices) => Object.fromEntries(Object.entries(choices).filter(([key]) => after.includes(JSON.parse(key)[1])));
+  const choices = Object.fromEntries(Object.entries(old.choices).map(([settings, own]) => [settings, remaining(own)]));
+  return { ...old, ...source, locks: carriedOver(old.locks, before, after), kept: [], choices };
 }
 
-export function withPart(review, index, changes) {
-  return { ...review, parts: review.parts.with(index, { ...review.parts[index], ...changes }) };
+export function runWith(review, settings) {
+  return { ...review, settings, kept: review.locks };
 }
 
-export function resultOf(part) {
-  return part.results?.[part.chosen];
+/** The sentence's text, and how often it has come before in its row, so that edits elsewhere leave its choice alone. */
+export function sentenceKey(row, start, text) {
+  return JSON.stringify([row.id, text, row.text.slice(0, start).split(text).length]);
 }
 
-/** A part's edits, as places in its row. Those of a failed attempt count only once the user has `taken` it. */
-export function editsOf(review, part) {
-  const result = resultOf(part);
-  return (result?.edits ?? []).map((edit) => {
-    const placed = { ...edit, row: part.row, start: edit.start + part.start, end: edit.end + part.start };
-    const offered = result.status === "changed" || Boolean(part.taken);
-    return { ...placed, accepted: offered && !review.rejected.some((span) => meet(span, placed)) };
-  });
+export function choicesIn(review) {
+  return review.choices[JSON.stringify(review.settings)] ?? {};
 }
 
-/** A part's edits in groups that stand or fall together: a question mark goes with the words that made the question. */
-export function choicesOf(review, part) {
-  const edits = editsOf(review, part);
-  const wordy = edits.filter((edit) => /[\p{L}\p{N}]/u.test(edit.old + edit.new));
-  const points = Array.from(part.text);
-  const between = (one, other) => points.slice(one.end - part.start, other.start - part.start).join("");
-  const leader = (edit) => {
-    if (wordy.includes(edit)) return edit;
-    const before = wordy.filter((other) => other.start <= edit.start && !/[.!?]\s/.test(between(other, edit)));
-    return (edit.new.includes("?") ? (before.find((other) => ASKING.test(other.new)) ?? before[0]) : before.at(-1)) ?? wordy.find((other) => other.start > edit.start) ?? edit;
+/** Accept or reject groups of a sentence's edits, given as `[sentence, groups]`. The wording then stays as it is. */
+export function decided(review, decisions, accepted) {
+  const chosen = ([{ key, wording }, groups]) => {
+    const own = Object.fromEntries(groups.map(({ id }) => [id, accepted]));
+    return [key, { wording, accepted: { ...choicesIn(review)[key]?.accepted, ...own } }];
   };
-  return [...Map.groupBy(edits, leader).values()];
+  return withChoices(review, decisions.map(chosen));
 }
 
-export function decided(review, edits, accepted) {
-  const others = review.rejected.filter((span) => !edits.some((edit) => meet(span, edit)));
-  return { ...review, rejected: accepted ? others : [...others, ...edits.map(({ row, start, end }) => ({ row, start, end }))] };
+export function picked(review, sentence, wording) {
+  return withChoices(review, [[sentence.key, { wording, accepted: Object.fromEntries(wording.groups.map(({ id }) => [id, true])) }]]);
 }
 
-export function withLockToggled(review, span) {
-  const others = review.locks.filter((lock) => !meet(lock, span));
-  if (others.length < review.locks.length) return { ...review, locks: others };
-  const lost = review.parts.flatMap((part) => choicesOf(review, part)).filter((edits) => edits.some((edit) => meet(edit, span)));
-  return decided({ ...review, locks: [...others, span] }, lost.flat(), false);
+/** Let the next run reword these sentences. Their rejections stay. */
+export function released(review, sentences) {
+  const rejections = (key) => Object.entries(choicesIn(review)[key]?.accepted ?? {}).filter(([, accepted]) => !accepted);
+  return withChoices(review, sentences.map(({ key }) => [key, { accepted: Object.fromEntries(rejections(key)) }]));
 }
 
-/** Each row with its accepted edits, its `output`, and the parts that were `missed`. */
-export function editedRows(review) {
-  const byRow = Map.groupBy(review.parts, (part) => part.row);
-  return review.rows.map(({ text }, row) => {
-    const parts = byRow.get(row) ?? [];
-    const edits = parts.flatMap((part) => editsOf(review, part)).filter((edit) => edit.accepted);
-    const missed = parts.filter((part) => ["not_reached", "error"].includes(resultOf(part)?.status));
-    return { text, edits, missed, output: applyEdits(text, edits) };
-  });
+/** Lock or unlock the word at `start`. */
+export function withLockToggled(review, rowId, start) {
+  const word = wordsOf(review.rows.find(({ id }) => id === rowId).text).find(({ end }) => start < end);
+  const others = review.locks.filter((lock) => lock.row !== rowId || !overlap(lock, word));
+  return { ...review, locks: others.length < review.locks.length ? others : [...others, { row: rowId, start: word.start, end: word.end }] };
 }
 
-function meet(one, other) {
-  const empty = one.start === one.end || other.start === other.end; // an insertion meets only one at the same place
-  return one.row === other.row && (empty ? one.start === other.start && one.end === other.end : one.start < other.end && other.start < one.end);
+function withChoices(review, entries) {
+  if (!entries.length) return review;
+  return { ...review, choices: { ...review.choices, [JSON.stringify(review.settings)]: { ...choicesIn(review), ...Object.fromEntries(entries) } } };
 }

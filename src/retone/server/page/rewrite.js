@@ -1,111 +1,169 @@
-// The first view: rewrite a text or a file a few parts at a time, and hand back what the user accepts.
+// The first view: it turns what the user does into changes to the review, and draws the sheet that follows from it.
 
 import { call, checkLength } from "./api.js";
-import { announce, plural } from "./dom.js";
-import { save, showFile, takeFiles, upload } from "./files.js";
+import { exported, fillIn, place, widen } from "./asking.js";
+import { announce } from "./dom.js";
+import { read, save, showFile, takeFiles, upload } from "./files.js";
 import { Form } from "./form.js";
+import { checkGlossary, glossaryOf } from "./glossary.js";
 import { Outcome } from "./outcome.js";
-import { editedRows, reviewOf, withPart } from "./review.js";
-import { drawReview } from "./review_view.js";
-import { change, state, watch } from "./store.js";
-
-const ALTERNATIVES = 4;
-const MOST_AT_ONCE = 4; // parts; the first come one by one, so that something shows soon
+import { released, reviewOf, runWith } from "./review.js";
+import { reviewView, summary, unfinishedNote } from "./review_view.js";
+import { outputOf, sheetOf } from "./sheet.js";
+import { act, change, same, state, watch } from "./store.js";
+import { alters } from "./text.js";
+import { update } from "./update.js";
 
 export class RewriteView {
+  #widening = new Set();
+  #placing = false;
+  #run = null; // "starting" until its review is made, and then "filling"
+  #drawn = [];
+  #fileDrawn = [];
+
   constructor(view, server) {
-    this.limits = server.limits;
-    const showStrength = (form) => (view.querySelector(".strength").hidden = form.aim.tone);
-    const form = (this.form = new Form(view, server, () => this.run(), showStrength));
-    const outcome = (this.outcome = new Outcome(view.querySelector(".outcome"), () => form.send()));
-    const empty = [...outcome.content.children];
-    const actions = {
-      set: (review) => change("rewrite", { review }),
-      run: () => form.send(),
-      widen: (index) => this.widen(index),
+    Object.assign(this, { view, limits: server.limits });
+    this.form = new Form(view, server, () => this.run(true));
+    this.outcome = new Outcome(view.querySelector(".outcome"), () => this.run(), "rewrite");
+    this.actions = {
+      act: (label, changed) => {
+        act("rewrite", label, { review: changed(state.rewrite.review) });
+        announce(summary(sheetOf(state.rewrite)));
+      },
+      run: () => this.run(),
+      widen: (sentence) => this.widen(sentence),
       download: () => this.download(),
+      choose: takeFiles(view, server.suffixes, (files) => this.open(files)),
+      close: () => this.close(),
+      reread: (label, file) => this.reread(label, file),
     };
-    const choose = takeFiles(view, server.suffixes, (read) => this.open(read));
-    form.fields.strength.addEventListener("change", () => state.rewrite.review?.settings && form.send());
-    watch("rewrite", () => {
-      const { file, review } = state.rewrite;
-      showFile(form, file, review, choose, (file) => this.setFile(file));
-      if (review) drawReview(outcome.content, review, actions);
-      else outcome.content.replaceChildren(...empty);
+    this.form.fields.strength.addEventListener("change", () => state.rewrite.review?.settings && this.run());
+    view.querySelector("details").open = this.settings.glossary.length > 0;
+    watch("rewrite", () => this.draw());
+    if (state.rewrite.resumes) this.run();
+  }
+
+  /** The form's settings, as a request's fields. */
+  get settings() {
+    const { aims, fields } = this.form;
+    return { ...aims.fields, ...(aims.chosen.tone ? {} : { strength: fields.strength.valueAsNumber }), glossary: glossaryOf(fields.glossary.value) };
+  }
+
+  draw() {
+    const [{ review }, running] = [state.rewrite, this.#run !== null];
+    const sheet = sheetOf(state.rewrite);
+    const stale = Boolean(review?.settings) && !(same(review.settings, this.settings) && (review.file || review.rows[0].text === this.form.fields.text.value));
+    this.view.querySelector(".strength").hidden = this.form.aims.chosen.tone;
+    this.outcome.showing(Boolean(review), stale && this.#run !== "starting");
+    if (!same(this.#fileDrawn, (this.#fileDrawn = [review?.file]))) showFile(this.form, review, this.actions);
+    const drawn = [sheet, stale, running, this.#widening.size, state.rewrite.uploads];
+    if (drawn.every((value, index) => value === this.#drawn[index])) return;
+    this.#drawn = drawn;
+    update(this.outcome.content, sheet ? reviewView(sheet, { stale, running, widening: this.#widening }, this.actions) : []);
+    if (!this.#placing && sheet?.rows.some(({ unchecked }) => unchecked)) {
+      this.#placing = true;
+      this.outcome.aside(null, () => place().finally(() => (this.#placing = false)));
+    }
+  }
+
+  /** `reveal` scrolls to the result, which is wanted only when the form is sent. */
+  run(reveal = false) {
+    const work = async (signal) => {
+      const [file, text, settings] = [state.rewrite.review?.file ?? null, this.form.fields.text.value, this.settings];
+      this.form.aims.check();
+      checkGlossary(settings.glossary, this.limits.glossary_entries);
+      if (!file && !text.trim()) throw new Error("Type or paste a text, or open a file.");
+      if (!file) checkLength(text, this.limits.characters, "The text");
+      this.#run = "starting";
+      change("rewrite", { resumes: true });
+      const reply = await this.#cut(settings, file ? { file: upload(file) } : { text }, signal);
+      if (!same(file, state.rewrite.review?.file ?? null)) return ""; // the user has turned to another file or column
+      this.#run = "filling";
+      act("rewrite", "the rewrite", { review: runWith(reviewOf(reply, file, withNewLocksFreed()), settings) });
+      await fillIn(this.limits, signal);
+      return state.rewrite.review ? summary(sheetOf(state.rewrite)) : "";
+    };
+    this.outcome.run("Rewriting", work, (failure) => {
+      this.#run = null;
+      change("rewrite", { resumes: Boolean(failure?.unanswered) }); // as a reload begins, some browsers fail every request
     });
+    if (reveal) this.outcome.reveal();
   }
 
   /** A file is shown before it is rewritten, and one that cannot be read changes nothing. */
-  open(read) {
-    this.outcome.run("Opening", async (signal) => {
-      const file = await read(this.limits.file_bytes);
-      const { file: old, review, typed } = state.rewrite;
-      if (old?.name === file.name && !old.data && old.size === file.size) {
-        change("rewrite", { file: { ...old, ...file } }); // it was too large to outlast a reload
-      } else {
-        const [{ style, to }] = this.form.aims;
-        const cut = await call("parts", { style, to, file: upload(file) }, signal);
-        change("rewrite", { file, review: reviewOf(cut, null, file.name), typed: old ? typed : review });
+  open([first, ...others]) {
+    this.outcome.aside("Opening", async () => {
+      const { data, ...file } = await read(first, this.limits.file_bytes);
+      const reply = state.rewrite.review?.file?.id === file.id ? null : await this.#cut(null, { file: upload({ ...file, data }) });
+      change("rewrite", { uploads: { ...state.rewrite.uploads, [file.id]: data } });
+      if (reply) {
+        const { review, typed } = state.rewrite;
+        this.outcome.stop();
+        act("rewrite", `opening ${file.name}`, { review: reviewOf(reply, file), typed: review?.file ? typed : review });
       }
+      if (others.length) throw new Error(`${file.name} is open. One file is reviewed at a time, so ${others.map(({ name }) => name).join(", ")} ${others.length > 1 ? "were" : "was"} not opened.`);
       return `${file.name} is open.`;
-    }, false);
+    });
   }
 
-  setFile(file) {
+  close() {
     this.outcome.stop();
-    change("rewrite", { file, review: file ? null : state.rewrite.typed });
-    if (file) this.form.send();
+    act("rewrite", `closing ${state.rewrite.review.file.name}`, { review: state.rewrite.typed });
   }
 
-  run() {
-    this.outcome.run("Rewriting", async (signal) => {
-      const [{ file }, text, aim] = [state.rewrite, this.form.fields.text.value, this.form.asked()];
-      if (!file && !text.trim()) throw new Error("Type or paste a text, or open a file.");
-      if (!file) checkLength(text, this.limits.characters, "The text");
-      const cut = await call("parts", { ...aim, ...(file ? { file: upload(file) } : { text }) }, signal);
-      const settings = this.form.aim.tone ? aim : { ...aim, strength: this.form.fields.strength.valueAsNumber };
-      change("rewrite", { review: reviewOf(cut, settings, file?.name ?? null, state.rewrite.review) });
-      for (let round = 1; ; round++) {
-        const waiting = state.rewrite.review.parts.flatMap((part, index) => (part.results ? [] : [index]));
-        if (!waiting.length) break;
-        await this.ask(waiting.slice(0, Math.min(Math.ceil(round / 2), MOST_AT_ONCE)), 1, signal);
+  /** Read the open file again, with other columns or another header. */
+  reread(label, file) {
+    this.outcome.aside("Opening", async () => {
+      try {
+        const reply = await this.#cut(state.rewrite.review.settings, { file: upload(file) });
+        const { review } = state.rewrite;
+        if (review?.file?.id === file.id) act("rewrite", label, { review: reviewOf(reply, file, review) });
+      } finally {
+        showFile(this.form, state.rewrite.review, this.actions);
       }
-      return `Done. ${plural(editedRows(state.rewrite.review).flatMap((row) => row.edits).length, "edit")}.`;
     });
   }
 
-  async ask(indices, samples, signal) {
-    const { parts, settings } = state.rewrite.review;
-    const spans = indices.flatMap((index, row) => parts[index].keep.map((span) => ({ ...span, row })));
-    if (spans.length > this.limits.list_entries) throw new Error("Too many words are locked. Unlock some.");
-    const body = { texts: indices.map((index) => parts[index].text), ...settings, samples, keep_spans: spans, parts: true, on_fail: "best" };
-    const { results } = await call("transfer", body, signal);
-    let { review } = state.rewrite;
-    indices.forEach((index, row) => {
-      const known = review.parts[index].results ?? [];
-      const fresh = results.filter((result) => result.row === row && !known.some(({ output }) => output === result.output));
-      review = withPart(review, index, { results: [...known, ...fresh], widened: samples > 1 });
-    });
-    change("rewrite", { review });
-  }
-
-  widen(index) {
-    this.outcome.run("Looking for other wordings", async (signal) => {
-      await this.ask([index], ALTERNATIVES, signal);
-      return plural(state.rewrite.review.parts[index].results.length, "wording");
+  widen(sentence) {
+    this.#widening.add(sentence.key);
+    this.draw();
+    this.outcome.aside(null, async () => {
+      try {
+        await widen(sentence);
+        const found = sheetOf(state.rewrite)?.sentences.find(({ key }) => key === sentence.key);
+        return found?.offers?.length > 1 ? `${found.offers.length} wordings.` : "No other wording was found.";
+      } finally {
+        this.#widening.delete(sentence.key);
+        this.draw();
+      }
     });
   }
 
-  async download() {
-    const { file, review } = state.rewrite;
-    const rows = editedRows(review);
-    if (!file) return save(new Blob([rows[0].output]), "text.txt");
-    const edits = rows.flatMap((row) => row.edits).map(({ row, start, end, new: text }) => ({ row, start, end, new: text }));
-    try {
-      save(await call("export", { file: upload({ ...file, column: review.column }), edits }), file.name);
-      announce("Downloaded.");
-    } catch (error) {
-      this.outcome.run("Downloading", () => Promise.reject(error), false);
-    }
+  download() {
+    this.outcome.aside("Preparing the download", async () => {
+      await place();
+      const sheet = sheetOf(state.rewrite);
+      const { file, settings } = sheet.review;
+      save(file ? await exported(sheet) : new Blob([outputOf(sheet)]), file?.name ?? "text.txt");
+      return `Downloaded. ${settings && sheet.waiting.length ? unfinishedNote(sheet) : ""}`;
+    });
   }
+
+  /** Cut a text or a file into paragraphs. Only headings depend on the style, so any will do until one is chosen. */
+  #cut(settings, source, signal) {
+    const { style, to, describe } = settings ?? this.form.aims.served[0];
+    return call("parts", { style, to, describe, ...source }, signal);
+  }
+}
+
+/** The review, in which each sentence that a new lock has spoilt may take the wording that the next run finds. */
+function withNewLocksFreed() {
+  const sheet = sheetOf(state.rewrite);
+  if (!sheet) return null;
+  const isNew = (lock) => !sheet.review.kept.some((kept) => same(kept, lock));
+  const isSpoilt = ({ row, groups }) => {
+    const { text, locks } = sheet.rows[row];
+    return locks.filter(isNew).some((lock) => groups.some(({ edits }) => edits.some((edit) => alters(text, edit, lock))));
+  };
+  return released(sheet.review, sheet.sentences.filter(isSpoilt));
 }

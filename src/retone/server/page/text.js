@@ -1,16 +1,35 @@
-// Texts and their edits. The server counts code points, where a JavaScript string counts UTF-16 units.
+// Texts and their edits. Offsets in the page count UTF-16 units, as its strings do. The server counts code points.
 
-const WORD = /(\p{L}[\p{L}\p{M}]*(?:['’-]\p{L}[\p{L}\p{M}]*)*)/u;
-const CONTEXT = 80; // characters
+const WORD = /(\p{L}[\p{L}\p{M}]*(?:['’-]\p{L}[\p{L}\p{M}]*)*)/gu;
+const NEIGHBOURS = 6; // words on each side, by which a locked word is recognised in an edited text
 
-export function length(text) {
-  return Array.from(text).length;
+/** A function that converts one of the server's spans of `text` to the page's offsets. */
+export function fromServer(text) {
+  const units = [0];
+  for (const point of text) units.push(units.at(-1) + point.length);
+  return (span) => ({ ...span, start: units[span.start], end: units[span.end] });
+}
+
+export function toServer(text, span) {
+  const points = (offset) => Array.from(text.slice(0, offset)).length;
+  return { ...span, start: points(span.start), end: points(span.end) };
+}
+
+export function shifted(span, offset) {
+  return { ...span, start: span.start + offset, end: span.end + offset };
+}
+
+export function overlap(one, other) {
+  return one.start < other.end && other.start < one.end;
+}
+
+export function within(inner, outer) {
+  return outer.start <= inner.start && inner.end <= outer.end;
 }
 
 /** The untouched stretches `{ start, text }` and the edits `{ edit }`, in reading order. */
 export function interleave(text, edits) {
-  const points = Array.from(text);
-  const stretch = (start, end) => ({ start, text: points.slice(start, end).join("") });
+  const stretch = (start, end) => ({ start, text: text.slice(start, end) });
   const parts = edits.flatMap((edit, index) => [stretch(edits[index - 1]?.end ?? 0, edit.start), { edit }]);
   return [...parts, stretch(edits.at(-1)?.end ?? 0)];
 }
@@ -21,32 +40,36 @@ export function applyEdits(text, edits) {
     .join("");
 }
 
-/** `text`, which begins at `start`, as words `{ text, start, end }` and the strings between them. */
-export function words(text, start) {
-  return text.split(WORD).map((piece, index) => {
-    const span = { start, end: (start += length(piece)) };
-    return index % 2 ? { text: piece, ...span } : piece;
-  });
+export function wordsOf(text) {
+  return Array.from(text.matchAll(WORD), ({ 0: word, index }) => ({ word, start: index, end: index + word.length }));
 }
 
-/** Where spans of `before` lie in `after`: at the like text whose surroundings match best. One that is gone is dropped. */
+/** Whether the edit changes this word of `text`, or joins letters to it. */
+export function alters(text, edit, word) {
+  if (edit.start === word.end) return /^\p{L}/u.test(edit.new + text.slice(edit.end, edit.end + 2));
+  if (edit.end === word.start) return /\p{L}$/u.test(text.slice(Math.max(edit.start - 2, 0), edit.start) + edit.new);
+  return overlap(edit, word);
+}
+
+/** Where words of `before` lie in `after`. A word is found only where at least half of its neighbours are still near. */
 export function carriedOver(spans, before, after) {
   if (before === after) return spans;
-  const [old, now] = [Array.from(before), Array.from(after)];
-  const shared = (from, to, step) => {
-    let count = 0;
-    while (count < CONTEXT && old[from + count * step] === now[to + count * step]) count++;
-    return count;
-  };
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  const offsets = Array.from({ length: 2 * NEIGHBOURS + 1 }, (_, index) => index - NEIGHBOURS).filter(Boolean);
+  const around = (words, index) => offsets.map((offset) => words[index + offset]?.word);
   return spans.flatMap((span) => {
-    const [size, own] = [span.end - span.start, old.slice(span.start, span.end)];
-    let [best, most] = [null, 0];
-    for (let at = 0; at + size <= now.length; at++) {
-      if (!own.every((point, index) => now[at + index] === point)) continue;
-      const score = shared(span.start - 1, at - 1, -1) + shared(span.end, at + size, 1) - Math.abs(at - span.start) / 1e6;
-      if (score > most) [best, most] = [at, score];
+    const from = old.findIndex(({ start }) => start === span.start);
+    const neighbours = around(old, from);
+    let [best, most] = [null, -Infinity];
+    for (const [to, { word, start, end }] of now.entries()) {
+      if (word !== old[from].word) continue;
+      const near = around(now, to);
+      const staying = neighbours.filter((neighbour) => neighbour && near.includes(neighbour)).length;
+      const inPlace = neighbours.filter((neighbour, index) => neighbour === near[index]).length;
+      const score = staying + inPlace - Math.abs(to - from) / now.length;
+      if (2 * staying >= neighbours.filter(Boolean).length && score > most) [best, most] = [{ ...span, start, end }, score];
     }
-    return best === null ? [] : [{ ...span, start: best, end: best + size }];
+    return best ?? [];
   });
 }
 
