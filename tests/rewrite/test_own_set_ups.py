@@ -9,6 +9,7 @@ import tiny
 
 from retone import Options, Request, RetoneError, Retoner
 from retone.drafters import local, prompts
+from retone.drafters.choosing import usable_drafters
 from retone.experts import BlackBox, Check, Term
 from retone.models import editors
 from retone.models.language_model import LanguageModel
@@ -82,6 +83,12 @@ def test_labels_that_say_nothing_stop_the_run_unless_the_word_search_is_asked_fo
     assert usual.transfer(TEXT, 1, drafts=[DRAFT]).output == DRAFT
     assert usual.transfer(TEXT, 1, drafts=["The soup was blue."]).status == "not_reached"
     assert Retoner(**style, drafters="words").transfer(TEXT, 1).drafter == "words"
+
+
+@pytest.mark.parametrize(("labels", "fallback"), [(["0", "1"], ()), (["negative", "positive"], ("words",))])
+def test_the_word_search_is_a_fallback_only_for_labels_with_names(labels, fallback):
+    retoner = Retoner(by_word(*tiny.WORDS["positive"]), labels=labels, drafters=["/never/loaded", "words"])
+    assert usable_drafters(plan_of(retoner, labels[1]), has_drafts=False) == ("/never/loaded", *fallback)
 
 
 def test_a_word_to_avoid_is_banned_although_it_is_part_of_one_in_the_text(build, tiny_drafter, monkeypatch):

@@ -16,12 +16,14 @@ GIVEN = "drafts"  # the drafter's name for a request's own drafts, where the set
 def usable_drafters(plan: Plan, *, has_drafts: bool) -> tuple[str, ...]:
     """The word search needs a classifier, and a language model needs words for the style.
 
-    Without those words the word search does not step in unasked, since what moves a classifier is often nonsense.
+    For labels such as 0 and 1 the word search never steps in behind a language model, since it often writes nonsense.
     """
     names = [name for name in plan.settings.drafters if name != WORDS or plan.classifier_styles]
     told = [name for name in names if name != WORDS and not name.startswith(COLUMN)]
-    if not told or plan.has_words_for_it:
+    if not told or plan.has_named_labels:
         return tuple(names)
+    if plan.has_words_for_it:
+        return tuple(name for name in names if name != WORDS)
     if not (columns := [name for name in names if name.startswith(COLUMN)]) and not has_drafts:
         raise UsageError(
             f"The label {plan.aims[0].name!r} does not tell {told[0]} what to write. Name the labels with --labels, "

@@ -95,10 +95,13 @@ class Plan:
         return pole if label == pole or label not in _POLES else None
 
     @property
+    def has_named_labels(self) -> bool:
+        return not any(_NAMELESS.fullmatch(label.casefold()) for aim in self.aims for label in aim.wanted)
+
+    @property
     def has_words_for_it(self) -> bool:
         """Whether a language model can be told what to write."""
-        named = not any(_NAMELESS.fullmatch(label.casefold()) for aim in self.aims for label in aim.wanted)
-        return bool(named or self.setup.styles[0].describe or self.examples or self.sentiment)
+        return bool(self.has_named_labels or self.setup.styles[0].describe or self.examples or self.sentiment)
 
     @property
     def description(self) -> str:
