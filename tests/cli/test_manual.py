@@ -13,12 +13,12 @@ import pytest
 import tiny
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "method", "results"))]
+PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "paper", "scoring"))]
 
 
 def blocks(page, language):
     """A page's code blocks, except the benchmarks and tone commands, which need real data and models."""
-    text = (ROOT / f"{page}.md").read_text("utf-8").split("## Scoring and benchmarks")[-1].split("## Augmenting")[0]
+    text = (ROOT / f"{page}.md").read_text("utf-8").split("## Augmenting")[0]
     text = re.sub(r"\n## Tone\n.*?(?=\n## )|retone transfer [^\n]*(examples/|http:)[^\n]*", "", text, flags=re.DOTALL)
     return "".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
 
@@ -94,7 +94,7 @@ def test_the_snippet_on_reading_files(desk):
 def test_the_snippet_on_scoring(desk, tiny_models):
     names = {}
     exec(
-        desk(blocks("docs/results", "python")).replace("Panel(", f"Panel(bertscore={tiny_models['encoder']!r}, "),
+        desk(blocks("docs/scoring", "python")).replace("Panel(", f"Panel(bertscore={tiny_models['encoder']!r}, "),
         names,
     )
     assert list(names["scores"].rows["hit"]) == [1]
