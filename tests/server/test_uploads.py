@@ -24,6 +24,13 @@ def test_a_text_is_cut_into_whole_paragraphs_of_its_own_prose(client):
     assert cut == ["It was cold.\r\nWe left.", "It was late.", "We paid."]
 
 
+def test_a_line_that_is_only_a_rating_or_an_emoji_joins_a_paragraph(client):
+    text = "😡\n\nIt was cold.\n\n1/5 #awful\n\n- We left.\n\n👎\n"
+    (row,) = client.post("/v1/parts", json={"text": text, "to": "positive"}).json()["rows"]
+    cut = [text[part["start"] : part["end"]] for part in row["parts"]]
+    assert cut == ["😡\n\nIt was cold.\n\n1/5 #awful", "- We left.\n\n👎"]
+
+
 def test_a_file_is_cut_into_parts_and_takes_back_its_edits(client):
     content = b"# Hi\n\nThe `soup` was\r\ncold.\n"
     _, row = parts(client, "a.md", content)["rows"]

@@ -8,6 +8,7 @@ from server.hosting import hosted
 from server.page.user import PHONE, TEXT, User, visit
 
 from retone import Style
+from retone.results import Edit, Result, SentenceResult
 from retone.server.styles import ServedStyle
 
 KIND = "The soup was warm and the waiter was kind."
@@ -36,6 +37,20 @@ def test_a_locked_word_outlasts_accept_all_and_other_wordings_and_holds_back_its
     user.sees("Send the cool soup.")
     user.press("Unlock all")
     user.sees("Would you send the cool soup?")
+
+
+def test_edits_outside_any_sentence_are_listed_and_a_question_is_one_choice(phone):
+    text, edits = (
+        "Send it now.\n\n1/5",
+        [(0, 4, "Send", "Could you send"), (8, 12, "now.", "soon?"), (14, 15, "1", "5")],
+    )
+    sentences = (SentenceResult(0, 12, "changed", 0.9, ""),)
+    result = Result(text, "polite", "", "changed", edits=tuple(Edit(*edit) for edit in edits), sentences=sentences)
+    phone.page.route("**/v1/transfer", lambda route: route.fulfill(json={"results": [result.to_dict()]}))
+    phone.rewrite(text)
+    expect(phone.count).to_have_text("2 of 2 edits accepted")
+    phone.press("Reject: Send to Could you send")
+    phone.sees("Send it now.\n\n5/5")
 
 
 def test_rejections_and_locks_stay_with_their_own_text_and_style(user):

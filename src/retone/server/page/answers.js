@@ -77,9 +77,12 @@ function wordingAt(spans, index, result) {
 function grouped(edits) {
   const wordy = edits.filter((edit) => /[\p{L}\p{N}]/u.test(edit.old + edit.new));
   const leader = (edit) => {
-    if (wordy.includes(edit)) return edit;
     const before = wordy.filter((other) => other.start <= edit.start);
-    return (edit.new.includes("?") ? (before.find((other) => ASKING.test(other.new)) ?? before[0]) : before.at(-1)) ?? wordy[0] ?? edit;
+    const asks = edit.new.includes("?") && !edit.old.includes("?");
+    const question = asks ? before.find((other) => ASKING.test(other.new)) : undefined;
+    if (question || wordy.includes(edit)) return question ?? edit;
+    const beside = (asks ? before[0] : before.at(-1)) ?? wordy[0];
+    return beside ? leader(beside) : edit;
   };
   return [...Map.groupBy(edits, leader).values()].map((edits) => ({ id: JSON.stringify(edits.map((edit) => [edit.start, edit.end, edit.new])), edits }));
 }
