@@ -175,6 +175,7 @@ def test_a_stopped_run_says_that_it_is_unfinished_and_can_go_on(user):
 
 
 def test_a_press_counts_though_a_reply_arrives_in_the_middle_of_it(user):
+    user.page.evaluate("document.body.style.overflowAnchor = 'none'")  # not every browser makes up for a shift
     user.hold_rewrites()
     user.start("The tea was cold.\n\n" + "The waiter was rude. " * 9)
     user.reply()
