@@ -98,6 +98,7 @@ def test_a_sentence_that_was_left_says_why_and_its_closest_rewrite_takes_one_cli
     expect(user.cards.locator(".note")).to_have_text("It is still odd.")
     user.press("Accept all")
     user.sees("The odd soup was cold. The waiter was kind.")
+    expect(user.count).to_have_text("1 of 1 edit accepted")
     user.press("Use this rewrite")
     user.sees("The odd soup was warm. The waiter was kind.")
     expect(user.cards.first.locator(".badge")).to_have_text("Did not pass")

@@ -96,7 +96,7 @@ async function rewrites(parts, settings, signal) {
 async function store(settings, entries, signal) {
   const key = JSON.stringify(settings);
   const withEntries = ({ answers }) => ({ ...answers, [key]: { ...answers[key], ...Object.fromEntries(entries(answers[key])) } });
-  const found = await refusalsFor(sheetOf({ ...state.rewrite, answers: withEntries(state.rewrite) }), signal);
+  const found = state.rewrite.review?.file ? await refusalsFor(sheetOf({ ...state.rewrite, answers: withEntries(state.rewrite) }), signal) : {};
   change("rewrite", { answers: withEntries(state.rewrite), refusals: { ...state.rewrite.refusals, ...found } });
 }
 

@@ -5,7 +5,7 @@ import { inOwnTerms } from "./api.js";
 import { button, el, flag } from "./dom.js";
 import { change } from "./marked.js";
 import { decided, picked } from "./review.js";
-import { hasFailed, isEdited } from "./sheet.js";
+import { hasFailed, isEdited, isListed } from "./sheet.js";
 import { interleave } from "./text.js";
 import { lazily } from "./update.js";
 
@@ -28,7 +28,7 @@ function card(sentence, busy, actions) {
   const decide = (label, groups, accepted) => actions.act(label, (review) => decided(review, [[sentence, groups]], accepted));
   const keepWords = () => decide("keeping your words", groups, false);
   const pick = (wording) => actions.act("picking a wording", (review) => picked(review, sentence, wording));
-  const untaken = !wording.passed && !wording.termsOnly && groups.every(({ state }) => state === "rejected" || state === "locked");
+  const untaken = !isListed(sentence);
   const closest = wording.termsOnly ? offers.find((offer) => !offer.wording.termsOnly) : untaken && offers.find((offer) => wordingId(offer.wording) === wordingId(wording));
   const hasOthers = offers.some((offer) => wordingId(offer.wording) !== wordingId(wording));
   const others = button(busy ? "Looking…" : "Other wordings", () => busy || actions.widen(sentence), { "data-key": "wordings", "aria-disabled": busy });

@@ -1,8 +1,8 @@
 // The text with its accepted edits marked, in which the writer's own words can be locked.
 
 import { el } from "./dom.js";
-import { hasFailed } from "./sheet.js";
-import { interleave, overlap, shifted, within, wordsOf } from "./text.js";
+import { editsOf, hasFailed } from "./sheet.js";
+import { interleave, overlap, shifted, wordsOf } from "./text.js";
 import { lazily } from "./update.js";
 
 const MOVES = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1, Home: -Infinity, End: Infinity };
@@ -36,13 +36,18 @@ export function columnName({ names, file }, column) {
   return file.header && names[column].trim() ? names[column] : `Column ${column + 1}`;
 }
 
-/** A row is drawn in blocks that each end with one of its parts, so that a reply redraws only its own. */
+/** A row is drawn in a block for each of its parts, so that a reply redraws only its own. Where it can, a block ends a line. */
 function blocks(row) {
-  return [...row.parts, { end: row.text.length, sentences: [] }].map(({ end, sentences }, index) => {
-    const block = { start: row.parts[index - 1]?.end ?? 0, end };
+  const ends = row.parts.slice(1).map(({ start }, index) => {
+    const { end } = row.parts[index];
+    return end + row.text.slice(end, start).lastIndexOf("\n") + 1;
+  });
+  const isLineEdge = (offset) => offset === 0 || offset === row.text.length || row.text[offset - 1] === "\n";
+  return [...ends, row.text.length].map((end, index) => {
+    const [block, sentences] = [{ start: ends[index - 1] ?? 0, end }, row.parts[index]?.sentences ?? []];
     const local = (spans) => spans.map((span) => shifted(span, -block.start));
     const text = row.text.slice(block.start, end);
-    const edits = local(row.edits.filter((edit) => sentences.some((sentence) => within(edit, sentence))));
+    const edits = local(editsOf(sentences.flatMap(({ groups }) => groups).filter(({ state }) => state === "accepted")));
     const locks = local(row.locks.filter((lock) => overlap(lock, block)));
     const marks = local(sentences.filter((sentence) => !sentence.wording || hasFailed(sentence)).map(({ start, end, wording }) => ({ start, end, kind: wording ? "missed" : "flagged" })));
     const word = (piece, span) => {
@@ -53,6 +58,6 @@ function blocks(row) {
     };
     const lockable = (stretch, start) => interleave(stretch, wordsOf(stretch)).map(({ edit: found, text }) => (found ? word(found.word, shifted(found, start)) : text));
     const build = () => interleave(text, edits).map(({ edit, text, start }) => (edit ? change(edit, lockable(edit.old, edit.start)) : lockable(text, start)));
-    return lazily(el("span"), [block, text, edits, locks, marks], build);
+    return lazily(el("span", { class: isLineEdge(block.start) && isLineEdge(end) ? "lines" : undefined }), [block, text, edits, locks, marks], build);
   });
 }

@@ -7,7 +7,7 @@ import { cards } from "./cards.js";
 import { button, copyButton, el, plural } from "./dom.js";
 import { lockableText } from "./marked.js";
 import { decided, withLockToggled } from "./review.js";
-import { hasFailed, isEdited, outputOf } from "./sheet.js";
+import { hasFailed, isEdited, isListed, outputOf } from "./sheet.js";
 import { same } from "./store.js";
 
 const MOST_NOTES = 5;
@@ -88,11 +88,9 @@ function lockBar({ review, locks }, actions) {
   );
 }
 
-/** "Accept all" leaves out the wordings that did not pass, unless the user has taken them. */
 function editsHeading(sheet, actions) {
   const all = (verb, accepted) => {
-    const sentences = sheet.sentences.filter((sentence) => sentence.wording?.passed || sentence.wording?.termsOnly || isEdited(sentence));
-    const decisions = sentences.map((sentence) => [sentence, sentence.groups]);
+    const decisions = sheet.sentences.filter(isListed).map((sentence) => [sentence, sentence.groups]);
     return button(`${verb} all`, () => actions.act(`${verb.toLowerCase()}ing all`, (review) => decided(review, decisions, accepted)));
   };
   return el("div", { class: "heading", "data-key": "edits" }, el("h3", { id: "count" }, count(sheet)), el("span", { class: "choice" }, all("Accept", true), all("Reject", false)));

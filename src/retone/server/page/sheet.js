@@ -32,6 +32,11 @@ export function isEdited({ groups }) {
   return groups.some(({ state }) => state === "accepted");
 }
 
+/** Whether a sentence's edits are listed and counted. Those of a wording that did not pass are not, until it is taken. */
+export function isListed({ wording, groups }) {
+  return Boolean(wording?.passed || wording?.termsOnly) || groups.some(({ state }) => state === "accepted" || state === "unplaced");
+}
+
 /** Whether a sentence's wording did not pass, or cannot all be placed in the file. */
 export function hasFailed({ wording, groups }) {
   return wording?.passed === false || groups.some(({ state }) => state === "unplaced");
@@ -65,7 +70,7 @@ function derived(review, answers, refusals) {
   });
   const parts = rows.flatMap((row) => row.parts);
   const sentences = parts.flatMap((part) => part.sentences);
-  const groups = sentences.flatMap((sentence) => sentence.groups);
+  const groups = sentences.filter(isListed).flatMap((sentence) => sentence.groups);
   return {
     review,
     rows,
