@@ -44,7 +44,7 @@ class Turnstile:
         monkeypatch.setattr(METER, "count", counted)
 
 
-@pytest.fixture(params=["editor"])
+@pytest.fixture(params=["editor", "classifier"])
 def style(request, monkeypatch, tiny_llama, tiny_style, tiny_config):
     if request.param == "classifier":
         return ServedStyle(Style(tiny_style), config=Path(tiny_config), precision="fp32")
