@@ -2,6 +2,7 @@
 
 import functools
 import re
+import runpy
 import shlex
 import tomllib
 from pathlib import Path
@@ -54,6 +55,16 @@ def test_settings_load():
     assert load_settings() not in found
 
 
+def test_the_reference_is_made_from_todays_docstrings():
+    script = runpy.run_path(str(ROOT / "scripts/reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "Run python scripts/reference.py"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in readme] == []
+
+
 def test_every_setting_is_documented():
     def keys(table):
         for name, field in table.model_fields.items():
@@ -63,7 +74,9 @@ def test_every_setting_is_documented():
     assert [key for key in keys(Settings) if not re.search(rf"[`.]{key}[`.]", text)] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/extending.md", "docs/cli.md", "docs/check.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/extending.md", "docs/rewrite.md", "docs/generate.md", "docs/check.md"]
+)
 def test_python_examples_run(name, tiny_style, tiny_config, monkeypatch, capsys):
     monkeypatch.setitem(vars(retone), "Retoner", functools.partial(retone.Retoner, tiny_style, config=tiny_config))
     exec("\n".join(blocks(ROOT / name, "python")), {})

@@ -1,4 +1,4 @@
-"""Rewrite text toward any style that a classifier knows, with the fewest edits."""
+"""Rewrite text to be more polite, formal or simple, or toward a style of your own, with the fewest edits."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

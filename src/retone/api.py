@@ -40,27 +40,31 @@ _MISSING: Any = object()
 
 
 class Retoner:
-    """Rewrites text toward a style, or continues a prompt in it.
+    """Rewrites text toward a style, checks text against it, or continues a prompt in it.
+
+    Make one and keep it, since it holds the loaded models.
 
     Args:
-        style: A classifier's hub name or folder, a built-in style's name, a `Style`, or several of these. Or a function
-            from texts to rows of probabilities, a scikit-learn or transformers pipeline, or a loaded model, alone or as
-            (model, tokenizer). By default, each aim picks the built-in style that has it as a label.
+        style: A built-in style's name, a classifier's hub name or folder, a `Style`, or a list of these. It may also be
+            a function from texts to rows of probabilities, a scikit-learn or transformers pipeline, or a loaded model,
+            alone or as `(model, tokenizer)`. By default, the label in `to` picks a built-in style.
         preset: A preset's name, or a TOML file.
         config: A TOML file or a mapping that overrides the preset.
-        drafters: What proposes rewrites, tried in order, in place of the preset's: a causal language model's hub name
-            or folder, the URL of an OpenAI-style chat API, or "words" for the word search.
-        experts: More terms for the energy: `Check`s, `Term`s, `Expert`s, or functions from texts to energies.
-        lm: The language model that `generate` writes with, in place of the first drafter or the preset's.
-        language: Switches the models, the sentence splitter and the word rules.
-        device: auto, cpu, cuda or mps.
-        precision: auto, fp32, bf16 or int8. By default, the preset's.
-        trust_remote_code: Let the style's repository run its own code.
-        describe: The style, in words. With a `style`, it only informs the drafter.
-        examples: Texts, each with its rewrite in the style. Likewise.
-        labels: Names for the first style's outputs, in order. A function needs them.
+        experts: Your own scorers of rewrites. Each is a `Check`, a `Term`, an `Expert`, or a function from texts to
+            energies.
+        lm: The language model that `generate` writes with. By default it is the first drafter, or the preset's.
+        language: The language of the texts: `en`, or `de` with a classifier of your own.
+        device: `auto`, `cpu`, `cuda` or `mps`. `auto` never picks `mps`, which is untested.
+        precision: `auto`, `fp32`, `bf16` or `int8`. By default, the preset's. `auto` takes bfloat16 where the hardware
+            has it, or else int8 on x86. Gradients and a classifier's probabilities are always float32.
+        trust_remote_code: Let the classifier's repository run its own code.
+        drafters: What writes the rewrites, in place of the preset's, tried in order. Each is a causal language model's
+            hub name or folder, the URL of an OpenAI-style chat API, or `words` for the word search.
+        describe: A style in your own words. Beside a `style`, it is only a hint to the drafter.
+        examples: Pairs of a text and its rewrite in your style. Beside a `style`, they too are only a hint.
+        labels: Names for the first classifier's outputs, in order. A function needs them.
         drafter_model: The model to ask for at a drafter's URL.
-        glossary: Terms, each with its replacement. Every rewrite uses them, in any form and letter case.
+        glossary: A mapping from terms to their replacements, for every call.
     """
 
     def __init__(
@@ -139,7 +143,7 @@ class Retoner:
         return self.setup_for(()).labellings[0].labels
 
     def check_aim(self, to: Aims, verify: str | None = None) -> None:
-        """Raise `UsageError`, listing the labels, unless `to` suits the styles and the verifier."""
+        """Raise an error that lists the labels, unless the styles and the classifier `verify` all know `to`."""
         with MODELS_IN_USE:
             setup = self.setup_for(to)
             for aims in resolve_aims(setup, to, None):
@@ -149,32 +153,32 @@ class Retoner:
     def transfer(
         self, text: str, to: Aims = (), *, drafts: Sequence[str] = (), context: str | None = None, **options: Any
     ) -> Result:
-        """Rewrite one text. `options` are the fields of `Options`. Further samples are in `.alternatives`.
+        """Rewrite one text, and return a `Result`. `options` are the fields of `Options`.
 
-        `drafts` are your own attempts, which are checked and trimmed before any drafter is asked. `context` is the
-        fixed first text, for a classifier of pairs.
+        `to` is a label, or a list with one label for each style. `drafts` are your own rewrites, which are checked and
+        trimmed before any drafter is asked. `context` is the fixed first text, for a classifier of pairs.
         """
         return self._one(text, to, options, "transfer", drafts=drafts, context=context)
 
     def transfer_many(self, texts: Iterable[str], to: Aims = (), **options: Any) -> Iterator[Result]:
-        """Rewrite texts lazily, in batches, in input order. A bad row gives an `error` result, and the rest go on.
+        """Rewrite texts in batches, and yield their results in order. A bad text gets the status `error`.
 
-        `to` may also be a pandas Series or an array, with an aim for each text.
+        `to` may also be a pandas Series or an array, with a label for each text.
         """
         if isinstance(texts, str):
             raise UsageError("transfer_many takes several texts. For one, call transfer.")
         return self.run(self._requests(texts, to, options))
 
     def check(self, text: str, to: Aims = (), **options: Any) -> list[SentenceResult]:
-        """The sentences that are not in the style. With `suggest=True`, each has its closest rewrite."""
+        """Return a `SentenceResult` for each sentence that is not in the style. Pass `suggest=True` for rewrites."""
         return list(self._one(text, to, options, "check").sentences)
 
     def generate(self, prompt: str, to: Aims = (), **options: Any) -> list[Result]:
-        """Continue a prompt: `samples` different ways, best first. `options` are the fields of `Options`."""
+        """Continue a prompt, and return a list of up to `samples` different results, best first."""
         return [replace(one, alternatives=()) for one in self._one(prompt, to, options, "generate").with_alternatives()]
 
     def run(self, requests: Iterable[Request], task: Task = "transfer") -> Iterator[Result]:
-        """Any task, lazily, for rows that each have their own aim, row number or options. One result a row."""
+        """Yield one result for each `Request`, in order. `task` is `transfer`, `check` or `generate`."""
         if task not in get_args(Task):
             raise UsageError(f"Unknown task {task!r}. Choose from {', '.join(get_args(Task))}.")
         pending = iter(requests)

@@ -2,7 +2,7 @@
 
 
 class RetoneError(Exception):
-    """Base of every error that a user can fix. The command line prints it as one line and exits with 2."""
+    """The base of every error that you can fix. The command line prints it as one line, and exits with 2."""
 
 
 class UsageError(RetoneError, ValueError):

@@ -15,7 +15,14 @@ Status = Literal["changed", "already", "not_reached", "skipped", "error"]
 
 @dataclass(frozen=True)
 class Edit:
-    """Put `new` in place of `text[start:end]`, which is `old`."""
+    """One change to a text.
+
+    Attributes:
+        start: Where it starts, as a Python index into the original text.
+        end: Where it ends. For an insertion, that is `start`.
+        old: What is there now: `text[start:end]`.
+        new: What takes its place.
+    """
 
     start: int
     end: int
@@ -43,7 +50,15 @@ def interleave(text: str, edits: Iterable[Edit]) -> Iterator[str | Edit]:
 
 @dataclass(frozen=True)
 class AimResult:
-    """One style's probability for the target, before and after the rewrite."""
+    """How one style judges a text, before and after the rewrite.
+
+    Attributes:
+        style: The style's name.
+        target: The label to reach.
+        probability_before: That label's probability for the original.
+        probability_after: Its probability for the rewrite.
+        met: Whether the rewrite has reached it.
+    """
 
     style: str
     target: str
@@ -54,14 +69,24 @@ class AimResult:
 
 @dataclass(frozen=True)
 class SentenceResult:
-    """The outcome for `text[start:end]`, a sentence that needed a rewrite."""
+    """The outcome for a sentence that needed a rewrite, or a finding of `check`.
+
+    Attributes:
+        start: Where the sentence starts in the original text.
+        end: Where it ends.
+        status: `changed` if a rewrite passed the checks, and otherwise `not_reached`.
+        confidence: The chance that a careful reader accepts the rewrite or the suggestion. In a finding of `check`, it
+            is the chance that the sentence is not in the style.
+        reason: What was changed or what is wrong, quoting the words.
+        suggestion: The closest rewrite of a sentence that failed. In a finding, the rewrite that `suggest` asked for.
+    """
 
     start: int
     end: int
     status: Literal["changed", "not_reached"]
-    confidence: float  # the chance that a careful reader accepts its rewrite, or the suggestion
+    confidence: float
     reason: str
-    suggestion: str | None = None  # the closest rewrite of a sentence that failed
+    suggestion: str | None = None
 
     def edits_among(self, edits: Iterable[Edit]) -> list[Edit]:
         """Those of its text's edits that lie within this sentence."""
@@ -69,7 +94,11 @@ class SentenceResult:
 
 
 class TraceStep(NamedTuple):
-    """One chain after one step. Step 0 is the start; `model_calls` is the running count for the sentence."""
+    """One chain after one step, or one draft. Step 0 is the start. `--trace` adds the `row` and the `target`.
+
+    `model_calls` is the running count for the sentence. A call is one sequence through one model, and a backward pass
+    counts as one more.
+    """
 
     sentence: int
     chain: int
@@ -118,7 +147,34 @@ def _acceptance_rates(chain: list[TraceStep]) -> Line:
 
 @dataclass(frozen=True)
 class Result:
-    """One rewrite or continuation. Applying `edits` to `text` gives `output`, exactly."""
+    """One rewrite or continuation. Applying `edits` to `text` gives `output`, exactly.
+
+    In a notebook it is displayed as coloured edits.
+
+    Attributes:
+        text: The original text, or the prompt.
+        target: The label that was asked for.
+        output: The rewritten text, or the prompt with its continuation.
+        status: `changed`, `already`, `not_reached`, `skipped` or `error`.
+        row: The input's row, from 0.
+        sample: This result's rank among those for its row and target, from 0.
+        probability_before: The first style's probability of the target, for the original.
+        probability_after: The same for the rewrite.
+        aims: An `AimResult` for each style.
+        edits: The `Edit`s, in order.
+        windowed: Whether the text is longer than the classifier reads at once, and so was read in parts.
+        error: Why the status is `error`.
+        reason: Why the status is `not_reached`.
+        warnings: Anything else that you should know about this result.
+        explanation: With `explain=True`: for each edit, the change in each expert's weighted energy.
+        alternatives: With `samples` over 1: the other results.
+        trace: With `trace=True`: every draft, or every step of every chain. In a notebook it plots itself.
+        drafter: Where the edits came from: a model's name, `column:NAME`, `drafts`, `words`, `glossary`, or `signs` if
+            only a rating or an emoji was changed.
+        retryable: Whether the error came from a service or from your own expert, so that another try may succeed.
+        sentences: A `SentenceResult` for each sentence that needed a rewrite.
+        caught: What was refused or put back in your own draft, or in that of a model at a URL.
+    """
 
     text: str
     target: str
@@ -130,17 +186,17 @@ class Result:
     probability_after: float | None = None
     aims: tuple[AimResult, ...] = ()
     edits: tuple[Edit, ...] = ()
-    windowed: bool = False  # the text is longer than the classifier's window
+    windowed: bool = False
     error: str | None = None
-    reason: str | None = None  # why the status is `not_reached`
+    reason: str | None = None
     warnings: tuple[str, ...] = ()
-    explanation: tuple[Mapping[str, float], ...] = ()  # for each edit, the change in each expert's weighted energy
+    explanation: tuple[Mapping[str, float], ...] = ()
     alternatives: tuple[Result, ...] = field(default=(), repr=False)
-    trace: tuple[TraceStep, ...] = field(default=(), repr=False)  # converted to a `Trace` on creation
-    drafter: str | None = None  # where the edits came from
-    retryable: bool = False  # the error came from a service or a user's expert, so another try may succeed
+    trace: tuple[TraceStep, ...] = field(default=(), repr=False)
+    drafter: str | None = None
+    retryable: bool = False
     sentences: tuple[SentenceResult, ...] = ()
-    caught: tuple[str, ...] = ()  # what was refused or put back in a draft of the user's, or of a model at a URL
+    caught: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trace", Trace(self.trace))
@@ -150,7 +206,7 @@ class Result:
         return [self, *self.alternatives]
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON object for this sample alone. Fields that are seldom set appear only when they are."""
+        """The object that `--json` prints for this sample. Fields that are seldom set appear only when they are."""
         occasional = {
             "windowed": self.windowed,
             "error": self.error,

@@ -13,13 +13,17 @@ import pytest
 import tiny
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README", *(f"docs/{name}" for name in ("cli", "settings", "paper", "scoring"))]
+PAGES = [
+    "README",
+    *(f"docs/{name}" for name in ("rewrite", "drafters", "generate", "styles", "files", "paper", "scoring")),
+]
 
 
 def blocks(page, language):
-    """A page's code blocks, except the benchmarks and tone commands, which need real data and models."""
+    """A page's code blocks, except the commands that need a server or a real editor."""
     text = (ROOT / f"{page}.md").read_text("utf-8").split("## Augmenting")[0]
-    text = re.sub(r"\n## Tone\n.*?(?=\n## )|retone transfer [^\n]*(examples/|http:)[^\n]*", "", text, flags=re.DOTALL)
+    needs_more = r"examples/|http:|--describe|--examples|--glossary|--to house|notes\.md"
+    text = re.sub(rf"retone (transfer|train) [^\n]*({needs_more})[^\n]*", "", text)
     return "".join(re.findall(f"```{language}\n(.*?)```", text, re.DOTALL))
 
 

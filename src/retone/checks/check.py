@@ -25,15 +25,15 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True)
 class Check(Term):
-    """A term of the energy that can also fail a rewrite. Its `expert` may be a function from texts to energies.
+    """A `Term` that can also fail a rewrite. It takes the arguments of `Term`, and these keywords.
 
     Attributes:
         limit: A rewrite fails when the expert's energy, before it is weighted, is at least this.
         reason: Why it fails, as a clause such as "it is too long", or a function from the state to one.
-        decisive: Whether the sentence fails even if the whole text meets its aim.
+        decisive: Whether the sentence fails even if the whole text reaches its label.
         of_style: Whether a failure means that some of the old style is left.
         explains: Whether `explain` lists what each edit did to this energy.
-        own_drafts_only: Whether it is left out of the confidence in someone else's draft.
+        own_drafts_only: Whether it is left out of the confidence in a draft by you or by a model at a URL.
     """
 
     _: KW_ONLY

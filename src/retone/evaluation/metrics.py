@@ -1,4 +1,21 @@
-"""The measures and their models. This module imports little, so that `--help` can list them quickly."""
+"""The measures and their models. This module imports little, so that `--help` can list them quickly.
+
+Every system's text is first spelt alike, by `spelling.py`. Only `internal` and `bleu_paper` read it as it was written.
+
+- hit: The judge gives the target. For `not:A,B`, it gives none of those. It reads only what fits its window.
+- bertscore: F1 against the source, with no IDF weights and no rescaling.
+- kept: max(0, (bertscore - 0.83) / 0.17). The constants suit roberta-large only.
+- mixed: The share of hits with a clause to which the judge gives the target under 0.1. Clauses split at `, ; . ! ?`,
+  "and", "but" and "yet". A text of one clause is never mixed.
+- hamming: The positions at which words or marks differ, plus the difference in length. So one insertion counts for all
+  that follows it.
+- bleu_paper: sacreBLEU with tokenize="none", against `reference`. To compare with the paper, outputs must be lower case
+  and tokenised, as the Yelp sources are.
+- bleu: sacreBLEU's default (13a), against all the numbered references that are not empty.
+- distinct_n: Different n-grams over all n-grams, in all outputs together, split on spaces. It falls as rows are added.
+
+Intervals resample the sources. The signature under each table names the data's checksum and each model's commit.
+"""
 
 from __future__ import annotations
 

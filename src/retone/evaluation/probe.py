@@ -1,4 +1,11 @@
-"""Finding what a classifier's predictions depend on, by searching for the smallest edits that flip them."""
+"""Finding what a classifier's predictions depend on, by searching for the smallest edits that flip them.
+
+This is the word search under the goal `boundary`. It may edit names, numbers and links, since false cues often live
+there. New words come from a shortlist, so a rare cue is found only by its removal, and `transfer` may flip a text that
+this cannot. `benchmarks/demos/planted_cue.py` plants a cue for it to find.
+
+With a threshold, a label is the answer only from that probability on. Of two labels, the threshold is for the second.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""A user's classifier judges a whole text, so sentences are rewritten in waves until it agrees."""
+"""A user's classifier judges a whole text, so sentences are rewritten in waves until it agrees.
+
+Each sentence is read alone, and those that lean furthest against the aim are drafted first. Under the goal `boundary`,
+drafting stops once the text crosses the classifier's boundary, and `needless.py` then keeps the fewest edits that do.
+Under `verdict`, a classifier of sentiment first has the editor reverse every opposing sentence, since a classifier is
+content with a review that is half reversed. The editor reads each sentence, so for its own styles the two goals are
+one.
+
+A sentence that is drafted only to move the classifier gets one narrow try at first, since another sentence may serve as
+well. Among more than two labels, a single sentence need not meet the aim, as long as the whole text does.
+"""
 
 from __future__ import annotations
 

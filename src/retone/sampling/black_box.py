@@ -13,7 +13,11 @@ Scorer = Callable[[list[str]], Sequence[float] | Tensor]
 
 
 class BlackBox(Expert):
-    """`score` takes texts and gives each an energy: lower is better, and infinity rules a text out."""
+    """A function as an `Expert`.
+
+    Args:
+        score: Takes a list of texts, and gives each an energy. Lower is better, and infinity rules a text out.
+    """
 
     def __init__(self, score: Scorer) -> None:
         self.score = score

@@ -16,14 +16,27 @@ from retone.sampling.protocols import Expert, Place, State
 
 @dataclass(frozen=True)
 class Term:
+    """An expert with a name and a weight: one term of the energy, by which rewrites are ranked.
+
+    Attributes:
+        name: Its name in traces and explanations.
+        expert: An `Expert`. In `Retoner(experts=...)` it may also be a function from texts to energies.
+        weight: What its energy is multiplied by.
+        stage: The word search scores lower stages first, and later ones only on the best trials. Raise it if slow.
+        enough: The word search stops once every term's weighted energy is at most this.
+        finalists: For a slow expert: it reads only this many of the best rewrites, and reranks them.
+        least: A lower bound on the weighted energy, so that a hopeless move need not be scored.
+        steady: Whether an edit seldom lowers it, as with a distance from the source.
+    """
+
     name: str
     expert: Expert
     weight: float = 1.0
-    stage: int = 1  # keep-best scores the lower, cheaper stages first, and the next only on the survivors
-    enough: float = math.inf  # keep-best stops once every term's weighted energy is at most this
-    finalists: int | None = None  # an expensive expert stays out of the walk, and reranks this many of its best states
-    least: float = -math.inf  # the weighted energy is never lower, so a hopeless move need not be scored
-    steady: bool = False  # an edit seldom lowers it, as with a distance from the source
+    stage: int = 1
+    enough: float = math.inf
+    finalists: int | None = None
+    least: float = -math.inf
+    steady: bool = False
 
     def at_best(self, now: float) -> float:
         """What keep-best hopes that one more edit makes of this weighted energy."""

@@ -67,20 +67,21 @@ class Place(NamedTuple):
 
 
 class Expert(Protocol):
-    """One term of the energy; lower is better. Subclass it to inherit the two optional methods.
+    """A scorer of rewrites. Subclass it and write `energy`.
 
-    Every answer must be a function of the state alone: not of the batch, and not of earlier calls.
+    The other two methods are optional, and steer the samplers.
+    Every answer must depend on the state alone, and not on the batch or on earlier calls.
     """
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        """[states]. Infinity rules a state out."""
+        """A tensor with one value for each state. Lower is better, and infinity rules a state out."""
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """For each place, a first-order estimate of the energy with each of its `units` there, up to a constant."""
         return None
 
     def salience(self, states: Sequence[State]) -> Sequence[Tensor] | None:
-        """For each state, how much an edit to each slot could lower the energy: [slots], never negative."""
+        """For each state, a tensor of how much an edit to each slot could lower the energy. It is never negative."""
         return None
 
 

@@ -73,17 +73,21 @@ class CustomTerm(Bounded):
 
 
 class Experts(Table):
+    """The energy of the word search, the paper's samplers and generation."""
+
+    # softplus(`margin` - the aim's logit margin). With two labels and a `margin` of 0, that is -log p(target).
     classifier: ClassifierTerm = ClassifierTerm()
-    clauses: ClausesTerm = ClausesTerm()
+    clauses: ClausesTerm = ClausesTerm()  # each clause's margin against the aim
+    # For the default sentiment style: those two again, by how `models.reader` completes "I am very ..." after the text.
     adviser: Weighted = Weighted()
-    masked_lm: Weighted = Weighted()
-    fluency: FluencyTerm = FluencyTerm()
-    fit: Weighted = Weighted()
-    hamming: Weighted = Weighted()
-    edit_distance: Weighted = Weighted()
-    similarity: Weighted = Weighted()
-    surprisal: SurprisalTerm = SurprisalTerm()
-    ending: Weighted = Weighted()
+    masked_lm: Weighted = Weighted()  # minus the sum of each piece's raw logit, with that piece masked
+    fluency: FluencyTerm = FluencyTerm()  # the surprisal under `models.causal` less the source's, plus lost words
+    fit: Weighted = Weighted()  # the same, by `models.reader`'s pseudo-likelihood of new words and their neighbours
+    hamming: Weighted = Weighted()  # the slots that differ from the source
+    edit_distance: Weighted = Weighted()  # word edits from the source
+    similarity: Weighted = Weighted()  # 1 minus the cosine of the sentence embeddings
+    surprisal: SurprisalTerm = SurprisalTerm()  # in generation, the language model's surprisal
+    ending: Weighted = Weighted()  # in generation, a cost for breaking off
     custom: dict[str, CustomTerm] = Field(default_factory=dict)
 
 
@@ -125,7 +129,7 @@ class Words(Table):
     variety: NonNegativeFloat = 0  # how hard a prompt's later samples steer clear of the earlier ones' words
     use_cues: bool = True  # the language model first reads a sentence in the target style
     cues: dict[str, str] = Field(default_factory=dict)  # your own, by label
-    allow_profanity: bool = False
+    allow_profanity: bool = False  # true in `paper` and its baselines. The list of words is short, and no guarantee
 
 
 class Drafts(Table):
@@ -159,12 +163,12 @@ class SimilarityCheck(CheckWeight):
 
 class Checks(Table):
     min_confidence: float = Field(default=0.7, ge=0, le=1)  # where the editor marks drafts, one under this fails
-    classifier: CheckWeight = CheckWeight()
-    clauses: CheckWeight = CheckWeight()
-    edit_distance: CheckWeight = CheckWeight()
-    critic: CheckWeight = CheckWeight()
-    likelihood: CheckWeight = CheckWeight()
-    length: CheckWeight = CheckWeight()
+    classifier: CheckWeight = CheckWeight()  # softplus(3 - the guide's margin)
+    clauses: CheckWeight = CheckWeight()  # as in `experts`, for a classifier with two opposite labels
+    edit_distance: CheckWeight = CheckWeight()  # word edits
+    critic: CheckWeight = CheckWeight()  # -log of the chance that the editor finds no fault in the draft
+    likelihood: CheckWeight = CheckWeight()  # the draft's surprisal under the editor
+    length: CheckWeight = CheckWeight()  # the draft's length, as a share of the source's
     fluency: FluencyCheck = FluencyCheck()
     similarity: SimilarityCheck = SimilarityCheck()
 
@@ -179,6 +183,8 @@ class Tone(Table):
 
 
 class Protect(Table):
+    """Each kind of text is never edited, unless its key is false."""
+
     names: bool = True  # capitalised words, but for a lone one that opens a sentence or follows "was" or "very"
     numbers: bool = True
     urls: bool = True
@@ -194,6 +200,8 @@ class Protect(Table):
 
 
 class Sentences(Table):
+    """Which sentences are rewritten for a classifier."""
+
     floor: NonNegativeFloat = 2  # under a classifier, a sentence that leans against the aim by fewer logits is neutral
     # With two labels, a sentence is always rewritten if it leans at least this share as far as the worst one.
     share: float = Field(default=0.8, ge=0, le=1)

@@ -50,17 +50,29 @@ Pairs = tuple[tuple[str, str], ...]  # texts, each with its rewrite
 
 @dataclass(frozen=True)
 class Style:
-    """A classifier, by hub name or folder, and how to read it. With no model, a built-in or a described style."""
+    """A style with its details. Pass it to `Retoner` when a name alone is not enough.
+
+    Attributes:
+        model: A classifier's hub name or folder. Without one, the style is built in or described.
+        labels: Names for the classifier's outputs, in order.
+        revision: The classifier's branch, tag or commit on the hub.
+        threshold: The probability from which a text counts as having a label.
+        activation: `softmax` if a text has exactly one label, `sigmoid` if it may have any number, or `auto`.
+        describe: The style in your own words, in at most 200 characters.
+        examples: Pairs of a text and its rewrite. The first 1,500 characters of them are read.
+        built_in: A built-in style's name. Use it if a folder has the same name.
+        guide: A function, a pipeline or a loaded model that classifies texts. `model` is then only its name.
+    """
 
     model: str | None = None
-    labels: Sequence[str] | None = None  # names for its outputs, in order
+    labels: Sequence[str] | None = None
     revision: str | None = None
     threshold: float | None = None
     activation: Activation = "auto"
     describe: str | None = None
     examples: Pairs = ()
-    built_in: str | None = None  # a key of `BUILT_IN`, even if a folder has the same name
-    guide: Any = field(default=None, repr=False)  # a function, a pipeline or a loaded model. `model` is then its name
+    built_in: str | None = None
+    guide: Any = field(default=None, repr=False)
 
     @property
     def is_described(self) -> bool:

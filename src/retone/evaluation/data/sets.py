@@ -1,4 +1,15 @@
-"""Builds each set's tables from its upstream files. Where those have no split, a seeded one is made."""
+"""Builds each set's tables from its upstream files. Where those have no split, a seeded one is made.
+
+Tables are TSV. `train` fits a style, `judge` fits a judge, `dev` is for tuning, and `test` is for figures.
+
+- yelp: `test` is the paper's 1,000 rows: 500 negative sources, then 500 positive. The text is lower case and tokenised
+  ("did n't ."), with `_num_` for numbers. `reference` is the cased rewrite that the paper scores against, and the
+  numbered ones are tokenised. `outputs/` has Mix and Match's (Mireshghallah et al. 2022) and deep latent's (He et al.
+  2020).
+- paradetox: A text and its rewrites fall in the same table. `pairs` holds those of `train`.
+- politeness: `train`, `labelled-test`, `impolite-dev` and `impolite-test` are Wikipedia requests. `dev` and `test` are
+  e-mail sentences with no labels.
+"""
 
 from __future__ import annotations
 

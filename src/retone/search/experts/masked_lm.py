@@ -1,4 +1,8 @@
-"""The masked LM over word pieces: the paper's E_mlm, and the pieces that it proposes."""
+"""The masked LM over word pieces: the paper's E_mlm, and the pieces that it proposes.
+
+A position's own term of E_mlm is linear in its token, so its masked logits are part of the proposal's slope. Acceptance
+needs every masked pass of the new state.
+"""
 
 from __future__ import annotations
 
