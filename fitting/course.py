@@ -8,7 +8,7 @@ from retone.text.tidy import joined, tidied
 from retone.training.lessons import Teacher
 
 # The shares of sentences that also teach the verdict on their rewrite, and the verdict on the opposite style.
-READ_AGAIN, OPPOSITE = 0.15, 0.25
+READ_AGAIN, OPPOSITE = 0.3, 0.25
 SHOWN = 3  # the most of a described style's pairs, where they serve as examples for the rest
 
 OPPOSITES = {one: other for rules in BUILT_IN.values() for one, other in (rules.labels, rules.labels[::-1])}

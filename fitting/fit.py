@@ -4,7 +4,7 @@ import argparse
 import math
 import random
 import time
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 
 import torch
@@ -20,10 +20,22 @@ from retone.training.lora import RANK, Pupil
 
 def sample_of(lessons, most_tokens):
     tokens = 0
-    for lesson in random.Random(0).sample(lessons, len(lessons)):
+    for lesson in lessons:
         if (tokens := tokens + len(beginnings(lesson))) > most_tokens:
             return
         yield lesson
+
+
+def staged_lessons(encode, data, caps, revision_cap):
+    """Each stage's lessons. The last also revises each earlier file, beginning with lessons that its cap left out."""
+    found, revised = [], []
+    for files, cap in zip(stages(), caps, strict=False):
+        lessons = [Course(encode).lessons(messages(path, data)) for path in files]
+        shuffled = [random.Random(0).sample(own, len(own)) for own in lessons]
+        found.append([lesson for own in shuffled for lesson in sample_of(own, cap)])
+        revised.append([lesson for own in shuffled for lesson in sample_of(own[::-1], revision_cap)])
+    found[-1] += chain.from_iterable(revised[:-1])
+    return [lessons for lessons in found if lessons]
 
 
 def main():
@@ -36,6 +48,7 @@ def main():
     beginning.add_argument("--rank", type=int, default=RANK, help="of a new adapter")
     parser.add_argument("--first-layer", type=float, default=1 / 3, help="the lowest to fit, or a share of the depth")
     parser.add_argument("--tokens", type=float, nargs="+", help="for each stage, the most to take from one file")
+    parser.add_argument("--revise", type=int, default=0, help="tokens of each earlier file to mix into the last stage")
     parser.add_argument("--learning-rate", type=float, default=6e-4)
     parser.add_argument("--processes", type=int, default=1, help="on a CPU under Linux, one for each core is fastest")
     parser.add_argument("--output", type=Path, help="by default, the editor's folder in the package")
@@ -48,10 +61,9 @@ def main():
         torch.set_num_threads(1)
     shape = {"rank": given.rank, "first_layer": given.first_layer}
     pupil = Pupil(given.model, revision, given.start, **shape, gpu=torch.cuda.is_available())
-    steps = []
-    for files, most in zip(stages(), given.tokens or repeat(math.inf), strict=False):
-        samples = (sample_of(Course(pupil.encode).lessons(messages(path, given.data)), most) for path in files)
-        steps += filter(None, batches([lesson for sample in samples for lesson in sample]))
+    staged = staged_lessons(pupil.encode, given.data, given.tokens or repeat(math.inf), given.revise)
+    steps = [batch for lessons in staged for batch in batches(lessons)]
+    print(f"{sum(map(len, staged))} messages, {sum(len(beginnings(batch)) for batch in steps)} tokens", flush=True)
     checkpoint, began, losses = cache_folder() / "fitting" / f"{output.name}.pt", time.monotonic(), []
 
     def report(step, loss):
