@@ -10,15 +10,15 @@ from retone import Options, Request, Retoner
 from retone.checks.checker import SOURCE_WORDS
 from retone.checks.closeness import words_in
 from retone.drafters.local import LocalDrafter
+from retone.models.language_model import forget_earlier_work
 from retone.rewrite.drafting import Drafting
-from retone.rewrite.trials import Trial
 from retone.rewrite.work import Work
 from retone.styles.plan import Plan
 from retone.styles.requests import resolve_aims
 
 CHECKS = ("classifier", "critic", "likelihood", "edit_distance", "length")
-DRAFTED_UNDER = 0.85  # the editor's probability that a sentence is in the style already
-ROWS_AT_ONCE = 24
+DRAFTED_UNDER = 0.8  # the editor's probability that a sentence is in the style already
+ROWS_AT_ONCE, MOST_DRAFTS = 24, 3
 
 
 def plan_for(retoner, target):
@@ -27,7 +27,8 @@ def plan_for(retoner, target):
 
 
 def drafted(retoner, target, rows):
-    """One record for each sentence of the rows, which are given by their numbers."""
+    """One record for each sentence of the rows, which are given by their numbers. The first draft comes first."""
+    forget_earlier_work()
     plan = plan_for(retoner, target)
     (style,), briefs, records = plan.edited_styles, {}, []
     works = {row: Work(plan.setup, Request(text, target, row)) for row, text in rows.items()}
@@ -39,12 +40,10 @@ def drafted(retoner, target, rows):
             if reading.flagged or (reading.probability < DRAFTED_UNDER and not reading.neutral):
                 work.replace_sentences({number: style.with_asides_frozen([work.sentences[number]])[0]})
                 briefs[work.brief(number, None, quick=False)] = records[-1]
-    drafting, drafter = Drafting(plan), LocalDrafter(plan.settings.models.guide, plan)
-    first, again = drafter.draft([*briefs]), drafter.redraft([*briefs], [()] * len(briefs), 0)
-    states = [drafting.trials(brief).aligned([*a, *b])[:3] for brief, a, b in zip(briefs, first, again, strict=True)]
-    scores = iter(drafting.checker.scores([state for own in states for state in own]))
-    for (brief, record), own in zip(briefs.items(), states, strict=True):
-        record["drafts"] = [described(Trial(state, "", next(scores)), brief.sentence, style) for state in own]
+    drafter = LocalDrafter(plan.settings.models.guide, plan)
+    for trials in Drafting(plan).run([drafter], [*briefs]):
+        tried = [*trials.tried.values()][:MOST_DRAFTS]
+        briefs[trials.brief]["drafts"] = [described(trial, trials.brief.sentence, style) for trial in tried]
     return records
 
 
@@ -76,7 +75,7 @@ def main():
     parser.add_argument("--fine", action="store_true", help="the rows need no rewrite, so only read them")
     given = parser.parse_args()
     weights = {name: {"weight": 1.0} for name in CHECKS}
-    retoner = Retoner(preset=given.preset, config={"checks": weights, "drafts": {"loyal_width": 0}})
+    retoner = Retoner(preset=given.preset, config={"checks": weights})
     work = lowest_probabilities if given.fine else drafted
     for table in given.tables:
         with table.open(encoding="utf-8", newline="") as file:
