@@ -78,7 +78,7 @@ def test_only_the_top_layers_move_and_held_out_pairs_are_shown(train, shipped):
 
 def test_a_stopped_run_goes_on_to_the_same_editor(train, monkeypatch):
     train(flags="--output whole")
-    loss, calls = Pupil._loss, []
+    loss, calls = Pupil.loss, []
 
     def stopping(pupil, batch):
         calls.append(batch)
@@ -86,7 +86,7 @@ def test_a_stopped_run_goes_on_to_the_same_editor(train, monkeypatch):
             raise KeyboardInterrupt
         return loss(pupil, batch)
 
-    monkeypatch.setattr(Pupil, "_loss", stopping)
+    monkeypatch.setattr(Pupil, "loss", stopping)
     assert (train().code, Path("keen").exists()) == (130, False)
     assert train().err.startswith("Resuming at step 11 of")
     whole, resumed = weights("whole/editor"), weights("keen/editor")

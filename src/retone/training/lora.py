@@ -91,7 +91,7 @@ class Pupil:
         def take_steps(turn: int) -> None:
             for taken, step in enumerate(range(done + 1 + turn, len(steps) + 1, processes), start=1):
                 optimizer.param_groups[0]["lr"] = learning_rate * min(step / 10, 1, 1.6 * (1.01 - step / len(steps)))
-                loss = self._loss(steps[step - 1])
+                loss = self.loss(steps[step - 1])
                 loss.backward()
                 nn.utils.clip_grad_norm_(weights, 1.0)
                 optimizer.step()
@@ -115,7 +115,7 @@ class Pupil:
         self._model.save_pretrained(folder, save_embedding_layers=False)
         (folder / "README.md").unlink()  # an empty model card
 
-    def _loss(self, batch: Lesson) -> Tensor:
+    def loss(self, batch: Lesson) -> Tensor:
         """The batch goes through the model as one tree of tokens."""
         model, device = self._model, self._model.device
         batch = {(self._preamble + row, token): weight for (row, token), weight in batch.items()}
