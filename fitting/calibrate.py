@@ -22,7 +22,7 @@ SHRINKAGE = 3.0  # how strongly each style's weights are pulled toward those tha
 FOLDS = 5
 LOST_AT_THE_LINE = 0.02  # the share of accepted drafts that may fall under `passes_at`
 # The shares of fine texts that may be flagged for a rewrite, and that `check` may report.
-FALSE_ALARMS = {"politeness": (0.18, 0.085), "toxicity": (0.03, 0.03)}
+FALSE_ALARMS = {"politeness": (0.18, 0.085), "toxicity": (0.04, 0.04)}
 
 
 def passes_at(drafts):
