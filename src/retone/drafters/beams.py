@@ -19,7 +19,8 @@ from retone.pauses import pause
 from retone.progress import within_batch
 
 _SPARE_CHOICES = 4  # tokens listed for each line beyond its search's width, for the draws
-_COPIED, _MOST_GUESSES = 0.75, 16  # the chance that a guess from the source is right, if the one before it was
+_COPIED = 0.75  # the assumed chance that a token guessed from the source is right, if the one before it was
+_MOST_GUESSES = 16  # fewer tokens than this are guessed for one row in a pass
 _SKIP = 6  # the most tokens of its source that a line may pass over, and still be copying it
 
 

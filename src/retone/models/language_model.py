@@ -36,7 +36,7 @@ def forget_earlier_work() -> None:
 
 
 class Line(NamedTuple):
-    """A row whose first `start` tokens are a prompt. No logits are computed inside a prompt, which saves a sixth."""
+    """A row whose first `start` tokens are a prompt. No logits are computed inside a prompt."""
 
     row: Row
     start: int
