@@ -5,30 +5,28 @@ python benchmarks/confidence.py docs/confidence.svg benchmarks/readings/{message
 A text's confidence is the product of those of its rewritten sentences.
 """
 
-import json
 import sys
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
-from matplotlib import rcParams
-from matplotlib.figure import Figure
+
+from retone.evaluation.bench.readings import acceptance, read_marks
+from retone.evaluation.plots import bars, plot
 
 BINS = 6  # of equal numbers of texts
 
 
 def main(output, *readings):
-    lines = [json.loads(line) for path in readings for line in Path(path).read_bytes().splitlines()]
-    read = [line for line in lines if line["system"] == "default" and line["mark"] != "-" and "confidence" in line]
-    bins = np.array_split(np.array(sorted((line["confidence"], line["mark"] == "A") for line in read)), BINS)
-    confidence, accepted = np.array([own.mean(0) for own in bins]).T
-    errors = 1.96 * np.sqrt(accepted * (1 - accepted) / [*map(len, bins)])
-    print(*(f"confidence {a:.2f}: accepted {b:.2f}" for a, b in zip(confidence, accepted, strict=True)), sep="\n")
-    rcParams["svg.fonttype"] = "none"
-    axes = Figure(figsize=(4.5, 4), layout="constrained").subplots()
-    axes.plot([0, 1], [0, 1], ":", color="grey")
-    axes.errorbar(confidence, accepted, errors, marker="o", capsize=3)
-    axes.set(xlabel="confidence", ylabel="accepted by a blind reader", title=f"{len(read)} test texts")
-    axes.figure.savefig(output, metadata={"Date": None})
+    lines = [line for path in readings for rows in read_marks(Path(path)).values() for line in rows]
+    read = [line for line in lines if line["system"] == "default" and "confidence" in line]
+    bins = np.array_split(sorted(read, key=lambda line: line["confidence"]), BINS)
+    confidences, accepted = [fmean(line["confidence"] for line in own) for own in bins], [*map(acceptance, bins)]
+    for confidence, share in zip(confidences, accepted, strict=True):
+        print(f"confidence {confidence:.2f}: accepted {share.format()}")
+    with plot(Path(output), xlabel="confidence", ylabel="share accepted", title=f"{len(read)} test texts") as axes:
+        axes.plot([0, 1], [0, 1], ":", color="grey")
+        axes.errorbar(confidences, [share.value for share in accepted], bars(*accepted), marker="o", capsize=3)
 
 
 if __name__ == "__main__":

@@ -7,24 +7,18 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from matplotlib import rcParams
-from matplotlib.figure import Figure
-
 from retone.evaluation.bench.readings import acceptance, read_marks
+from retone.evaluation.plots import bars, plot
 
 
 def main(output, readings):
     curves = defaultdict(list)
     for rows in read_marks(Path(readings)).values():
-        found = acceptance(rows)
-        curves[rows[0]["base"]].append((rows[0]["tokens"], found.value, found.high - found.value))
-    rcParams["svg.fonttype"] = "none"
-    axes = Figure(figsize=(5, 3.5), layout="constrained").subplots()
-    for base, points in curves.items():
-        axes.errorbar(*zip(*sorted(points), strict=True), marker="o", capsize=3, label=base)
-    axes.set(xscale="log", xlabel="tokens of examples", ylabel="first drafts accepted", ylim=(0, 1))
-    axes.legend(loc="lower right")
-    axes.figure.savefig(output, metadata={"Date": None})
+        curves[rows[0]["base"]].append((rows[0]["tokens"], acceptance(rows)))
+    with plot(Path(output), xscale="log", xlabel="tokens of examples", ylabel="drafts accepted", ylim=(0, 1)) as axes:
+        for base, points in curves.items():
+            tokens, shares = zip(*sorted(points), strict=True)
+            axes.errorbar(tokens, [share.value for share in shares], bars(*shares), marker="o", capsize=3, label=base)
 
 
 if __name__ == "__main__":

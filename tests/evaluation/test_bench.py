@@ -14,8 +14,7 @@ from retone.cli.commands import bench as bench_command
 from retone.drafters import prompts
 from retone.errors import ModelError
 from retone.evaluation.bench import fitted, rival, speed
-from retone.evaluation.bench.saved import SavedRun
-from retone.evaluation.bench.suites import SUITES, spread
+from retone.evaluation.bench.suites import spread
 from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import Judge
 from retone.models.runtime import Runtime
@@ -67,9 +66,6 @@ def test_presets_are_scored_beside_the_baselines_on_the_same_rows(bench):
     assert [hits["copy the input"], hits["people"], hits["half (published)"]] == [0, 1, 0.5]
     assert hits["default"] > 0.5
     assert "bleu" not in systems["people"]["metrics"]
-    assert systems["copy the input"]["j_less_first"]["value"] == pytest.approx(
-        -systems["default"]["metrics"]["j"]["value"]
-    )
     assert systems["default"]["cost"]["model_calls"] > 1
     assert systems["default"]["cost"]["passes"] > 0
 
@@ -100,19 +96,12 @@ def test_other_settings_make_another_run_and_fresh_discards_one(bench):
     assert len(list(Path("cache/runs").iterdir())) == 2
 
 
-def test_a_line_cut_short_loses_only_its_own_row(tmp_path):
-    header = {"name": "n", "style": "s", "data": "d"}
-    work = {"seconds": 6, "model_calls": 10}
-    run = SavedRun.start(tmp_path / "run.jsonl", header)
-    for record in ({"seconds_per_pass": 1}, {"row": 0, **work}, {"seconds_per_pass": 3}, {"row": 1, **work}):
-        run.add({"sitting": "a", **record})
-    run.path.write_bytes(run.path.read_bytes()[:-9])
-    resumed = SavedRun.start(run.path, header)
-    for record in ({"seconds_per_pass": 6}, {"row": 2, **work}):
-        resumed.add({"sitting": "b", **record})
-    read = SavedRun.read(run.path)
-    assert list(read.rows) == [0, 2]
-    assert read.cost().passes == (6 / 2 + 6 / 6) / 2  # each sitting by its own unit
+def test_a_line_cut_short_loses_only_its_own_row(bench):
+    bench("yelp", "--limit 2 --metrics hit")
+    (file,) = Path("cache/runs").iterdir()
+    file.write_bytes(file.read_bytes()[:-9])
+    assert "1 of 2 rows are saved" in bench("yelp", "--limit 2 --metrics hit").err
+    assert "2 of 2 rows are saved" in bench("yelp", "--limit 2 --metrics hit").err
 
 
 def test_a_judge_is_fitted_once_where_the_published_one_does_not_download(tmp_path, monkeypatch, tiny_models):
@@ -120,12 +109,12 @@ def test_a_judge_is_fitted_once_where_the_published_one_does_not_download(tmp_pa
         raise ModelError(name)
 
     monkeypatch.setattr(fitted, "revision_of", unreachable)
-    monkeypatch.setattr(fitted, "JudgeRecipe", lambda **values: JudgeRecipe(tiny_models["masked"], **values))
-    folder = fitted.style_judge(SUITES["yelp"], tmp_path / "data")
+    monkeypatch.setitem(fitted._JUDGES, "yelp", ("published", "judge.tsv", JudgeRecipe(tiny_models["masked"])))
+    folder = fitted.judge_of("yelp", tmp_path / "data")
     assert Judge(folder, Runtime()).labels == ["negative", "positive"]
     revision = revision_of(folder)
     monkeypatch.setattr(fitted, "fit_judge", lambda *arguments: pytest.fail("fitted twice"))
-    assert revision_of(fitted.style_judge(SUITES["yelp"], tmp_path / "data/yelp")) == revision
+    assert revision_of(fitted.judge_of("yelp", tmp_path / "data/yelp")) == revision
 
 
 def test_with_no_style_one_is_trained(command, tiny_config, tiny_models, monkeypatch):
@@ -226,8 +215,8 @@ def test_tone_sets_published_outputs_beside_ours(bench):
     Path("data/paradetox/outputs/llm.txt").write_text("the soup was good .\n" * 20)
     outcome = bench("tone", "--to non-toxic --limit 4")
     assert outcome.code == 0
-    assert all(part in outcome.out for part in ("## non-toxic", "| default", "llm (published)", "BLEU"))
-    assert "Choose from non-toxic, polite, formal" in bench("tone", "--to rude").err
+    assert all(part in outcome.out for part in ("| default", "llm (published)", "BLEU"))
+    assert "'polite', 'formal'" in bench("tone", "--to rude").err
 
 
 def test_counterfactuals_are_scored_under_each_goal_beside_people(command, tiny_style, tiny_config):

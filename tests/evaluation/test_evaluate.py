@@ -1,4 +1,3 @@
-import csv
 import json
 from pathlib import Path
 
@@ -52,14 +51,11 @@ def test_retones_own_samples_are_matched_to_their_source_by_row(command):
 
 def test_the_page_stands_alone_and_text_stays_text(command, judge_flags):
     results({"text": "=1 <script>alert(1)</script> bad", "output": "=1 <script>alert(1)</script> <b>good"})
-    assert command(f"evaluate results.jsonl --to positive {judge_flags} --report r.html --output rows.csv").code == 0
+    assert command(f"evaluate results.jsonl --to positive {judge_flags} --report r.html").code == 0
     page = Path("r.html").read_text()
     assert "<del>bad</del><ins>&lt;b&gt;good</ins>" in page
-    assert "<svg" in page
     assert not any(mark in page for mark in ("<script", "<link", "<img", 'href="http'))
-    (row,) = csv.DictReader(Path("rows.csv").read_text().splitlines())
-    assert row["text"].startswith("'=1")
-    assert float(row["word_edits"]) == 4
+    assert "<td>word edits</td><td>4.00 " in page
 
 
 @pytest.mark.parametrize(
@@ -70,10 +66,9 @@ def test_the_page_stands_alone_and_text_stays_text(command, judge_flags):
         ("short.txt --source sources.tsv", "has 1 rows, but there are 2 sources"),
         ("outputs.txt --source sources.tsv --metrics j", "needs --judge and --grammar"),
         ("outputs.txt --source sources.tsv --metrics rouge", "no measure 'rouge'"),
-        ("outputs.txt --source sources.tsv --output sources.tsv --overwrite", "already an input"),
+        ("outputs.txt --source sources.tsv --report sources.tsv --overwrite", "already an input"),
         ("outputs.txt --source sources.tsv --report short.txt", "--overwrite"),
         ("outputs.txt --source sources.tsv --report absent/r.html", "Cannot write"),
-        ("outputs.txt --source sources.tsv --output rows.pdf", ".jsonl, .csv or .tsv"),
         ("outputs.txt --source outputs.txt --judge JUDGE --metrics hit", "--to"),
     ],
 )

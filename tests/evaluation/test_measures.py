@@ -15,8 +15,7 @@ from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import Judge
 from retone.evaluation.metrics import Panel
 from retone.evaluation.scoring import Outputs, Scorer
-from retone.evaluation.spelling import respell
-from retone.evaluation.words import clauses, word_edits
+from retone.evaluation.words import clauses, respell, word_edits
 from retone.models.classifier import Classifier
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
@@ -40,7 +39,7 @@ def test_found_edits_give_the_output(source, output):
 
 
 def test_an_insertion_is_one_word_edit_but_shifts_every_position():
-    rows = Scorer(Panel(), ["hamming"]).score_rows(["it is good ."] * 2, ["It is good.", "it is not good ."], ())
+    rows = Scorer(Panel(), ["hamming"]).score(Outputs(["it is good ."] * 2, ["It is good.", "it is not good ."])).rows
     assert rows["word_edits"].tolist() == [0, 1]
     assert rows["hamming"].tolist() == [0, 3]
 
@@ -100,6 +99,17 @@ def test_perplexity_is_the_language_models_own(tiny_models):
     assert scores.figures["perplexity"].value == pytest.approx(model(ids, labels=ids).loss.exp().item(), rel=1e-4)
 
 
+def test_a_continuations_perplexity_is_given_its_prompt(tiny_models):
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny_models["causal"])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_models["causal"])
+    ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer("The soup was warm.").input_ids]])
+    labels = ids.clone()
+    labels[0, : 1 + len(tokenizer("The soup").input_ids)] = -100
+    scorer = Scorer(Panel(lm=tiny_models["causal"]), ["perplexity"], continuations=True)
+    found = scorer.score(Outputs(["The soup"], ["The soup was warm."])).figures["perplexity"]
+    assert found.value == pytest.approx(model(ids, labels=labels).loss.exp().item(), rel=1e-4)
+
+
 def test_j_multiplies_and_mixed_counts_only_hits(tiny_style, tiny_grammar, tiny_models, monkeypatch):
     def by_counting(classifier, texts):
         if classifier.name == tiny_grammar:
@@ -128,9 +138,9 @@ def test_a_judge_takes_names_indices_and_negations(tiny_style):
 
 
 def test_no_text_is_judged_twice(tiny_style):
-    first = Judge(tiny_style, Runtime()).probabilities(["good", "bad"])
+    first = Judge(tiny_style, Runtime()).verdicts(["good", "bad"], ["positive"] * 2)[1]
     calls = METER.calls
-    again = Judge(tiny_style, Runtime()).probabilities(["bad", "cold", "good", "cold"])
+    again = Judge(tiny_style, Runtime()).verdicts(["bad", "cold", "good", "cold"], ["positive"] * 4)[1]
     assert METER.calls == calls + 1
     assert again[[2, 0]].tolist() == first.tolist()
 

@@ -47,8 +47,7 @@ SIGNATURES = {
     "retone.files:Table.column": "self name flag",
     "retone.files:Table.texts": "self columns",
     "retone.training.style:train_style": "pairs output recipe overwrite",
-    "retone.evaluation.metrics:Panel": "judge grammar style bertscore bertscore_layer lm judge_labels style_labels "
-    "device",
+    "retone.evaluation.metrics:Panel": "judge grammar style bertscore lm judge_labels style_labels device",
     "retone.evaluation.scoring:Outputs": "sources outputs targets reference numbered_references groups",
     "retone.evaluation.scoring:Scorer": "panel metrics",
     "retone.evaluation.scoring:Scorer.score": "self outputs",
@@ -71,18 +70,17 @@ ROWS = (
     "to to-column samples seed strength avoid avoid-file ray ray-workers input column output overwrite limit only json "
     "trace no-escape"
 )
-JUDGE = "judge judge-labels grammar bertscore bertscore-layer lm metrics"
+JUDGE = "judge judge-labels grammar bertscore lm metrics"
 BENCH = f"{RUN} data limit style seed fresh json"
 SUITE = f"{BENCH} {JUDGE} split"
 FLAGS = {
     "transfer": f"{STYLE} {READ} {RUN} {ROWS} keep keep-regex keep-file max-edits verify "
     "min-similarity on-fail explain",
     "generate": f"{STYLE} {READ} {RUN} {ROWS} tokens full-sentence include lm",
-    "probe": f"{STYLE} {READ} {RUN} column limit top report overwrite json max-edits seed",
+    "probe": f"{STYLE} {READ} {RUN} column limit report overwrite json seed",
     "train": f"{READ} output base column label-column language budget learning-rate mucola mucola-lm seed device "
     "overwrite",
-    "evaluate": f"{READ} {JUDGE} source style labels to to-column column output-column output report overwrite json "
-    "device",
+    "evaluate": f"{READ} {JUDGE} source style labels to to-column column output-column report overwrite json device",
     "serve": f"{STYLE} {RUN} host port max-characters max-queue",
     "bench yelp": SUITE,
     "bench detox": SUITE,

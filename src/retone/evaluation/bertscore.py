@@ -7,7 +7,7 @@ package asks for. Under transformers 5 it gets none, which adds 0.003.
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,8 +23,6 @@ from retone.models.loading import load_config, load_pretrained, load_tokenizer
 from retone.models.runtime import Runtime
 from retone.models.tokens import Tokens
 
-REMEMBERED_SOURCES = 2000  # about 100 MB of sentences at roberta-large's width
-
 
 class BertScore:
     """Compares texts by the token vectors of one layer of an encoder; `layer=None` is the last."""
@@ -32,24 +30,17 @@ class BertScore:
     def __init__(self, name: str, layer: int | None, runtime: Runtime) -> None:
         self.name, self.layer, self._device = name, layer, runtime.device
         self._scope = f"bertscore {revision_of(name)} {layer}"
-        self._sources: dict[str, Tensor] = {}
+        self._tokens = Tokens(load_tokenizer(name), load_config(name))
 
     def f1(self, sources: Sequence[str], outputs: Sequence[str]) -> Floats:
         pairs = list(zip(sources, outputs, strict=True))
         unlike = [(source, output) for source, output in pairs if source and output and source != output]
-        self._warn_of_long({text for pair in unlike for text in pair})
+        texts, window = {f" {text}" for pair in unlike for text in pair}, self._tokens.window
+        if long := sum(len(ids) > window for ids in self._tokens.encode([*texts])):
+            message = "BERTScore reads only the first %d tokens of a text, and %d run past that."
+            logging.getLogger("retone").warning(message, window, long)
         scores = dict(zip(unlike, cached(self._scope, unlike, self._compare, "BERTScore"), strict=True))
         return np.array([scores.get(pair, float(pair[0] == pair[1])) for pair in pairs], dtype=np.float64)
-
-    def _warn_of_long(self, texts: Collection[str]) -> None:
-        tokens = self._tokens
-        if long := sum(len(ids) > tokens.window for ids in tokens.encode([f" {text}" for text in texts])):
-            message = "BERTScore reads only the first %d tokens of a text, and %d run past that."
-            logging.getLogger("retone").warning(message, tokens.window, long)
-
-    @cached_property
-    def _tokens(self) -> Tokens:
-        return Tokens(load_tokenizer(self.name), load_config(self.name))
 
     @cached_property
     def _encoder(self) -> Any:
@@ -57,11 +48,8 @@ class BertScore:
         return load_pretrained("encoder", self.name, **depth)[0].to(self._device)
 
     def _compare(self, pairs: list[tuple[str, str]]) -> list[float]:
-        if len(self._sources) > REMEMBERED_SOURCES:
-            self._sources.clear()
-        texts = [text for text in dict.fromkeys(text for pair in pairs for text in pair) if text not in self._sources]
-        vectors = self._sources | dict(zip(texts, self._embed(texts), strict=True))
-        self._sources.update((source, vectors[source]) for source, _ in pairs)
+        texts = [*dict.fromkeys(text for pair in pairs for text in pair)]
+        vectors = dict(zip(texts, self._embed(texts), strict=True))
         before, after = map(len, self._tokens.markers)
         return [_greedy_f1(vectors[source], vectors[output], before, after) for source, output in pairs]
 

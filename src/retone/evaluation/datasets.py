@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from retone.disk_cache import digest
@@ -22,17 +22,11 @@ class Source:
     target: str = ""
     reference: str = ""
     numbered_references: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Pair(Source):
-    """A text that is classified after a fixed `context`, such as a hypothesis after its premise."""
-
-    context: str = ""
+    context: str | None = None  # the text that a classifier of pairs reads first, such as a premise
 
 
 def checksum(sources: Sequence[Source]) -> str:
-    return digest([astuple(source) for source in sources])[:12]
+    return digest([[field for field in astuple(source) if field is not None] for source in sources])[:12]
 
 
 def paired(sources: Sequence[Source], outputs: Sequence[str]) -> Outputs:
@@ -44,57 +38,45 @@ def paired(sources: Sequence[Source], outputs: Sequence[str]) -> Outputs:
         [source.reference for source in sources],
         [source.numbered_references for source in sources],
         [source.row for source in sources],
-        [source.context for source in sources if isinstance(source, Pair)],
+        [source.context for source in sources if source.context is not None],
     )
 
 
 def read_sources(
-    path: str | Path, reading: ReadOptions | None = None, column: str | None = None, to_column: str | None = None
+    path: str | Path, column: str | None = None, to_column: str | None = None, context_column: str | None = None
 ) -> list[Source]:
-    with open_table(path, reading, expect=[column]) as table:
-        return _sources(table, table.column(column), to_column)
-
-
-def read_pairs(path: Path) -> list[Source]:
-    """From the columns `premise`, `hypothesis` and `target`, with any `reference`."""
-    with open_table(path, expect=["hypothesis"]) as table:
-        sources, premises = _sources(table, table.column("hypothesis"), "target"), table.texts(table.column("premise"))
-        return [Pair(**vars(source), context=premise) for source, (premise,) in zip(sources, premises, strict=True)]
+    with open_table(path, expect=[column]) as table:
+        return _sources(table, column, to_column, context_column)
 
 
 def read_system(
-    path: str | Path,
-    source_path: str | Path | None = None,
-    *,
-    reading: ReadOptions | None = None,
-    column: str | None = None,
-    output_column: str | None = None,
-    to_column: str | None = None,
+    path: str, source_path: str | None, reading: ReadOptions, column: str | None, output: str | None, to: str | None
 ) -> tuple[list[Source], list[str]]:
-    """A system's outputs, each with its source: from the same table, or from `source_path`."""
-    with open_table(path, reading, expect=[output_column or "output"]) as table:
-        alone = len(table.columns) == 1 and output_column is None
-        chosen = table.columns[0] if alone else table.column(output_column or "output", flag="--output-column")
-        outputs = [output for (output,) in table.texts(chosen)]
-        if not outputs:
+    """A system's outputs, each with its source: from the same table, or from `source_path`.
+
+    `column`, `output` and `to` name the columns of the sources, the outputs and the targets.
+    """
+    with open_table(path, reading, expect=[output or "output"]) as table:
+        alone = len(table.columns) == 1 and output is None
+        chosen = table.columns[0] if alone else table.column(output or "output", flag="--output-column")
+        if not (outputs := [text for (text,) in table.texts(chosen)]):
             raise FileError(f"{table.name} has no rows.")
         if source_path is not None:
-            return _aligned(table, len(outputs), read_sources(source_path, None, column, to_column)), outputs
+            return _aligned(table, len(outputs), read_sources(source_path, column, to)), outputs
         if alone:
             raise FileError(f"{table.name} holds outputs only. Name the file of their sources with --source.")
-        sources = _sources(table, table.column(column), to_column)
-        rows = _own_rows(table) or range(len(sources))
-        return [Source(row, *astuple(source)[1:]) for row, source in zip(rows, sources, strict=True)], outputs
+        sources, rows = _sources(table, column, to), _own_rows(table) or range(len(outputs))
+        return [replace(source, row=row) for row, source in zip(rows, sources, strict=True)], outputs
 
 
-def _sources(table: Table, text: str, to_column: str | None) -> list[Source]:
+def _sources(table: Table, column: str | None, to_column: str | None, context: str | None = None) -> list[Source]:
     target = table.column(to_column, flag="--to-column") if to_column else table.find("target")
     numbered = [name for name in table.columns if re.fullmatch(r"reference\d+", name, re.IGNORECASE)]
-    named = (text, target, table.find("reference"))
+    named = table.column(column), target, table.find("reference"), context and table.column(context), *numbered
     sources = []
     for number, row in enumerate(table):
-        source, aim, reference = (table.text(row, name) if name else "" for name in named)
-        sources.append(Source(number, source, aim, reference, tuple(table.text(row, name) for name in numbered)))
+        text, aim, reference, first, *references = (table.text(row, name) if name else "" for name in named)
+        sources.append(Source(number, text, aim, reference, tuple(references), first if context else None))
     if not sources:
         raise FileError(f"{table.name} has no rows.")
     return sources

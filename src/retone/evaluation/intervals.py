@@ -22,19 +22,18 @@ class Estimate(NamedTuple):
     high: float
 
     def format(self, digits: int = 2) -> str:
-        return f"{self.value:.{digits}f} ({self.low:.{digits}f}–{self.high:.{digits}f})"
+        between = " to " if self.low < 0 else "–"
+        return f"{self.value:.{digits}f} ({self.low:.{digits}f}{between}{self.high:.{digits}f})"
 
 
 def bootstrap(
     statistics: ArrayLike, figure: Callable[[NDArray[np.float64]], float], groups: Sequence[int] | None = None
 ) -> Estimate:
     """A figure that is a function of the column sums of `statistics` [rows, k], with its percentile interval."""
-    table = np.asarray(statistics, dtype=np.float64)
-    if groups is not None:
-        _, owners = np.unique(groups, return_inverse=True)
-        sums = np.zeros((owners.max() + 1, table.shape[1]))
-        np.add.at(sums, owners, table)
-        table = sums
+    rows = np.asarray(statistics, dtype=np.float64)
+    sources, owners = np.unique(range(len(rows)) if groups is None else groups, return_inverse=True)
+    table = np.zeros((len(sources), rows.shape[1]))
+    np.add.at(table, owners, rows)
     rng, count = np.random.default_rng(SEED), len(table)
     draws = [figure(np.bincount(rng.integers(count, size=count), minlength=count) @ table) for _ in range(RESAMPLES)]
     value = figure(table.sum(0))
@@ -53,6 +52,10 @@ def ratio(sums: NDArray[np.float64]) -> float:
     return float(sums[0] / sums[1]) if sums[1] else float("nan")
 
 
+def grams(text: str, n: int) -> list[tuple[str, ...]]:
+    return [*zip(*(text.split()[start:] for start in range(n)), strict=False)]
+
+
 def distinct(texts: Sequence[str], n: int, groups: Sequence[int] | None = None) -> Estimate:
     """The share of all the texts' n-grams that are different.
 
@@ -60,18 +63,14 @@ def distinct(texts: Sequence[str], n: int, groups: Sequence[int] | None = None) 
     the figure. For a mean, that has the same width as the bootstrap's.
     """
     numbers: dict[tuple[str, ...], int] = {}
-    found = [
-        (row, numbers.setdefault(gram, len(numbers)))
-        for row, text in enumerate(texts)
-        for gram in zip(*(text.split()[start:] for start in range(n)), strict=False)
-    ]
+    found = [(row, numbers.setdefault(gram, len(numbers))) for row, text in enumerate(texts) for gram in grams(text, n)]
     if not found:
         return Estimate(float("nan"), float("nan"), float("nan"))
-    rows, grams = np.array(found).T
+    rows, ids = np.array(found).T
     sources, owners = np.unique(rows if groups is None else np.asarray(groups)[rows], return_inverse=True)
     rng = np.random.default_rng(SEED)
-    halves = (grams[(rng.permutation(len(sources)) < len(sources) / 2)[owners]] for _ in range(RESAMPLES))
+    halves = (ids[(rng.permutation(len(sources)) < len(sources) / 2)[owners]] for _ in range(RESAMPLES))
     shares = np.array([np.count_nonzero(np.bincount(half)) / len(half) for half in halves])
-    value = len(numbers) / len(grams)
+    value = len(numbers) / len(ids)
     low, high = np.clip(value + np.percentile(shares - np.median(shares), [2.5, 97.5]), 0, 1)
     return Estimate(value, float(low), float(high))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from retone.disk_cache import cached
@@ -37,50 +37,42 @@ class Judge:
     def _classifier(self) -> Classifier:
         return shared(Classifier, self.name, self._runtime)
 
-    @cached_property
-    def _head(self) -> tuple[list[str], bool]:
-        def read(_keys: list[str]) -> list[object]:
-            return [[list(self._classifier.labels), self._classifier.multi_label]]
-
-        labels, multi_label = cached(f"head of {self._scope}", [""], read, f"Loading {self.name}")[0]
-        return labels, multi_label or len(labels) == 1
-
     @property
     def labels(self) -> Sequence[str]:
-        own = self._head[0]
+        own = list(self._classifier.labels)
         if self._given_labels and len(self._given_labels) != len(own):
             raise UsageError(f"{self.name} has {len(own)} labels, but {len(self._given_labels)} names were given.")
         return self._given_labels or own
 
-    def probabilities(self, texts: Sequence[str], contexts: Sequence[str] = ()) -> Floats:
-        """[texts, labels]. With `contexts`, each text is the second of a pair."""
-
-        def read_pairs(keys: list[str]) -> list[object]:
-            return [
-                self._classifier.given(first).logits([second])[0].tolist() for first, second in map(json.loads, keys)
-            ]
-
-        if contexts:
-            keys = [json.dumps(pair) for pair in zip(contexts, texts, strict=True)]
-            found = cached(f"pairs' {self._scope}", keys, read_pairs, "Judging")
-        else:
-            found = cached(self._scope, texts, lambda new: self._classifier.logits(new).tolist(), "Judging")
-        logits = np.array(found, dtype=np.float64).reshape(len(texts), len(self.labels))
-        normaliser = np.logaddexp(logits, 0) if self._head[1] else np.logaddexp.reduce(logits, 1, keepdims=True)
-        return np.asarray(np.exp(logits - normaliser))
-
     def verdicts(
         self, texts: Sequence[str], aims: Sequence[str], contexts: Sequence[str] = ()
     ) -> tuple[Floats, Floats]:
-        """For each text: 1 if it meets its aim, else 0; and the probability of the aim."""
+        """For each text: 1 if it meets its aim, else 0; and the probability of the aim.
+
+        With `contexts`, each text is the second of a pair.
+        """
         parsed = {aim: self._parse(aim) for aim in aims}  # first, so that a wrong aim fails before scoring
+        independent = self._classifier.multi_label or len(self.labels) == 1
         hits, chances = np.zeros(len(texts)), np.zeros(len(texts))
-        for row, (aim, probabilities) in enumerate(zip(aims, self.probabilities(texts, contexts), strict=True)):
+        for row, (aim, logits) in enumerate(zip(aims, map(torch.tensor, self._logits(texts, contexts)), strict=True)):
             away, labels = parsed[aim]
-            largest = probabilities[labels].max()
-            chosen = largest >= 0.5 if self._head[1] else probabilities.argmax() in labels
+            largest = float((logits.sigmoid() if independent else logits.softmax(0))[labels].max())
+            chosen = largest >= 0.5 if independent else int(logits.argmax()) in labels
             hits[row], chances[row] = chosen != away, 1 - largest if away else largest
         return hits, chances
+
+    def accepts(self, texts: Sequence[str]) -> Floats:
+        """A grammar judge's verdicts. If no label is named `acceptable`, label 1 means that, as in CoLA."""
+        label = "acceptable" if "acceptable" in map(str.casefold, self.labels) else "1"
+        return self.verdicts(texts, [label] * len(texts))[0]
+
+    def _logits(self, texts: Sequence[str], contexts: Sequence[str]) -> list[list[float]]:
+        def read_pairs(pairs: list[tuple[str, str]]) -> list[list[float]]:
+            return [self._classifier.given(first).logits([second])[0].tolist() for first, second in pairs]
+
+        if contexts:
+            return cached(self._scope, [*zip(contexts, texts, strict=True)], read_pairs, "Judging")
+        return cached(self._scope, texts, lambda new: self._classifier.logits(new).tolist(), "Judging")
 
     def _parse(self, aim: str) -> tuple[bool, list[int]]:
         away = aim.lower().startswith("not:")
@@ -96,14 +88,6 @@ class Judge:
             f"{self.name} has no label {label!r}; its labels are {', '.join(self.labels)}. "
             "If they only lack names, give those in order with --judge-labels (or --labels, for the style)."
         )
-
-
-class GrammarJudge(Judge):
-    """A CoLA classifier. If no label is named `acceptable`, label 1 means acceptable, as in the corpus."""
-
-    def accepts(self, texts: Sequence[str]) -> Floats:
-        label = "acceptable" if "acceptable" in map(str.casefold, self.labels) else "1"
-        return self.verdicts(texts, [label] * len(texts))[0]
 
 
 class PerplexityModel:

@@ -1,9 +1,10 @@
 """The measures and their models. This module imports little, so that `--help` can list them quickly.
 
-Every system's text is first spelt alike, by `spelling.py`. Only `internal` and `bleu_paper` read it as it was written.
+Every system's text is first spelt alike, by `respell`. Only `internal` and `bleu_paper` read it as it was written.
 
 - hit: The judge gives the target. For `not:A,B`, it gives none of those. It reads only what fits its window.
-- bertscore: F1 against the source, with no IDF weights and no rescaling.
+- bertscore: F1 against the source, with no IDF weights and no rescaling. It reads layer 17 of roberta-large, and the
+  last layer of any other encoder.
 - kept: max(0, (bertscore - 0.83) / 0.17). The constants suit roberta-large only.
 - mixed: The share of hits with a clause to which the judge gives the target under 0.1. Clauses split at `, ; . ! ?`,
   "and", "but" and "yet". A text of one clause is never mixed.
@@ -63,15 +64,10 @@ class Panel:
     grammar: str | None = None
     style: str | None = None
     bertscore: str | None = BERTSCORE_MODEL
-    bertscore_layer: int | None = None  # by default 17 for roberta-large, and the last for any other encoder
     lm: str | None = None
     judge_labels: tuple[str, ...] = ()
     style_labels: tuple[str, ...] = ()
     device: str = "auto"
-
-    @property
-    def layer(self) -> int | None:
-        return self.bertscore_layer or (BERTSCORE_LAYER if self.bertscore == BERTSCORE_MODEL else None)
 
     def choose(self, names: Iterable[str] | None = None) -> list[str]:
         """The named measures, checked, or else all that these models allow."""
@@ -90,3 +86,8 @@ def check_metrics(names: Iterable[str]) -> list[str]:
     if unknown := sorted(wanted - set(METRICS)):
         raise UsageError(f"There is no measure {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
     return [name for name in METRICS if name in wanted]
+
+
+def roles(metrics: Iterable[str]) -> set[str]:
+    """The `Panel` fields that these measures need."""
+    return {need for name in metrics for need in METRICS[name].needs}

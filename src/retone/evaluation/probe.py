@@ -11,8 +11,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor
 
@@ -39,35 +39,16 @@ log = logging.getLogger("retone")
 class Prober:
     """Probes one classifier. The arguments are `Retoner`'s."""
 
-    def __init__(
-        self,
-        style: Style,
-        *,
-        preset: str = "default",
-        config: Path | None = None,
-        language: str = "en",
-        device: str = "auto",
-        precision: str | None = None,
-        trust_remote_code: bool = False,
-    ) -> None:
-        build = partial(
-            Retoner,
-            style,
-            preset=preset,
-            language=language,
-            device=device,
-            precision=precision,
-            trust_remote_code=trust_remote_code,
-        )
+    def __init__(self, style: Style, *, config: Path | None = None, **arguments: Any) -> None:
         own = merged(PROBING, read_toml(config) if config else {})
-        gentle = build(config=own)
+        gentle = Retoner(style, config=own, **arguments)
         settings = gentle.settings
         harder = {
             "experts": {"classifier": {"weight": _INSISTENCE * settings.experts.classifier.weight}},
             "sampler": {"steps": 2 * settings.sampler.steps},
             "search": {"survivors": [_INSISTENCE * count for count in settings.search.survivors]},
         }
-        self._tries = gentle, build(config=merged(own, harder))
+        self._tries = gentle, Retoner(style, config=merged(own, harder), **arguments)
         self._labelling = gentle.setup_for(()).labellings[0]
 
     def probe(self, texts: Mapping[int, str], options: Options) -> Findings:
@@ -84,7 +65,8 @@ class Prober:
                     if result.error:
                         log.warning("Row %d: %s", result.row, result.error)
                     elif (after := self._read([result.output])[0][0]) != answers[result.row]:
-                        turns[result.row] = Turn(result.row, result.text, answers[result.row], after, result.edits)
+                        before = answers[result.row]
+                        turns[result.row] = Turn(result.row, result.text, result.output, before, after, result.edits)
                     elif retoner is not self._tries[-1]:
                         pending.append(result.row)
                         continue

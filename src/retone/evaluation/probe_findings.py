@@ -1,19 +1,17 @@
-"""What a probe found: the texts whose label flipped and the words that flipped them, as tables and as a page."""
+"""What a probe found: the texts whose label flipped and the words that flipped them, as tables."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import regex
 
-from retone.evaluation import pages, tables
-from retone.evaluation.pages import Html, tag
-from retone.results import Edit, apply_edits
+from retone.evaluation.tables import ROWS_SHOWN, Cell, Grid
+from retone.results import Edit, interleave
 
-EXAMPLES_SHOWN, TURNS_SHOWN = 3, 500
+WORDS_SHOWN, EXAMPLES_SHOWN = 15, 3
 _WORD = regex.compile(r"[\w'’]+|[^\w\s]")  # unlike `re`, this keeps a script's combining marks in their word
 
 
@@ -23,13 +21,10 @@ class Turn:
 
     row: int
     text: str
+    output: str
     before: str
     after: str
     edits: tuple[Edit, ...]
-
-    @property
-    def output(self) -> str:
-        return apply_edits(self.text, self.edits)
 
     @property
     def removed(self) -> set[str]:
@@ -70,39 +65,27 @@ class Findings:
         single = sum(len(turn.edits) == 1 for turn in self.turns)
         return f"The answer turned for {len(self.turns)} of {self.texts} texts, {single} of them with one edit."
 
-    def grids(self, top: int) -> dict[str, tables.Grid]:
-        def rows(findings: Sequence[Finding]) -> list[list[str]]:
-            return [[f.word, f.label, str(f.turned), str(f.alone), str(f.present)] for f in findings[:top]]
+    def grids(self, *, with_texts: bool) -> dict[str, Grid]:
+        """The commonest words. `with_texts` adds examples of each, and a list of the turned texts."""
+        edited = {turn.row: [*interleave(turn.text, turn.edits)] for turn in self.turns}
 
-        counts = ["texts turned", "by that edit alone", "texts of that label with the word"]
-        return {
-            "Words taken out": (["word", "turns away from", *counts], rows(self.removed)),
-            "Words put in": (["word", "turns toward", *counts], rows(self.added)),
+        def grid(direction: str, findings: Sequence[Finding]) -> Grid:
+            header = ["word", direction, "texts turned", "by that edit alone", "texts of that label with the word"]
+            rows: list[list[Cell]] = []
+            for found in findings[:WORDS_SHOWN]:
+                rows.append([found.word, found.label, str(found.turned), str(found.alone), str(found.present)])
+                if with_texts:
+                    rows[-1].append([part for row in found.rows[:EXAMPLES_SHOWN] for part in (*edited[row], "\n")])
+            return [*header, "examples"] if with_texts else header, rows
+
+        grids = {
+            "Words taken out": grid("turns away from", self.removed),
+            "Words put in": grid("turns toward", self.added),
         }
-
-    def markdown(self, top: int) -> str:
-        parts = [f"### {title}\n\n{tables.markdown(*grid)}" for title, grid in self.grids(top).items() if grid[1]]
-        return "\n\n".join([self.summary(), *parts])
-
-    def html(self, title: str, top: int) -> str:
-        shown = {turn.row: pages.coloured(turn.text, turn.edits) for turn in self.turns}
-        sections = [tag("p", self.summary())]
-        for (heading, (header, rows)), findings in zip(
-            self.grids(top).items(), (self.removed, self.added), strict=True
-        ):
-            examples = [
-                tag("div", *(tag("div", shown[row]) for row in f.rows[:EXAMPLES_SHOWN])) for f in findings[:top]
-            ]
-            cells: list[list[str | Html]] = [[*row, example] for row, example in zip(rows, examples, strict=True)]
-            sections += [tag("h2", heading), pages.table([*header, "examples"], cells)]
-        turns = self.turns[:TURNS_SHOWN]
-        listed = pages.table(
-            ["row", "before", "after", "edits"], ([str(t.row), t.before, t.after, shown[t.row]] for t in turns)
-        )
-        return pages.page(title, *sections, tag("h2", f"Turned texts ({len(turns)} of {len(self.turns)})"), listed)
-
-    def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "turns": [{**asdict(turn), "output": turn.output} for turn in self.turns]}
+        if with_texts:
+            rows = [(str(turn.row), turn.before, turn.after, edited[turn.row]) for turn in self.turns[:ROWS_SHOWN]]
+            grids[f"Turned texts ({len(rows)} of {len(self.turns)})"] = ["row", "before", "after", "edits"], rows
+        return grids
 
 
 def _findings(uses: Iterable[tuple[str, str, Turn]], present: Counter[tuple[str, str]]) -> list[Finding]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,24 +11,29 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from retone.cli import options
-from retone.cli.commands.evaluate import Json, JudgeFlags, comma_list
-from retone.cli.console import harmless, say
+from retone.cli.commands.evaluate import Json, JudgeFlags, comma_list, show
+from retone.cli.console import say
 from retone.errors import UsageError
-from retone.evaluation.metrics import METRICS, check_metrics
+from retone.evaluation.destinations import check_destination
+from retone.evaluation.metrics import METRICS, check_metrics, roles
+from retone.extras import require
 from retone.settings.styles import DEFAULT_STYLE
 from retone.training.recipe import Recipe
 
 if TYPE_CHECKING:
     from retone.evaluation.bench.comparison import Comparison
     from retone.evaluation.bench.runs import Contender
-    from retone.evaluation.bench.saved import SavedRun
     from retone.evaluation.bench.suites import Sample
     from retone.evaluation.scoring import Scorer
 
 TRAINED, UNTRAINED, PAPER = "trained", "untrained", "paper"
-SPEED_CHECKS = ("presets", "rival")
 SAMPLES_A_PROMPT = 20
-OUTSIDE_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+OUTSIDE_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"  # for the perplexity of continuations, since GPT-2 writes some
+# The paired differences that test the cyclical step and the cap vary by about 100 and 265 between sentences. So many
+# sentences give them intervals of about ±14 and ±37.
+SAMPLER_SENTENCES = 200
+TABLE_1 = ("bleu_paper", "bertscore", "hamming", "internal", "hit")
+TABLE_3 = ("fine", "distinct_1", "distinct_2", "distinct_3")
 _TONES = {  # for each aim: the built-in style, the data's folder, and the prefix of its tables' names
     "non-toxic": ("toxicity", "paradetox", ""),
     "polite": ("politeness", "politeness", "impolite-"),
@@ -68,61 +72,60 @@ class BenchFlags:
 
     def _resolve_style(self, suite: str, name: str) -> str | None:
         from retone.evaluation.bench.fitted import trained_style
-        from retone.evaluation.bench.suites import SUITES
 
-        if name in (PAPER, TRAINED) and suite not in SUITES:
-            raise UsageError(f"--style {name} needs a set with labelled rows to train on. Name a model or a folder.")
-        if name == PAPER and not Path(name).is_dir():
-            return trained_style(SUITES[suite], self.data, Recipe(mucola=True, device=self.device, paper=True))
-        if name == TRAINED:
-            recipe = Recipe(mucola="mucola" in (self.presets or ()), device=self.device)
-            return trained_style(SUITES[suite], self.data, recipe)
+        if name == TRAINED or (name == PAPER and not Path(name).is_dir()):
+            mucola = name == PAPER or "mucola" in (self.presets or ())
+            return trained_style(suite, self.data, Recipe(mucola=mucola, device=self.device, paper=name == PAPER))
         return None if name == UNTRAINED else str(Path(name).resolve()) if Path(name).is_dir() else name
 
-    def run(self, contenders: Sequence[Contender], sample: Sample) -> list[SavedRun]:
-        from retone.evaluation.bench.runs import run
+    def file(self, folder: str, name: str) -> Path:
+        from retone.evaluation.bench.suites import data_file
 
-        return [run(contender, sample, fresh=self.fresh) for contender in contenders]
-
-    def scorer(self, suite: str, judges: JudgeFlags, metrics: Sequence[str], runs: Sequence[SavedRun]) -> Scorer:
-        """A scorer with the judges that were named, and the benchmark's own for any others that `metrics` need."""
-        from retone.evaluation.bench import fitted
-        from retone.evaluation.bench.suites import SUITES
-        from retone.evaluation.scoring import Scorer
-
-        needed = {need for name in metrics for need in METRICS[name].needs}
-        panel = judges.panel(runs[0].header["style"], self.device)
-        if "judge" in needed and not panel.judge:
-            panel = replace(panel, judge=fitted.style_judge(SUITES[suite], self.data, self.device))
-        if "grammar" in needed and not panel.grammar:
-            panel = replace(panel, grammar=fitted.grammar_judge(self.data, self.device))
-        return Scorer(panel, metrics)
-
-    def show(self, figures: object, markdown: str) -> None:
-        print(json.dumps(figures, indent=2) if self.as_json else harmless(markdown))
+        return data_file(self.data, folder, name)
 
 
 @dataclass(frozen=True)
-class TransferFlags(BenchFlags):
+class ScoredFlags(JudgeFlags, BenchFlags):
+    """The flags of the benchmarks whose outputs are judged."""
+
+    def measures(self, default: Sequence[str]) -> list[str]:
+        return check_metrics(comma_list(self.metrics) or default)
+
+    def scorer(self, suite: str | None, metrics: Sequence[str], first: Contender) -> Scorer:
+        """Score with the judges that were named, and with the `suite`'s own for any others that `metrics` need."""
+        from retone.evaluation.bench.fitted import judge_of
+        from retone.evaluation.scoring import Scorer
+
+        panel = self.panel(first.style or DEFAULT_STYLE, self.device)
+        if suite and "judge" in roles(metrics) and not panel.judge:
+            panel = replace(panel, judge=judge_of(suite, self.data, self.device))
+        if suite and "grammar" in roles(metrics) and not panel.grammar:
+            panel = replace(panel, grammar=judge_of("cola", self.data, self.device))
+        return Scorer(panel, metrics, continuations=first.task == "generate")
+
+
+@dataclass(frozen=True)
+class TransferFlags(ScoredFlags):
     """The flags of the benchmarks that rewrite the rows of a table."""
 
     split: Annotated[Literal["test", "dev"], _data("--split", "test|dev", "Tune on dev; report on test.")] = "test"
 
     def sample(self, folder: str, prefix: str = "", *, shuffled: bool = False) -> Sample:
-        from retone.evaluation.bench.suites import Sample, data_file
+        from retone.evaluation.bench.suites import Sample
 
-        file = data_file(self.data, folder, f"{prefix}{self.split}.tsv")
-        return Sample.read(file, self.limit, shuffled=shuffled or self.split == "dev", pairs=folder == "snli")
+        file = self.file(folder, f"{prefix}{self.split}.tsv")
+        return Sample.read(file, self.limit, shuffled=shuffled or self.split == "dev")
 
     def compare(
-        self, sample: Sample, contenders: Sequence[Contender], scorer_for: Callable[[Sequence[SavedRun]], Scorer]
+        self, suite: str | None, sample: Sample, contenders: Sequence[Contender], metrics: Sequence[str]
     ) -> Comparison:
         """Run the contenders, and score them beside the copied input, people and any published systems."""
         from retone.evaluation.bench.comparison import compare
+        from retone.evaluation.bench.runs import run
 
-        baselines = sample.baselines(published=self.split == "test")  # read first, so that a bad file fails early
-        runs = self.run(contenders, sample)
-        return compare(sample, runs, baselines, scorer_for(runs))
+        baselines = sample.baselines()  # before the runs, so that a bad file or judge fails early
+        scorer = self.scorer(suite, metrics, contenders[0])
+        return compare(sample, [run(one, sample, fresh=self.fresh) for one in contenders], baselines, scorer)
 
 
 def register(app: typer.Typer) -> None:
@@ -132,74 +135,54 @@ def register(app: typer.Typer) -> None:
         bench.command()(options.expand_groups(command))
 
 
-def yelp(*, flags: TransferFlags, judges: JudgeFlags) -> None:
+def yelp(*, flags: TransferFlags) -> None:
     """Sentiment transfer, beside people and published systems."""
-    _transfer("yelp", flags, judges)
+    _transfer("yelp", flags)
 
 
-def detox(*, flags: TransferFlags, judges: JudgeFlags) -> None:
+def detox(*, flags: TransferFlags) -> None:
     """Toxic to neutral on ParaDetox, beside people."""
-    _transfer("paradetox", flags, judges)
+    _transfer("paradetox", flags)
 
 
-def _transfer(suite: str, flags: TransferFlags, judges: JudgeFlags) -> None:
-    from retone.evaluation.bench.comparison import QUALITY, TABLE_1, TABLE_3
+def _transfer(suite: str, flags: TransferFlags) -> None:
+    from retone.evaluation.bench.comparison import QUALITY
 
-    metrics = _metrics(judges, [name for name in METRICS if name != "perplexity"])
-    found = flags.compare(flags.sample(suite), flags.contenders(suite), partial(flags.scorer, suite, judges, metrics))
-    flags.show(found.to_json(), found.markdown(QUALITY | TABLE_1 | TABLE_3))
+    metrics = flags.measures([name for name in METRICS if name != "perplexity"])
+    found = flags.compare(suite, flags.sample(suite), flags.contenders(suite), metrics)
+    papers = {"The measures of the paper's Table 1": TABLE_1, "The measures of the paper's Table 3": TABLE_3}
+    show(found.to_json(), found.markdown(QUALITY | papers), flags.as_json)
 
 
 def tone(
-    to: Annotated[list[str] | None, _data("--to", "AIM", f"{', '.join(_TONES)}; by default all.")] = None,
-    *,
-    flags: TransferFlags,
-    judges: JudgeFlags,
+    to: Annotated[Literal["non-toxic", "polite", "formal"], _data("--to", None, "The tone.")], *, flags: TransferFlags
 ) -> None:
-    """The built-in tone styles, beside people's and published rewrites where there are any."""
-    aims = to or [*_TONES]
-    if unknown := [aim for aim in aims if aim not in _TONES]:
-        raise UsageError(f"There is no benchmark for --to {unknown[0]}. Choose from {', '.join(_TONES)}.")
-    if len(aims) > 1 and (flags.styles or judges.judge):
-        raise UsageError("--style and --judge apply to a single tone. Name it with --to.")
-    judged = [*["hit"] * bool(judges.judge), *["fine"] * bool(judges.grammar)]
-    metrics = _metrics(judges, ["bertscore", "word_edits", "bleu", *judged])
-
-    from retone.evaluation.bench.comparison import QUALITY
-    from retone.evaluation.scoring import Scorer
-
-    scorer, found = Scorer(judges.panel(None, flags.device), metrics), {}
-    for aim in aims:
-        style, folder, prefix = _TONES[aim]
-        sample = flags.sample(folder, prefix, shuffled=True)
-        found[aim] = flags.compare(sample, flags.contenders(folder, style=style), lambda _: scorer)
-    page = "\n\n".join(f"## {aim}\n\n{one.markdown(QUALITY)}" for aim, one in found.items())
-    flags.show({aim: one.to_json() for aim, one in found.items()}, page)
+    """A built-in tone, beside people's and published rewrites where there are any."""
+    style, folder, prefix = _TONES[to]
+    judged = [name for name, judge in (("hit", flags.judge), ("fine", flags.grammar)) if judge]
+    metrics = flags.measures([*judged, "bertscore", "word_edits", "bleu"])
+    sample = flags.sample(folder, prefix, shuffled=True)
+    found = flags.compare(None, sample, flags.contenders(folder, style=style), metrics)
+    show(found.to_json(), found.markdown({"Quality": metrics}), flags.as_json)
 
 
 def counterfactual(
     suite: Annotated[Literal["imdb", "snli"], _data("--set", None, "Whole reviews, or hypotheses of pairs.")] = "imdb",
     *,
     flags: TransferFlags,
-    judges: JudgeFlags,
 ) -> None:
     """Flipping a classifier with few edits, beside people's revisions and published systems."""
     reviews = suite == "imdb"
-    judges = replace(judges, judge=judges.judge or (DEFAULT_STYLE if reviews else None))
-    metrics = _metrics(judges, ["internal", *["hit"] * bool(judges.judge), "word_edits", "perplexity"])
-
-    from retone.evaluation.scoring import Scorer
-
+    flags = replace(flags, judge=flags.judge or (DEFAULT_STYLE if reviews else None))
+    metrics = flags.measures(["internal", *(["hit"] if flags.judge else []), "word_edits", "perplexity"])
     sample = flags.sample(suite, shuffled=True)
     contenders = [
         replace(one, options={"goal": goal}, title=f"{one.name}, {goal}")
         for one in flags.contenders(suite, style=TRAINED if reviews else "facebook/bart-large-mnli")
         for goal in (("boundary", "verdict") if reviews else ("verdict",))
     ]
-    found = flags.compare(
-        sample, contenders, lambda runs: Scorer(judges.panel(runs[0].header["style"], flags.device), metrics)
-    )
-    flags.show(found.to_json(), found.markdown({"Flips (internal is by the classifier that guided the run)": metrics}))
+    found, title = flags.compare(None, sample, contenders, metrics), "Flips (internal is by the run's own classifier)"
+    show(found.to_json(), found.markdown({title: metrics}), flags.as_json)
 
 
 def generate(
@@ -207,33 +190,29 @@ def generate(
     best_of: Annotated[
         bool, _run("--best-of/--no-best-of", None, "Add the best of many plain draws. It doubles the time.")
     ] = True,
-    judge: Annotated[str | None, _run("--judge", "MODEL", "A classifier of the style; Yelp's by default.")] = None,
-    grammar: Annotated[str | None, _run("--grammar", "MODEL", "A CoLA classifier.")] = None,
-    lm: Annotated[str, _run("--lm", "MODEL", "For perplexity: a model that guides no run.")] = OUTSIDE_LM,
     *,
-    flags: BenchFlags,
+    flags: ScoredFlags,
 ) -> None:
     """Continue the standard prompts in each style, beside plain draws and published systems."""
     if len(flags.styles or ()) > 1:
         raise UsageError("Generation is compared under one style, so name one --style.")
+    metrics = flags.measures(["hit", *TABLE_3, "perplexity"])
 
-    from retone.evaluation.bench.generation import MEASURES, compare_generation, plain_baselines, read_prompts
-    from retone.evaluation.bench.suites import data_file
+    from retone.evaluation.bench.comparison import compare
+    from retone.evaluation.bench.generation import plain_draws, published, read_prompts
+    from retone.evaluation.bench.runs import run
 
-    sample = read_prompts(data_file(flags.data, "prompts", "prompts.txt"), to or ["negative", "positive"], flags.limit)
+    sample = read_prompts(flags.file("prompts", "prompts.txt"), to or ["negative", "positive"], flags.limit)
     contenders = [replace(one, task="generate", samples=SAMPLES_A_PROMPT) for one in flags.contenders("yelp")]
-    runs = flags.run(contenders, sample)
-    if contenders[0].load().generation_settings.experts.surprisal.weight:
-        runs += plain_baselines(contenders[0], runs[0], sample, best_of=best_of, fresh=flags.fresh)
-    scorer = flags.scorer("yelp", JudgeFlags(judge=judge, grammar=grammar), ["hit", "fine"], runs)
-    report = compare_generation(sample, runs, scorer, lm)
-    flags.show(report.to_json(), report.markdown({"Quality": MEASURES}))
+    baselines = published(sample)
+    scorer = replace(flags, lm=flags.lm or OUTSIDE_LM).scorer("yelp", metrics, contenders[0])
+    runs = [run(one, sample, fresh=flags.fresh) for one in contenders]
+    found = compare(sample, [*runs, *plain_draws(runs[0], best_of=best_of, fresh=flags.fresh)], baselines, scorer)
+    show(found.to_json(), found.markdown({"Quality": metrics}), flags.as_json)
 
 
 def speed(
-    checks: Annotated[str, _run("--checks", "A,B", "What to measure: presets, rival or both.")] = ",".join(
-        SPEED_CHECKS
-    ),
+    checks: Annotated[str, _run("--checks", "A,B", "What to measure: presets, rival or both.")] = "presets,rival",
     plot: Plot = None,
     readings: Annotated[
         Path | None, _files("--readings", "FILE", "Marks of acceptance, to plot in place of J.")
@@ -241,16 +220,15 @@ def speed(
     overwrite: options.Overwrite = False,
     *,
     flags: TransferFlags,
-    judges: JudgeFlags,
 ) -> None:
     """Time and memory on Yelp.
 
     `presets` gives each preset's cost and quality. `rival` times each preset beside its own base model, prompted.
     """
     wanted = comma_list(checks)
-    metrics = check_metrics(["j", *_metrics(judges, ["hit", "fine", "bertscore", "mixed"])])
-    if not wanted or not set(wanted) <= set(SPEED_CHECKS):
-        raise UsageError(f"--checks takes some of {', '.join(SPEED_CHECKS)}, not {checks!r}.")
+    metrics = check_metrics(["j", *flags.measures(["hit", "fine", "bertscore", "mixed"])])
+    if not wanted or not set(wanted) <= {"presets", "rival"}:
+        raise UsageError(f"--checks takes presets, rival or both, not {checks!r}.")
     if readings and not (plot and "rival" in wanted):
         raise UsageError("--readings needs --plot and the `rival` check.")
     if plot and not (readings or "presets" in wanted):
@@ -259,42 +237,43 @@ def speed(
 
     from retone.evaluation.bench.comparison import compare
     from retone.evaluation.bench.readings import acceptance, read_marks
+    from retone.evaluation.bench.runs import run
     from retone.evaluation.bench.speed import SpeedReport, against_rival, system_of
 
     sample, contenders = flags.sample("yelp"), flags.contenders("yelp", ["default", "fast"])
     accepted = {system: acceptance(rows) for system, rows in read_marks(readings).items()} if readings else {}
     if readings and (unread := [name for name in map(system_of, contenders) if name not in accepted]):
         raise UsageError(f"{readings} has no marks for the system {unread[0]!r}.")
-    runs = flags.run(contenders, sample) if "presets" in wanted else []
+    scorer = flags.scorer("yelp", metrics, contenders[0]) if "presets" in wanted else None
+    runs = [run(one, sample, fresh=flags.fresh) for one in contenders if scorer]
     races = [race for one in contenders if "rival" in wanted and (race := against_rival(one, sample))]
-    scorer = flags.scorer("yelp", judges, metrics, runs) if runs else None
     report = SpeedReport(compare(sample, runs, {}, scorer), races)
-    flags.show(report.to_json(), report.markdown())
+    show(report.to_json(), report.markdown(), flags.as_json)
     if plot and readings:
         report.plot_acceptance(accepted, plot)
     elif plot:
         report.plot_j(plot)
 
 
-def table1(*, flags: TransferFlags, judges: JudgeFlags) -> None:
+def table1(*, flags: TransferFlags) -> None:
     """Remake the paper's Table 1: fetch Yelp, fit the guide, run the sampler and its baselines, and score them."""
-    from retone.evaluation.bench import comparison, table1, yardstick
+    from retone.evaluation.bench import table1, yardstick
     from retone.models import int8
     from retone.models.runtime import Runtime
 
-    metrics, presets = _metrics(judges, table1.MEASURES), flags.presets or [*table1.PASSES_A_ROW]
+    metrics, presets = flags.measures(TABLE_1), flags.presets or [*table1.PASSES_A_ROW]
     flags = replace(flags, presets=presets)
     if not flags.precision and Runtime.choose(flags.device).device == "cpu" and int8.available():
         flags = replace(flags, precision="int8")  # float32 would take several times as long
     sample = flags.sample("yelp")
     say(table1.forecast(len(sample.sources), presets, yardstick.seconds_per_pass()))
-    found = flags.compare(sample, flags.contenders("yelp", style=PAPER), partial(flags.scorer, "yelp", judges, metrics))
+    found = flags.compare("yelp", sample, flags.contenders("yelp", style=PAPER), metrics)
     printed = {"As the paper prints it, for all 1,000 rows and with its own judge": table1.printed()}
-    flags.show(found.to_json(), found.markdown(comparison.TABLE_1 | comparison.TABLE_3, printed))
+    show(found.to_json(), found.markdown({"Table 1": metrics}, printed), flags.as_json)
 
 
 def samplers(
-    calls: Annotated[int, _run("--calls", "N", "Model calls for each sentence and kernel.", min=1)] = 1000,
+    calls: Annotated[int, _run("--calls", "N", "Model calls for each sentence and kernel.", min=1)] = 120,
     plot: Plot = None,
     overwrite: options.Overwrite = False,
     *,
@@ -306,27 +285,19 @@ def samplers(
     _check_plot(plot, overwrite)
 
     from retone.evaluation.bench.samplers import compare_samplers, short_sentences
-    from retone.evaluation.bench.suites import data_file
 
-    sample = short_sentences(data_file(flags.data, "yelp", "dev.tsv"), flags.limit)
+    sample = short_sentences(flags.file("yelp", "dev.tsv"), flags.limit or SAMPLER_SENTENCES)
     (contender,) = flags.contenders("yelp", ["paper"])
     report = compare_samplers(contender, sample, calls, fresh=flags.fresh)
-    flags.show(report.to_json(), report.markdown())
+    show(report.to_json(), report.markdown(), flags.as_json)
     if plot:
         report.plot(plot)
 
 
-def _metrics(judges: JudgeFlags, default: Sequence[str]) -> list[str]:
-    return check_metrics(comma_list(judges.metrics) or default)
-
-
 def _check_plot(plot: Path | None, overwrite: bool, *inputs: Path | None) -> None:
     """Fail before the benchmark runs if its plot could not be written."""
-    if plot and plot.suffix not in (".svg", ".png", ".pdf"):
-        raise UsageError(f"--plot takes a .svg, .png or .pdf file, not {plot.name}.")
-
-    from retone.evaluation.destinations import check_destinations
-    from retone.evaluation.report import check_formats
-
-    check_formats(None, plot)
-    check_destinations([plot], inputs, overwrite)
+    if plot:
+        if plot.suffix not in (".svg", ".png", ".pdf"):
+            raise UsageError(f"--plot takes a .svg, .png or .pdf file, not {plot.name}.")
+        require("matplotlib")
+        check_destination(plot, overwrite, *inputs)

@@ -6,14 +6,19 @@ import json
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from retone.cli import options
 from retone.cli.console import harmless, say
 from retone.errors import UsageError
+from retone.evaluation.destinations import check_destination
 from retone.evaluation.metrics import BERTSCORE_MODEL, METRICS, PERPLEXITY_MODEL, Panel
+
+if TYPE_CHECKING:
+    from retone.evaluation.scoring import Scores
+    from retone.evaluation.tables import Cell, Grid
 
 _judges = partial(options.flag, "Judges")
 Metrics = Annotated[str | None, _judges("--metrics", "A,B", f"Only these measures, out of: {', '.join(METRICS)}.")]
@@ -27,23 +32,16 @@ class JudgeFlags:
     judge_labels: Annotated[str | None, _judges("--judge-labels", "A,B", "Names for the judge's labels.")] = None
     grammar: Annotated[str | None, _judges("--grammar", "MODEL", "A classifier fitted on CoLA.")] = None
     bertscore: Annotated[str, _judges("--bertscore", "MODEL", "BERTScore's encoder.")] = BERTSCORE_MODEL
-    bertscore_layer: Annotated[
-        int | None, _judges("--bertscore-layer", "N", "Its layer: 17 for roberta-large, or else the last.", min=1)
-    ] = None
-    lm: Annotated[str, _judges("--lm", "MODEL", "The causal language model for perplexity.")] = PERPLEXITY_MODEL
+    lm: Annotated[str | None, _judges("--lm", "MODEL", "The causal language model for perplexity.")] = None
     metrics: Metrics = None
 
     def panel(self, style: str | None, device: str) -> Panel:
-        return Panel(
-            judge=self.judge,
-            grammar=self.grammar,
-            style=style,
-            bertscore=self.bertscore,
-            bertscore_layer=self.bertscore_layer,
-            lm=self.lm,
-            judge_labels=comma_list(self.judge_labels),
-            device=device,
-        )
+        lm, labels = self.lm or PERPLEXITY_MODEL, comma_list(self.judge_labels)
+        return Panel(self.judge, self.grammar, style, self.bertscore, lm=lm, judge_labels=labels, device=device)
+
+
+def show(figures: object, markdown: str, as_json: bool) -> None:
+    print(json.dumps(figures, indent=2) if as_json else harmless(markdown))
 
 
 def comma_list(text: str | None) -> tuple[str, ...]:
@@ -70,9 +68,6 @@ def evaluate(
     output_column: Annotated[
         str | None, options.flag("Files", "--output-column", "NAME", "The column of rewrites; by default `output`.")
     ] = None,
-    output: Annotated[
-        Path | None, options.flag("Files", "--output", "FILE", "Write each row's scores: .jsonl, .csv or .tsv.")
-    ] = None,
     report: Report = None,
     overwrite: options.Overwrite = False,
     as_json: Json = False,
@@ -86,38 +81,49 @@ def evaluate(
         raise UsageError("Give --to or --to-column, not both.")
     panel = replace(judges.panel(style, device), style_labels=comma_list(labels))
     metrics = panel.choose(comma_list(judges.metrics) or None)
+    if report:
+        check_destination(report, overwrite, file, source)
 
     from retone.disk_cache import digest
     from retone.evaluation import datasets, tables
-    from retone.evaluation import report as reports
-    from retone.evaluation.destinations import check_destinations, write_whole
     from retone.evaluation.scoring import Scorer
 
-    reports.check_formats(output, report)
-    check_destinations([output, report], [file, source], overwrite)
-    sources, outputs = datasets.read_system(
-        file, source, reading=reading, column=column, output_column=output_column, to_column=to_column
-    )
+    sources, outputs = datasets.read_system(file, source, reading, column, output_column, to_column)
     sources = [replace(row, target=to or row.target) for row in sources]
     if not judges.metrics and not (judges.judge and judges.grammar):
         say("J needs both --judge and --grammar; the measures that lack a model are left out.")
 
     scorer = Scorer(panel, metrics)
     scores = scorer.score(datasets.paired(sources, outputs))
-    systems = {"outputs": scores}
+    systems = {"outputs": scores.figures}
     if bleu := {"bleu_paper", "bleu"}.intersection(scores.figures):  # copying scores high, so BLEU is read against it
-        systems["copy the input"] = Scorer(panel, bleu).score(datasets.paired(sources, [row.text for row in sources]))
+        copied = datasets.paired(sources, [row.text for row in sources])
+        systems["copy the input"] = Scorer(panel, bleu).score(copied).figures
     data = f"{len(outputs)} rows, sources {datasets.checksum(sources)}, outputs {digest(outputs)[:12]}"
-    signature = {"data": data, **scorer.signature()}
+    signature = {"data": data, **scorer.signature}
 
-    if as_json:
-        copy = tables.as_json(systems["copy the input"].figures) if bleu else {}
-        found = {"rows": len(outputs), "metrics": tables.as_json(scores.figures), "copy": copy, "signature": signature}
-        print(json.dumps(found, indent=2))
-    else:
-        print(tables.markdown(*tables.by_measure({name: system.figures for name, system in systems.items()})))
-        print(f"\n{harmless(tables.signature_line(signature))}")
-    if output:
-        write_whole(output, reports.rows_file(scores, output.suffix.lower()))
+    titles, rows = tables.by_system(systems, metrics)
+    (_, *names), *by_measure = zip(titles, *rows, strict=True)
+    grid, note = (["measure", *names], by_measure), tables.signature_line(signature)
+    own, copy = tables.as_json(scores.figures), tables.as_json(systems.get("copy the input", {}))
+    figures = {"rows": len(outputs), "metrics": own, "copy": copy, "signature": signature}
+    show(figures, f"{tables.markdown(*grid)}\n\n{note}", as_json)
     if report:
-        write_whole(report, reports.html_report(f"Scores of {Path(file).name}", systems, signature))
+        edits = _edits(scores)
+        grids = {"Figures, with 95% intervals": grid, f"Edits ({len(edits[1])} of {len(outputs)} rows)": edits}
+        tables.save_page(report, f"Scores of {Path(file).name}", grids, note)
+
+
+def _edits(scores: Scores) -> Grid:
+    """Each row's edits, and its own scores. A score that does not apply to the row is left blank."""
+    from retone.evaluation.tables import ROWS_SHOWN
+    from retone.evaluation.words import word_edits
+    from retone.results import interleave
+
+    given, measures = scores.outputs, [name for name in scores.figures if name in scores.rows]
+    rows: list[list[Cell]] = []
+    for row, (source, output) in enumerate(zip(given.sources[:ROWS_SHOWN], given.outputs, strict=False)):
+        number, target = given.groups[row] if given.groups else row, given.targets[row] if given.targets else ""
+        values = (f"{scores.rows[name][row]:.3g}".replace("nan", "") for name in measures)
+        rows.append([str(number), target, [*interleave(source, word_edits(source, output))], *values])
+    return ["row", "target", "edits", *(METRICS[name].title for name in measures)], rows

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import random
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from retone.cli import options
-from retone.cli.commands.evaluate import Json, Report
-from retone.cli.console import harmless, say
+from retone.cli.commands.evaluate import Json, Report, show
+from retone.cli.console import say
 from retone.cli.loading import styles_of
 from retone.errors import FileError, UsageError
+from retone.evaluation.destinations import check_destination
 from retone.files import open_table
 
 
@@ -28,15 +29,11 @@ def probe(
     limit: Annotated[
         int | None, options.flag("Files", "--limit", "N", "Probe a seeded sample of N texts.", min=1)
     ] = None,
-    top: Annotated[int, options.flag("Files", "--top", "N", "Words to list in each table.", min=1)] = 15,
     report: Report = None,
     overwrite: options.Overwrite = False,
     as_json: Json = False,
     preset: options.Preset = "default",
     config: options.Config = None,
-    max_edits: Annotated[
-        int | None, options.flag("Run", "--max-edits", "N", "Give up on a text that needs more.", min=1)
-    ] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
     precision: options.Precision = None,
@@ -48,25 +45,20 @@ def probe(
     if len(style.styles or ()) != 1:
         raise UsageError("Name the one classifier to probe, with --style MODEL.")
     texts = _texts(file, column, reading, limit, seed)
+    if report:
+        check_destination(report, overwrite, file)
 
-    from retone.evaluation.destinations import check_destinations, write_whole
+    from retone.evaluation import tables
     from retone.evaluation.probe import Prober
     from retone.settings import Options
 
-    check_destinations([report], [file], overwrite)
-    prober = Prober(
-        styles_of(style)[0],
-        preset=preset,
-        config=config,
-        language=style.language,
-        device=device,
-        precision=precision,
-        trust_remote_code=style.trust_remote_code,
-    )
-    found = prober.probe(texts, Options.of(seed=seed, max_edits=max_edits, strength=0))
-    print(json.dumps(found.to_json(), indent=2) if as_json else harmless(found.markdown(top)))
+    models = {"device": device, "precision": precision, "trust_remote_code": style.trust_remote_code}
+    prober = Prober(styles_of(style)[0], preset=preset, config=config, language=style.language, **models)
+    found = prober.probe(texts, Options.of(seed=seed, strength=0))
+    show(asdict(found), tables.report(found.grids(with_texts=False), found.summary()), as_json)
     if report:
-        write_whole(report, found.html(f"What turns the classifier's answers on {Path(file).name}", top))
+        title = f"What turns the classifier's answers on {Path(file).name}"
+        tables.save_page(report, title, found.grids(with_texts=True), found.summary())
         say(f"Wrote {report}.")
 
 

@@ -2,9 +2,7 @@
 
 Unsteered is one draw from the same model and shortlist, at temperature 1, with no cue and no expert. Best of N makes as
 many such draws as fit in the first preset's time, and keeps the one that the classifier scores highest.
-Published outputs are `prompts/outputs/*.tsv`, with the columns `prompt`, `target` and `text`. Distinct-n is taken over
-one prompt and label, then averaged. Perplexity is of the continuation given the prompt, under a model that guides no
-run.
+Published outputs are `prompts/outputs/*.tsv`, with the columns `prompt`, `target` and `text`.
 """
 
 from __future__ import annotations
@@ -13,23 +11,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from retone.evaluation import intervals
-from retone.evaluation.bench.comparison import Comparison, machine
-from retone.evaluation.bench.runs import Contender, run
-from retone.evaluation.bench.saved import SavedRun
+from retone.evaluation.bench.runs import Run, run
 from retone.evaluation.bench.suites import Sample, spread
-from retone.evaluation.datasets import Source, checksum
-from retone.evaluation.identity import describe
-from retone.evaluation.judges import PerplexityModel
-from retone.evaluation.scoring import Outputs, Scorer, Scores
-from retone.evaluation.spelling import respell
+from retone.evaluation.datasets import Source, paired
+from retone.evaluation.scoring import Outputs
 from retone.files import ReadOptions, open_table
-from retone.models.runtime import Runtime
 
-UNSTEERED = "unsteered"
-MEASURES = ("hit", "fine", "distinct_1", "distinct_2", "distinct_3", "perplexity")
 _PILOT_ROWS = 4
 _OFF = {"weight": 0}
 _PLAIN_DRAWS = {
@@ -38,12 +26,6 @@ _PLAIN_DRAWS = {
     "sampler": {"kernel": "keep-best", "steps": 1, "step_size": 1e9},
     "search": {"restarts": 1, "draws": 1},
 }
-
-
-class Continued(NamedTuple):
-    prompt: str
-    target: str
-    text: str  # with the prompt
 
 
 def read_prompts(file: Path, targets: Sequence[str], limit: int | None) -> Sample:
@@ -57,79 +39,33 @@ def read_prompts(file: Path, targets: Sequence[str], limit: int | None) -> Sampl
     return Sample(file, crossed(prompts), crossed(spread(prompts, limit)))
 
 
-def published(sample: Sample) -> dict[str, list[Continued]]:
+def published(sample: Sample) -> dict[str, Outputs]:
     """The rows of each `outputs/*.tsv` beside the prompts that are for this sample's prompts and targets."""
-    wanted, systems = {(source.text, source.target) for source in sample.sources}, {}
+    wanted, systems = {(source.text, source.target): source for source in sample.sources}, {}
     for file in sorted(sample.file.parent.glob("outputs/*.tsv")):
-        with open_table(file, expect=Continued._fields) as table:
-            rows = [Continued(*row) for row in table.texts(*map(table.column, Continued._fields))]
-        systems[f"{file.stem} (published)"] = [row for row in rows if row[:2] in wanted]
-    return {name: rows for name, rows in systems.items() if rows}
+        with open_table(file, expect=["prompt", "target", "text"]) as table:
+            rows = table.texts(*map(table.column, ("prompt", "target", "text")))
+            if found := [(wanted[prompt, to], text) for prompt, to, text in rows if (prompt, to) in wanted]:
+                systems[f"{file.stem} (published)"] = paired(*zip(*found, strict=True))
+    return systems
 
 
-def plain_baselines(
-    steered: Contender, steered_run: SavedRun, sample: Sample, *, best_of: bool, fresh: bool
-) -> list[SavedRun]:
+def plain_draws(steered: Run, *, best_of: bool, fresh: bool) -> list[Run]:
     """One draw from the LM alone; then the classifier's favourite among as many draws as fit in `steered`'s time."""
-    drafters = steered.load().generation_settings.drafters
-    plain = replace(steered, title=UNSTEERED).with_config({"drafters": drafters, "generate": _PLAIN_DRAWS})
-    one = run(plain, sample, fresh=fresh)
+    sample, settings = steered.sample, steered.contender.load().generation_settings
+    if not settings.experts.surprisal.weight:  # the preset does not write with a causal language model
+        return []
+    plain = steered.contender.with_config({"drafters": settings.drafters, "generate": _PLAIN_DRAWS})
+    one = run(replace(plain, title="unsteered"), sample, fresh=fresh)
     if not best_of:
         return [one]
 
-    def run_best_of(draws: int, rows: Sample) -> SavedRun:
+    def in_equal_time(known: Run, draws: int, rows: Sample) -> tuple[Run, int]:
+        draws = max(math.ceil(draws * steered.cost().passes / known.cost().passes), 2)
         ranking = {"weight": 1, "enough": 0, "slope": "none"}
         chosen = plain.with_config({"generate": {"experts": {"classifier": ranking}, "search": {"draws": draws - 1}}})
-        return run(replace(chosen, title=f"best of {draws} draws"), rows, fresh=fresh)
+        return run(replace(chosen, title=f"best of {draws} draws"), rows, fresh=fresh), draws
 
     # Draws are cheaper in a batch than alone, so a trial on a few rows corrects the first estimate of their number.
-    guess = _draws_in_time_of(steered_run, one, 1)
-    pilot = run_best_of(guess, replace(sample, sources=sample.sources[:_PILOT_ROWS]))
-    return [one, run_best_of(_draws_in_time_of(steered_run, pilot, guess), sample)]
-
-
-def _draws_in_time_of(steered: SavedRun, known: SavedRun, draws: int) -> int:
-    allowed, spent = steered.cost(), known.cost()
-    ratio = allowed.passes / spent.passes if allowed.passes and spent.passes else allowed.seconds / spent.seconds
-    return max(math.ceil(draws * ratio), 2)
-
-
-def compare_generation(sample: Sample, runs: Sequence[SavedRun], scorer: Scorer, lm: str) -> Comparison:
-    """`scorer` gives `hit` and `fine`. `lm` gives perplexity, and should be a model that guided no run."""
-    named = {saved.header["name"]: saved for saved in runs}
-    systems = {
-        name: [Continued(s.text, s.target, output) for s in sample.sources for output in saved.rows[s.row]["outputs"]]
-        for name, saved in named.items()
-    }
-    surprise = PerplexityModel(lm, Runtime.choose(scorer.panel.device, "fp32"))
-    scores = {name: _scores(rows, scorer, surprise) for name, rows in (systems | published(sample)).items()}
-    signature = {
-        "data": f"{sample.file.name}, {len(sample.sources)} prompts and targets, {checksum(sample.sources)}",
-        **{name: f"settings {saved.header['key']}, {saved.header['precision']}" for name, saved in named.items()},
-        **scorer.signature(),
-        "lm": describe(lm),
-        "machine": machine(),
-    }
-    return Comparison(scores, named, signature)
-
-
-def _scores(rows: Sequence[Continued], scorer: Scorer, lm: PerplexityModel) -> Scores:
-    prompts, targets, texts = zip(*rows, strict=True)
-    cells = {key: number for number, key in enumerate(dict.fromkeys(zip(prompts, targets, strict=True)))}
-    groups = [cells[row.prompt, row.target] for row in rows]
-    added = [row.text.removeprefix(row.prompt) for row in rows]
-    scores = scorer.score_rows(prompts, texts, targets)
-    figures = {name: intervals.mean(scores[name], groups) for name in ("hit", "fine")}
-    by_cell: list[list[list[str]]] = [[] for _ in cells]
-    for group, text in zip(groups, added, strict=True):
-        by_cell[group].append(respell(text).split())
-    for n in (1, 2, 3):
-        figures[f"distinct_{n}"] = intervals.mean([_distinct(words, n) for words in by_cell])
-    sums = lm.surprisals(texts) - lm.surprisals(prompts)  # of the continuations alone
-    figures["perplexity"] = intervals.bootstrap(sums, lambda total: math.exp(intervals.ratio(total)), groups)
-    return Scores(Outputs(prompts, texts, targets, groups=groups), scores, figures)
-
-
-def _distinct(texts: Sequence[Sequence[str]], n: int) -> float:
-    grams = [tuple(words[start : start + n]) for words in texts for start in range(len(words) - n + 1)]
-    return len(set(grams)) / len(grams) if grams else math.nan
+    pilot, guess = in_equal_time(one, 1, replace(sample, sources=sample.sources[:_PILOT_ROWS]))
+    return [one, in_equal_time(pilot, guess, sample)[0]]

@@ -10,27 +10,11 @@ from pathlib import Path
 from retone.cache_folder import cache_folder
 from retone.errors import FileError
 from retone.evaluation.data.folder import credits, fetch
-from retone.evaluation.datasets import Source, read_pairs, read_sources
-from retone.evaluation.judges import PAPER_JUDGE
+from retone.evaluation.datasets import Source, paired, read_sources
+from retone.evaluation.scoring import Outputs
 from retone.files import ReadOptions, open_table
 
 COPY, PEOPLE = "copy the input", "people"
-
-
-@dataclass(frozen=True)
-class Suite:
-    """One transfer benchmark."""
-
-    folder: str
-    published_judge: str | None
-    judge_rows_per_label: int  # for the judge that is fitted where there is no published one
-
-
-SUITES = {
-    "yelp": Suite("yelp", PAPER_JUDGE, 8000),
-    "paradetox": Suite("paradetox", None, 2000),
-    "imdb": Suite("imdb", None, 0),
-}
 
 
 def data_file(data: Path | None, folder: str, name: str) -> Path:
@@ -43,7 +27,7 @@ def data_file(data: Path | None, folder: str, name: str) -> Path:
     for root in (data, data.resolve().parent):
         if (root / folder / name).is_file():
             return root / folder / name
-    raise FileError(f"There is no {data / folder / name}. `retone data {folder} --output {data}` fetches it.")
+    raise FileError(f"There is no {data / folder / name}. `retone data {folder} --output {data}` fetches that set.")
 
 
 def spread(sources: Sequence[Source], limit: int | None) -> list[Source]:
@@ -61,9 +45,10 @@ class Sample:
     sources: Sequence[Source]
 
     @classmethod
-    def read(cls, file: Path, limit: int | None, *, shuffled: bool = False, pairs: bool = False) -> Sample:
+    def read(cls, file: Path, limit: int | None, *, shuffled: bool = False) -> Sample:
         """Take the first `limit` rows of a file that is already `shuffled`, and evenly spaced rows of any other."""
-        everything: Sequence[Source] = read_pairs(file) if pairs else read_sources(file, to_column="target")
+        text, context = ("hypothesis", "premise") if file.parent.name == "snli" else (None, None)
+        everything = read_sources(file, text, "target", context)
         return cls(file, everything, everything[:limit] if shuffled else spread(everything, limit))
 
     def spare(self) -> Sequence[Source]:
@@ -71,7 +56,7 @@ class Sample:
         taken = {source.row for source in self.sources}
         return [source for source in self.everything if source.row not in taken] or self.everything
 
-    def baselines(self, *, published: bool) -> dict[str, list[str]]:
+    def baselines(self) -> dict[str, Outputs]:
         """Other outputs for these rows: the copied input, the human rewrites, and the `outputs/*.txt` beside the file.
 
         Copying the input scores a high BLEU, so a system's BLEU means little without that baseline.
@@ -80,10 +65,10 @@ class Sample:
         people = [source.reference or next(iter(source.numbered_references), "") for source in self.sources]
         if all(people):
             systems[PEOPLE] = people
-        for file in sorted(self.file.parent.glob("outputs/*.txt")) if published else ():
+        for file in sorted(self.file.parent.glob("outputs/*.txt")) if self.file.name == "test.tsv" else ():
             with open_table(file, ReadOptions(format="text")) as table:
                 lines = [line for (line,) in table.texts("text")]
             if len(lines) != len(self.everything):
                 raise FileError(f"{file} has {len(lines)} lines, but {self.file} has {len(self.everything)} rows.")
             systems[f"{file.stem} (published)"] = [lines[source.row] for source in self.sources]
-        return systems
+        return {name: paired(self.sources, outputs) for name, outputs in systems.items()}

@@ -18,7 +18,7 @@ BATCH, TOKENS, REPEATS = 64, 16, 3
 def seconds_per_pass() -> float:
     """BERT-base's encoder run forward on one 16-token sentence, in a batch of 64, by plain transformers on the CPU.
 
-    It runs in float32 or bfloat16, whichever is faster. A shared machine drifts, so measure it around what it scales.
+    It runs in float32 or bfloat16, whichever is faster. A shared machine drifts, so measure it next to what it scales.
     """
     model, _ = load_pretrained("encoder", MODEL)
     model.pooler = None
