@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from retone.results import Edit, apply_edits
-from retone.text.code_lines import code_lines
+from retone.text.code_lines import code_lines, command_spans
 from retone.text.language import Language
 from retone.text.mail import bare_name, quoted_lines, signature_lines
 from retone.text.quotations import quotation_spans
@@ -95,6 +95,7 @@ def read_message(
     """Split the writer's own prose into sentences. The kinds of text in `protect` and the `kept` spans are frozen."""
     skipped = merged(_skipped_lines(text, language, protect))
     prose = _blanked(text, skipped)
+    kept = [*kept, *command_spans(prose, language)] if "markup" in protect else kept
     quoted = [*quotation_spans(prose), *_signed(prose)] if "quoted" in protect else []
     unread = merged([*kept, *quoted, *code_spans(prose, protect)])
     words = find_words(prose, protect, [*kept, *quoted])
@@ -123,7 +124,7 @@ def _skipped_lines(text: str, language: Language, protect: Collection[str]) -> I
     """Quoted replies, lines of code, and signatures."""
     spans = line_spans(text)
     lines = [text[start:end] for start, end in spans]
-    numbers = code_lines(lines) if "markup" in protect else set()
+    numbers = code_lines(lines, language) if "markup" in protect else set()
     if "quoted" in protect:
         numbers |= quoted_lines(_without(lines, numbers), language)
         own = _without(lines, numbers)
