@@ -34,8 +34,17 @@ def test_a_draft_is_mended_to_the_terms_and_may_not_swap_them_for_others(house):
     )
     assert (mended.status, mended.output, mended.caught) == ("changed", "Members wait. Fix this issue now.", ())
     assert [text[one.start : one.end] for one in mended.sentences] == ["Users wait.", "Fix this stupid bug now."]
-    assert (swapped.status, swapped.output) == ("not_reached", "Members wait. Fix this stupid issue now.")
+    assert (swapped.status, swapped.output) == ("not_reached", "Members wait. Fix this stupid bug now.")
     assert "glossary" in swapped.reason
+
+
+def test_a_sentence_that_fails_keeps_its_terms_and_its_reason_names_them(house):
+    text = "Users wait. What a stupid bug."
+    result = house.transfer(text, "polite")
+    assert (result.status, result.output) == ("not_reached", "Members wait. What a stupid bug.")
+    assert result.reason.startswith('"What a stupid bug." was left as it is')
+    assert result.reason.endswith('The glossary has "issue" for "bug".')
+    assert house.transfer(text, "polite", on_fail="best").output == "Members wait. What a stupid issue."
 
 
 def test_the_word_search_brings_in_no_replaced_term(retoner):
@@ -80,7 +89,12 @@ def test_the_edits_always_give_the_output(house, words, added, on_fail):
     assert all(text[edit.start : edit.end] == edit.old for edit in result.edits)
     bounds = [bound for one in result.sentences for bound in (one.start, one.end)]
     assert bounds == sorted(bounds)
-    assert "users" not in result.output or (result.status, on_fail) == ("not_reached", "original")
+    failed = [one for one in result.sentences if one.status == "not_reached"]
+    if on_fail == "leave":
+        assert [one.edits_among(result.edits) for one in failed] == [[]] * len(failed)
+        assert result.output.count("users") == sum(text[one.start : one.end].count("users") for one in failed)
+    else:
+        assert "users" not in result.output or (result.status, on_fail) == ("not_reached", "original")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from retone.failures import failed
 from retone.generate.keywords import added_by
 from retone.generate.writers import Writer, writer_for
 from retone.pauses import pause
-from retone.results import Edit, Result, TraceStep
+from retone.results import Edit, Result, Status, TraceStep
 from retone.sampling import Energy
 from retone.sampling.protocols import Units
 from retone.search.chains import walk
@@ -19,7 +19,7 @@ from retone.search.ranking import best_states
 from retone.settings import Options, Request
 from retone.styles.aims import Aim
 from retone.styles.plan import Plan
-from retone.styles.requests import aim_results, bundled, check_text, resolve_aims, unmet_aim
+from retone.styles.requests import bundled, check_text, resolve_aims, unmet_aim, with_aims
 from retone.styles.setup import Setup
 from retone.text.continuation import Continuation, ends_sentence
 
@@ -121,20 +121,9 @@ def _conclude(plan: Plan, writer: Writer, job: _Job) -> list[Result]:
             "it is cut off before a word to avoid" if offence is not None else None,
             "it does not end a sentence" if writer.options.full_sentence and not ends_sentence(added) else None,
         ]
-        aims, reason = aim_results(plan.styles, before, after), next(filter(None, faults), None)
-        results.append(
-            Result(
-                prompt,
-                aims[0].target,
-                prompt + added,
-                "not_reached" if reason else "changed",
-                row=job.request.row,
-                probability_before=aims[0].probability_before,
-                probability_after=aims[0].probability_after,
-                aims=aims,
-                edits=(Edit(len(prompt), len(prompt), "", added),) if added else (),
-                reason=reason,
-            )
-        )
+        reason, edits = next(filter(None, faults), None), (Edit(len(prompt), len(prompt), "", added),) if added else ()
+        status: Status = "not_reached" if reason else "changed"
+        result = Result(prompt, plan.aims[0].name, prompt + added, status, job.request.row, edits=edits, reason=reason)
+        results.append(with_aims(result, plan.styles, before, after))
     results.sort(key=lambda result: (result.status != "changed", -(result.probability_after or 0)))
     return [replace(r, sample=rank, trace=() if rank else tuple(job.trace)) for rank, r in enumerate(results)]

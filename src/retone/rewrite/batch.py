@@ -11,9 +11,9 @@ from retone.pauses import pause
 from retone.results import Result
 from retone.rewrite.findings import findings_in, with_rewrites
 from retone.rewrite.flagged import rewrite_flagged
+from retone.rewrite.glossary import with_glossary
 from retone.rewrite.leaning import move_classifiers
 from retone.rewrite.status import conclude
-from retone.rewrite.terms import with_terms
 from retone.rewrite.work import Work
 from retone.settings import Options, Request
 from retone.styles.aims import Aim
@@ -51,7 +51,7 @@ def _by_plan(setup: Setup, requests: Sequence[Request], task: Callable[[Plan, li
         plan = Plan(setup, aims, options)
         makes_edits = task is _transfer or options.suggest
         for work, own in task(plan, group).items():
-            concluded[work] = [with_terms(plan, work, result, makes_edits=makes_edits) for result in own]
+            concluded[work] = [with_glossary(plan, work, result, makes_edits=makes_edits) for result in own]
     for index, work in works:
         results[index] += concluded[work]
     return [*map(bundled, results)]

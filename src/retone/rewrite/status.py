@@ -13,8 +13,8 @@ from retone.rewrite.reasons import why_changed, why_not_reached
 from retone.rewrite.versions import Attempt, Version
 from retone.rewrite.work import Work
 from retone.styles.plan import Plan
-from retone.styles.protocol import Reading, Verdict
-from retone.styles.requests import aim_results, unmet_aim
+from retone.styles.protocol import Reading
+from retone.styles.requests import unmet_aim, with_aims
 from retone.text.prose import Message
 from retone.text.quotations import quoted
 
@@ -42,7 +42,7 @@ def conclude(plan: Plan, work: Work) -> list[Result]:
 def _result(plan: Plan, work: Work, version: Version) -> Result:
     request, text = work.request, work.request.text
     on_fail = request.options.on_fail or plan.settings.on_fail
-    missed = unmet_aim(_verdicts(plan, version.message)) or _stale_sign(work) or _unsure(plan, work, version)
+    missed = unmet_aim(plan.verdicts(version.message)) or _stale_sign(work) or _unsure(plan, work, version)
     refused = None if missed else _refusal(plan, work, version)
     failures = _failures(plan, version, missed, refused)
     sentences = tuple(
@@ -52,24 +52,21 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
     )
     reason = next((one.reason for one in sentences if one.status == "not_reached"), missed or refused)
     status: Status = "not_reached" if reason else "changed" if version.edits else "already"
-    before = _verdicts(plan, work.message)
+    before = plan.verdicts(work.message)
     neutral = all(verdict.met or verdict.neutral for verdict in before) and not version.attempts
     if not work.sentences or (reason and neutral and request.is_paragraph):  # most of a document has no sentiment
         status = "skipped"
     if reason and on_fail != "best":
         version = version.leaving(failures) if on_fail == "leave" else Version(work.message)
     emptied = bool(reason) and on_fail == "empty"
-    after = _verdicts(plan, Message("", ()) if emptied else version.message)
-    aims, misfit = aim_results(plan.styles, before, after), plan.setup.language.misfit(text)
-    return Result(
+    after = plan.verdicts(Message("", ()) if emptied else version.message)
+    misfit = plan.setup.language.misfit(text)
+    result = Result(
         text,
-        aims[0].target,
+        plan.aims[0].name,
         "" if emptied else version.message.text,
         status,
         row=request.row,
-        probability_before=aims[0].probability_before,
-        probability_after=aims[0].probability_after,
-        aims=aims,
         edits=emptying(text) if emptied else version.edits,
         windowed=any(verdict.windowed for verdict in (*before, *after)),
         reason=reason if status == "not_reached" else None,
@@ -79,6 +76,7 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
         sentences=sentences,
         caught=tuple(caught(work, version)),
     )
+    return with_aims(result, plan.styles, before, after)
 
 
 def _failures(plan: Plan, version: Version, missed: str | None, refused: str | None) -> Mapping[int, str]:
@@ -115,10 +113,6 @@ def _sentence_result(plan: Plan, attempt: Attempt, failure: str | None, on_fail:
     reason = why_not_reached(plan, attempt, failure, on_fail)
     suggestion = attempt.rewritten.text if rewrite.edits else None
     return SentenceResult(sentence.start, sentence.end, "not_reached", confidence, reason, suggestion)
-
-
-def _verdicts(plan: Plan, message: Message) -> list[Verdict]:
-    return [style.verdicts([message])[0] for style in plan.styles]
 
 
 def _stale_sign(work: Work) -> str | None:

@@ -17,8 +17,9 @@ from retone.styles.classified import ClassifierStyle
 from retone.styles.edited import EditedStyle, SentimentStyle, ToneStyle
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.margins import Margins, Reader
-from retone.styles.protocol import StyleModel
+from retone.styles.protocol import StyleModel, Verdict
 from retone.styles.setup import Setup
+from retone.text.prose import Message
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
 _DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
@@ -50,6 +51,10 @@ class Plan:
     def styles(self) -> list[StyleModel]:
         """The model of each aim's style."""
         return [self._style_of(aim, advised=aim is self.aims[0]) for aim in self.aims]
+
+    def verdicts(self, message: Message) -> list[Verdict]:
+        """Each style's verdict on a whole text."""
+        return [style.verdicts([message])[0] for style in self.styles]
 
     def afresh(self) -> Plan:
         """A copy that has forgotten all but the editor's verdicts, so that memory stays flat over a long text."""

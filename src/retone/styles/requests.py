@@ -50,13 +50,15 @@ def bundled(results: Sequence[Result]) -> Result:
     return replace(results[0], alternatives=tuple(results[1:]))
 
 
-def aim_results(
-    styles: Sequence[StyleModel], before: Sequence[Verdict], after: Sequence[Verdict]
-) -> tuple[AimResult, ...]:
-    return tuple(
+def with_aims(
+    result: Result, styles: Sequence[StyleModel], before: Sequence[Verdict], after: Sequence[Verdict]
+) -> Result:
+    """The result, with each style's verdict on its text and on its output."""
+    aims = tuple(
         AimResult(style.aim.labelling.guide.name, style.aim.name, old.probability, new.probability, new.met)
         for style, old, new in zip(styles, before, after, strict=True)
     )
+    return replace(result, aims=aims, probability_before=before[0].probability, probability_after=after[0].probability)
 
 
 def unmet_aim(verdicts: Sequence[Verdict]) -> str | None:

@@ -1,7 +1,6 @@
-"""A house's terms: finding those to replace in a text, in any of their forms, and writing their replacements.
+"""A glossary's terms: finding them in a text, in any of their forms, and writing their replacements.
 
-Terms are replaced even in a sentence that is `not_reached`, except under `on_fail="original"`, and they do not count
-toward `max_edits`. A word that is plainly a verb stays if its replacement is only a noun.
+Replacements do not count toward `max_edits`. A word that is plainly a verb stays if its replacement is only a noun.
 """
 
 from __future__ import annotations
