@@ -15,6 +15,7 @@ from statistics import fmean, stdev
 from retone import Edit, Retoner
 from retone.lattice.crossing import crossings
 from retone.lattice.slots import each_edit
+from retone.text.prose import Sentence
 
 
 def size(state):
@@ -44,7 +45,7 @@ def main(results, style):
                 known.update(zip(new, aim.margin(labelling.guide.logits([s.text for s in new])).tolist(), strict=True))
             return [known[state] for state in states]
 
-        whole = each_edit(row["text"], [Edit(**edit) for edit in row["edits"]])
+        whole = each_edit(Sentence(0, row["text"]), [Edit(**edit) for edit in row["edits"]])
         if not row["edits"] or not margins([whole])[0] > 0 >= margins([whole.source])[0]:
             continue
         for extra, rows in found.items():

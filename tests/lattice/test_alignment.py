@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retone.lattice.alignment import Alignment
-from retone.lattice.slots import lattice_of
+from retone.lattice.slots import Lattice, slots_of
 from retone.lattice.word_states import as_words
 from retone.results import apply_edits
 from retone.text.language import language
@@ -71,7 +71,7 @@ texts = st.lists(st.sampled_from(PARTS) | st.text(max_size=2), max_size=12).map(
 def test_every_path_is_edits_in_order_that_spare_what_is_frozen(text, drafts):
     for sentence in read_message(text, language("en"), KINDS).sentences:
         found = [*map(Alignment(sentence.text, sentence.words).hunks, drafts)]
-        lattice = lattice_of(sentence.text, found)
+        lattice = Lattice(sentence.text, slots_of(found))
         for own in found:
             edits = [hunk.edit for hunk in own]
             assert lattice.edits(lattice.path(edits).units) == edits
@@ -88,14 +88,14 @@ def test_every_path_is_edits_in_order_that_spare_what_is_frozen(text, drafts):
 def test_drafts_combine_slot_by_slot():
     text = "The soup was cold and the waiter was rude."
     drafts = [text.replace("cold", "hot"), text.replace("cold", "warm").replace("rude", "kind")]
-    paths = {path.text for path in lattice_of(text, [hunks(text, draft) for draft in drafts]).paths()}
+    paths = {path.text for path in Lattice(text, slots_of([hunks(text, draft) for draft in drafts])).paths()}
     assert len(paths) == 6
     assert "The soup was hot and the waiter was kind." in paths
 
 
 def test_two_hunks_that_move_a_word_are_one_slot():
     text, draft = "Sadly we had to leave the party.", "We had to leave the party sadly."
-    assert {path.text for path in lattice_of(text, [hunks(text, draft)]).paths()} == {text, draft}
+    assert {path.text for path in Lattice(text, slots_of([hunks(text, draft)])).paths()} == {text, draft}
 
 
 def test_a_path_is_shown_to_a_users_expert_as_words():

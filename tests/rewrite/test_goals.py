@@ -10,6 +10,7 @@ from retone import Edit, Retoner
 from retone.drafters.local import LocalDrafter
 from retone.lattice.crossing import PASSES, crossings
 from retone.lattice.slots import each_edit
+from retone.text.prose import Sentence
 
 WORTHS = {"cold": -1, "slow": -1, "awful": -4, "warm": 1, "kind": 1, "amazing": 4}
 TEXT = "The soup was cold. We paid by card. The waiter was slow and the room was awful."
@@ -72,7 +73,10 @@ def test_boundary_on_a_text_longer_than_the_window(checker):
 def test_the_walk_nears_the_fewest_edits_of_a_lattice_too_large_to_list(seed):
     rng = random.Random(seed)
     worths, reads = [rng.expovariate(1) for _ in range(20)], []
-    whole, needed = each_edit("a " * 20, [Edit(2 * at, 2 * at + 1, "a", "b") for at in range(20)]), sum(worths) / 2
+    whole, needed = (
+        each_edit(Sentence(0, "a " * 20), [Edit(2 * at, 2 * at + 1, "a", "b") for at in range(20)]),
+        sum(worths) / 2,
+    )
 
     def margins(states):
         reads.extend(states)

@@ -6,17 +6,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from retone.checks.built_in import BuiltInChecks
+from retone.checks.built_in import built_in_checks
 from retone.checks.check import NO_MODEL, WITH_DRAFT, Check, Fault
 from retone.checks.closeness import words_in
-from retone.checks.critic import Pair
+from retone.checks.critic import Critic
 from retone.checks.users import for_drafts
-from retone.lattice.alignment import Hunk
-from retone.lattice.slots import Lattice, each_edit, lattice_of
-from retone.results import Edit
-from retone.sampling import Energy, Space, State
+from retone.sampling import Energy, State
 from retone.styles.plan import Plan
-from retone.text.prose import Sentence
 
 SOURCE_WORDS = "source words"  # beside the checks' energies, the confidence depends on how long the sentence is
 
@@ -29,16 +25,11 @@ class Score(NamedTuple):
 
 
 class Checker:
-    """Turns drafts into states, and scores those. It remembers the scores, so use a new one for each batch."""
+    """Scores the states of a `SentenceLattice`. It remembers the scores, so use a new one for each batch."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._sentences: dict[Space, Sentence] = {}
-        self._max_edits: dict[Space, int] = {}
-        self._by_others: set[Space] = set()
-        built_in = BuiltInChecks(plan, self._pair_of, self._max_edits, self._by_others)
-        users = [*map(for_drafts, plan.setup.experts)]
-        self.critic, self._built_in = built_in.critic, [*built_in]
+        self._plan, self.critic = plan, Critic(plan.critic, plan) if plan.critic else None
+        self._built_in, users = built_in_checks(plan, self.critic), [*map(for_drafts, plan.setup.experts)]
         self.for_finalists = [check for check in users if check.finalists]
         self.energy = Energy([*self._built_in, *(check for check in users if not check.finalists)])
         self.checks = [term for term in self.energy.terms if isinstance(term, Check)]
@@ -46,24 +37,8 @@ class Checker:
         of_classifiers = [check for check in self._built_in if check.of_style and plan.classifier_styles]
         self._users = [*of_classifiers, *self.checks[len(self._built_in) :]]
 
-    def state_of(self, sentence: Sentence, edits: Sequence[Edit]) -> State:
-        state = each_edit(sentence.text, edits)
-        self._sentences[state.space] = sentence
-        return state
-
     def is_editor(self, drafter: str) -> bool:
         return self.critic is not None and drafter == self._plan.settings.models.guide
-
-    def lattice_of(
-        self, sentence: Sentence, drafts: Sequence[Sequence[Hunk]], max_edits: int | None, drafter: str | None
-    ) -> Lattice:
-        lattice = lattice_of(sentence.text, drafts)
-        self._sentences[lattice] = sentence
-        if drafter is not None and not self.is_editor(drafter):
-            self._by_others.add(lattice)
-        if max_edits is not None:
-            self._max_edits[lattice] = max_edits
-        return lattice
 
     def scores(self, states: Sequence[State], *, given: bool = False) -> list[Score]:
         """If the drafts are `given` by the user or a service, their length and likelihood do not lower confidence."""
@@ -89,11 +64,6 @@ class Checker:
     def users_energies(self, states: Sequence[State]) -> list[float]:
         """The energy under the user's own classifiers and experts alone. It is capped, so that it can be ranked."""
         return [min(sum(parts.values()), 1e9) for parts in self.energy.parts(states, self._users)]
-
-    def _pair_of(self, state: State) -> Pair:
-        assert isinstance(state.space, Lattice)
-        sentence = self._sentences[state.space]
-        return sentence.edited(()), sentence.edited(state.space.edits(state.units))
 
     def _scores(self, states: Sequence[State], checks: Sequence[Check], given: bool) -> list[Score]:
         """No model reads a state that an exact check rules out."""

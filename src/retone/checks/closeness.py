@@ -1,26 +1,20 @@
-"""What tells a rewrite from a reply, a refusal or a ramble, with no model."""
+"""Telling a rewrite from a reply, a refusal or a ramble, by comparing its words with those of its source."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import regex
-import torch
 from rapidfuzz.distance import Levenshtein
-from torch import Tensor
 
-from retone.sampling import Expert, State
-from retone.text.language import Language
-from retone.text.prose import Sentence
+from retone.lattice.slots import SentenceLattice, pair_of
+from retone.sampling import State
 from retone.text.tidy import RECENT, tidied
 
 _WORD = regex.compile(r"[\w'*]+")
-_LONGEST_REPEAT = 8
+_LONGEST_REPEAT = 8  # words
 _BORROWED = 4  # words in a row
-STRAYS = "it strays too far from the text"
 
 
 @lru_cache(RECENT)
@@ -28,57 +22,37 @@ def words_in(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(tidied(text).lower()))
 
 
-class WordEdits(Expert):
+def word_edits(state: State) -> int:
     """The fewest replacements, insertions and deletions of words that turn the source's text into the state's."""
-
-    def energy(self, states: Sequence[State]) -> Tensor:
-        return torch.tensor([float(Levenshtein.distance(words_in(s.source.text), words_in(s.text))) for s in states])
+    return Levenshtein.distance(words_in(state.source.text), words_in(state.text))
 
 
-def relative_lengths(states: Sequence[State]) -> list[float]:
-    return [len(state.text) / len(state.source.text) for state in states]
+def straying(state: State, free_edits: int = 10, share: float = 0.8, short: int = 10) -> str | None:
+    """A draft may edit `free_edits` words, and this `share` of its source's besides.
+
+    It must also keep one of the source's words, unless the source has no more than `short`. The defaults hold for every
+    draft, and let the editor rebuild a whole sentence.
+    """
+    old, new = words_in(state.source.text), words_in(state.text)
+    keeps_none = len(old) > short and set(old).isdisjoint(new)
+    return (
+        "it strays too far from the text" if keeps_none or word_edits(state) > free_edits + share * len(old) else None
+    )
 
 
-class EditLimit(NamedTuple):
-    """How far a draft may move from its source."""
-
-    free: int  # it may make this many word edits
-    share: float  # and this share of the source's words more
-    few: int  # if the source has more words than this, the draft must keep one of them
-
-    def is_broken(self, state: State) -> bool:
-        old, new = words_in(state.source.text), words_in(state.text)
-        keeps_none = len(old) > self.few and set(old).isdisjoint(new)
-        return keeps_none or Levenshtein.distance(old, new) > self.free + self.share * len(old)
+def large_edit(state: State) -> str | None:
+    """A stricter limit. It is strictest for other drafters than the editor, which may reply to the text instead."""
+    assert isinstance(state.space, SentenceLattice)
+    return straying(state, short=3) if state.space.by_editor else straying(state, free_edits=2, share=0.6, short=3)
 
 
-LOOSE = EditLimit(10, 0.8, 10)  # for every draft. It lets the editor rebuild a whole sentence
-KEEPS_A_WORD = LOOSE._replace(few=3)
-TIGHT = EditLimit(2, 0.6, 3)  # for other drafters, which may answer the text in place of rewriting it
+def repetition(state: State) -> str | None:
+    return "it repeats itself" if _repeats(words_in(state.text)) > _repeats(words_in(state.source.text)) else None
 
 
-class Closeness(Expert):
-    """Rules out a draft that changes most of its source, repeats itself, or swears in the language `no_profanity`."""
-
-    def __init__(self, no_profanity: Language | None) -> None:
-        self.no_profanity = no_profanity
-
-    def energy(self, states: Sequence[State]) -> Tensor:
-        return torch.tensor([math.inf if self.fault(state) else 0.0 for state in states])
-
-    def fault(self, state: State) -> str | None:
-        old, new = words_in(state.source.text), words_in(state.text)
-        if LOOSE.is_broken(state):
-            return STRAYS
-        if _repeats(new) > _repeats(old):
-            return "it repeats itself"
-        if self.no_profanity and any(map(self.no_profanity.is_profane, set(new) - set(old))):
-            return "it brings in profanity"
-        return None
-
-
-def borrows(source: Sentence, rewrite: Sentence) -> bool:
-    """Whether the rewrite has copied from a sentence that it was read after: a run of words, or all as its opening."""
+def borrowing(state: State) -> str | None:
+    """A rewrite must not copy from the sentences before it: neither a run of words, nor a whole one as its opening."""
+    source, rewrite = pair_of(state)
     old, new = words_in(source.shown), words_in(rewrite.shown)
 
     def runs(words: tuple[str, ...]) -> set[tuple[str, ...]]:
@@ -88,7 +62,7 @@ def borrows(source: Sentence, rewrite: Sentence) -> bool:
         opens_it = new[: len(earlier)] == earlier and not set(earlier) <= set(old)
         return opens_it or not runs(earlier).isdisjoint(runs(new) - runs(old))
 
-    return any(is_copied(words_in(earlier)) for earlier in source.before)
+    return "it repeats an earlier sentence" if any(map(is_copied, map(words_in, source.before))) else None
 
 
 def _repeats(words: Sequence[str]) -> int:

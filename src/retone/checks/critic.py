@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from retone.checks.check import Fault
+from retone.lattice.slots import Pair, pair_of
 from retone.models.language_model import Marked
 from retone.models.memo import Memo
 from retone.sampling import Expert, State
 from retone.styles.editor_guide import EditorGuide
-from retone.text.prose import Sentence
-
-Pair = tuple[Sentence, Sentence]  # a sentence, and its rewrite
+from retone.styles.plan import Plan
 
 FAULTS = {
     "style": "some of the old style remains",
@@ -26,12 +25,15 @@ _WORTH_NAMING = 0.15  # the chance of a fault from which it is given as the reas
 
 
 class Critic(Expert):
-    """-log of the chance that the editor gives the rewrite none of the marks in `faults`."""
+    """-log of the chance that the editor gives the rewrite no mark that counts as a fault."""
 
-    def __init__(self, guide: EditorGuide, style: str, faults: Sequence[str], pair_of: Callable[[State], Pair]) -> None:
-        self.guide, self._faults, self._pair_of = guide, faults, pair_of
+    def __init__(self, guide: EditorGuide, plan: Plan) -> None:
+        # A user's classifier is the judge of its own style, and only some styles must keep the meaning.
+        ignored = ["style"] if plan.classifier_styles else []
+        ignored += [] if plan.sentiment or plan.keeps_meaning else ["meaning", "opposite"]
+        self.guide, self._faults = guide, [mark for mark in FAULTS if mark not in ignored]
         self._marks = Memo[Pair, Marked](
-            lambda pairs: guide.marks([source for source, _ in pairs], [new for _, new in pairs], style)
+            lambda pairs: guide.marks([one.source for one in pairs], [one.rewrite for one in pairs], plan.request)
         )
 
     def energy(self, states: Sequence[State]) -> Tensor:
@@ -53,4 +55,4 @@ class Critic(Expert):
         return self.fault(state).reason
 
     def _read(self, states: Sequence[State]) -> list[Marked]:
-        return self._marks([*map(self._pair_of, states)])
+        return self._marks([*map(pair_of, states)])

@@ -15,9 +15,9 @@ from collections.abc import Sequence
 import torch
 
 from retone.checks.check import Check
-from retone.checks.terms import glossary_checks
+from retone.checks.rules import glossary_rules
 from retone.drafters.brief import Brief
-from retone.sampling import Candidates, Energy, Kernel, Space, State
+from retone.sampling import Candidates, Energy, Kernel, State
 from retone.sampling.keep_best import Effort, KeepBest
 from retone.sampling.langevin import Langevin
 from retone.search.candidates import WordCandidates
@@ -56,11 +56,12 @@ class WordSearch:
         """Each sentence's best states (best first, with some spares), and the energy that ranked them."""
         plan, options, settings = self._plan, self._options, self._plan.settings
         passages = {brief: passage_of(plan.setup, brief.sentence, punctuation=self._punctuation) for brief in briefs}
-        terms = [*glossary_checks(plan), *rewriting_terms(plan, self._passes)]
-        limits: dict[Space, int] = {passages[b]: b.max_edits for b in briefs if b.max_edits is not None}
-        if limits or options.avoid:
+        terms = [*glossary_rules(plan), *rewriting_terms(plan, self._passes)]
+        for brief, passage in passages.items():
+            passage.max_edits = brief.max_edits
+        if options.avoid or any(brief.max_edits is not None for brief in briefs):
             first = min((term.stage for term in terms), default=0)
-            terms.append(Check("limits", EditLimits(limits, options.avoid), stage=first, explains=False))
+            terms.append(Check("limits", EditLimits(options.avoid), stage=first, explains=False))
         energy = Energy([term for term in terms if not term.finalists])
         kernel, sampler = self._kernel(energy), settings.sampler
         count = sampler.chains if sampler.kernel == "keep-best" else max(sampler.chains, options.samples)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, pairwise, product
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,15 +14,17 @@ from retone.results import Edit, apply_edits
 from retone.sampling import Place, Shortlist, Space, State
 from retone.sampling.protocols import Units
 from retone.text.passage import Editable
+from retone.text.prose import Sentence
 from retone.text.stand_ins import merged
 
-Option = tuple[Edit, ...]
+Option = tuple[Edit, ...]  # one way to fill a slot
+Slots = Sequence[Sequence[Option]]
 
 
 class Lattice(Editable):
     """A `Space` whose units are options. Each slot's first option is the source's own text."""
 
-    def __init__(self, original: str, slots: Sequence[Sequence[Option]]) -> None:
+    def __init__(self, original: str, slots: Slots) -> None:
         super().__init__(original)
         self._options = [option for options in slots for option in ((), *options)]
         firsts = [0, *accumulate(len(options) + 1 for options in slots)]
@@ -57,12 +60,30 @@ class Lattice(Editable):
         return len(self._options[unit]) if set(self._options[unit]) <= set(edits) else -1
 
 
-def each_edit(original: str, edits: Sequence[Edit]) -> State:
+class SentenceLattice(Lattice):
+    """The lattice of one sentence's drafts, with what the checks need to know of them."""
+
+    def __init__(self, sentence: Sentence, slots: Slots, max_edits: int | None = None, by_editor: bool = True) -> None:
+        super().__init__(sentence.text, slots)
+        self.sentence, self.max_edits, self.by_editor = sentence, max_edits, by_editor
+
+
+class Pair(NamedTuple):
+    source: Sentence
+    rewrite: Sentence
+
+
+def pair_of(state: State) -> Pair:
+    assert isinstance(state.space, SentenceLattice)
+    return Pair(state.space.sentence.edited(()), state.space.sentence.edited(state.space.edits(state.units)))
+
+
+def each_edit(sentence: Sentence, edits: Sequence[Edit]) -> State:
     """The path that makes all these edits, each in a slot of its own."""
-    return Lattice(original, [[(edit,)] for edit in edits]).path(edits)
+    return SentenceLattice(sentence, [[(edit,)] for edit in edits]).path(edits)
 
 
-def lattice_of(original: str, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
+def slots_of(drafts: Sequence[Sequence[Hunk]]) -> Slots:
     """Hunks that touch share a slot. So do two that move a word, since either alone would lose it or repeat it."""
     ranges = [(hunk.first, hunk.last) for hunks in drafts for hunk in hunks]
     for hunks in drafts:
@@ -71,7 +92,7 @@ def lattice_of(original: str, drafts: Sequence[Sequence[Hunk]]) -> Lattice:
         [tuple(hunk.edit for hunk in hunks if first <= hunk.first <= last) for hunks in drafts]
         for first, last in merged(ranges, keep_empty=True)  # an insertion has an empty range
     )
-    return Lattice(original, [list(dict.fromkeys(filter(None, row))) for row in options])
+    return [list(dict.fromkeys(filter(None, row))) for row in options]
 
 
 def _moves_a_word(one: Hunk, other: Hunk) -> bool:

@@ -9,7 +9,7 @@ from retone.checks.checker import Checker
 from retone.checks.closeness import words_in
 from retone.lattice.alignment import Hunk
 from retone.lattice.crossing import crossings
-from retone.lattice.slots import Lattice, lattice_of
+from retone.lattice.slots import Lattice, each_edit, slots_of
 from retone.results import Edit, apply_edits
 from retone.rewrite.versions import Attempt
 from retone.rewrite.work import Work
@@ -80,15 +80,14 @@ class _Window:
             return
         words = [(frozenset(words_in(edit.old)), frozenset(words_in(edit.new))) for edit in edits]
         hunks = [Hunk(e.start, e.end, e, old - new, new - old) for e, (old, new) in zip(edits, words, strict=True)]
-        tied = lattice_of(self._request.text, [hunks])
-        yield from (tied.edits((units[-1],)) for units in tied.choices)
+        yield from (list(option) for (option,) in slots_of([hunks]))
 
     def _check(self, index: int, edits: tuple[Edit, ...]) -> bool:
         """Whether a sentence passes with only these of its edits. That is a new draft, so it is checked again."""
         sentence = self._optional[index].sentence
         if not edits or len(edits) == len(self._optional[index].edits):
             return True
-        state = self._checker.state_of(sentence, [edit.shifted(-sentence.start) for edit in edits])
+        state = each_edit(sentence, [edit.shifted(-sentence.start) for edit in edits])
         fault = self._checker.scores([state], given=True)[0].fault
         return not (fault and fault.decisive)
 

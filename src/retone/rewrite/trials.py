@@ -9,7 +9,7 @@ from typing import NamedTuple
 from retone.checks.checker import Checker, Score
 from retone.drafters.brief import Brief
 from retone.lattice.alignment import Alignment, Hunk
-from retone.lattice.slots import Lattice
+from retone.lattice.slots import Lattice, SentenceLattice, each_edit, slots_of
 from retone.models.meter import METER
 from retone.results import Edit, TraceStep
 from retone.sampling import State
@@ -62,8 +62,8 @@ class Trials:
         rivals = self.ranked()[wanted - 1 : wanted]
         return not rivals or best_case.rank < rivals[0].rank or best_case.score.energy == math.inf
 
-    def aligned(self, drafts: Sequence[str], drafter: str | None = None) -> list[State]:
-        """The new drafts, as edits to the source. With no `drafter`, they are taken for the editor's."""
+    def aligned(self, drafts: Sequence[str], drafter: str) -> list[State]:
+        """The drafts that are new, as edits to the source."""
         new, states = [draft for draft in dict.fromkeys(drafts) if draft not in self._seen], []
         self._seen |= dict.fromkeys(new)
         for draft, hunks in ((draft, hunks) for draft in new if (hunks := self.alignment.hunks(draft))):
@@ -83,7 +83,7 @@ class Trials:
         return self._lattice([self._hunks[t.state.text] for t in best], drafter).path(best[0].edits) if best else None
 
     def each_edit(self, edits: Sequence[Edit]) -> State:
-        return self._checker.state_of(self.brief.sentence, edits)
+        return each_edit(self.brief.sentence, edits)
 
     def add(self, trial: Trial) -> None:
         if trial.state.text in self.tried or not trial.edits:
@@ -103,5 +103,6 @@ class Trials:
             origin = "draft" if trial.state.text in self._hunks else "path" if trial.drafter else "source"
             brief.trace.append(TraceStep(brief.number, 0, *step, origin, score.fault.reason if score.fault else None))
 
-    def _lattice(self, drafts: Sequence[Sequence[Hunk]], drafter: str | None) -> Lattice:
-        return self._checker.lattice_of(self.brief.sentence, drafts, self.brief.max_edits, drafter)
+    def _lattice(self, drafts: Sequence[Sequence[Hunk]], drafter: str) -> Lattice:
+        by_editor = self._checker.is_editor(drafter)
+        return SentenceLattice(self.brief.sentence, slots_of(drafts), self.brief.max_edits, by_editor)

@@ -17,6 +17,8 @@ Units = tuple[int, ...]
 class Editable(ABC):
     """A space whose states are edits to the user's text."""
 
+    max_edits: int | None = None  # a state whose `edit_count` is higher is ruled out
+
     def __init__(self, original: str) -> None:
         self.original = original
         self._texts: dict[Units, str] = {}

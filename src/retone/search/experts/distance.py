@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
-from retone.sampling import Expert, Place, Space, State
+from retone.sampling import Expert, Place, State
 from retone.text.passage import Editable
 from retone.text.words import whole_word
 
@@ -46,8 +46,7 @@ class EditLimits(Expert):
     Candidate lists already omit avoided words. This catches those spelt by several units, or by correcting an article.
     """
 
-    def __init__(self, max_edits: Mapping[Space, int], avoid: Sequence[str]) -> None:
-        self.max_edits = max_edits
+    def __init__(self, avoid: Sequence[str]) -> None:
         self._avoided = [whole_word(word) for word in avoid if word.strip()]
 
     def energy(self, states: Sequence[State]) -> Tensor:
@@ -56,6 +55,6 @@ class EditLimits(Expert):
     def _breaks(self, state: State) -> bool:
         passage = state.space
         assert isinstance(passage, Editable)
-        if state.space in self.max_edits and passage.edit_count(state.units) > self.max_edits[state.space]:
+        if passage.max_edits is not None and passage.edit_count(state.units) > passage.max_edits:
             return True
         return any(len(word.findall(state.text)) > len(word.findall(passage.original)) for word in self._avoided)
