@@ -1,3 +1,4 @@
+import re
 import tomllib
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pytest
 
 from retone import Options, RetoneError
 from retone.settings import load_settings, preset_names
-from retone.settings.gone import GONE, dotted, is_gone
+from retone.settings.gone import dotted, is_gone
 
 
 def test_paper_has_the_papers_settings():
@@ -67,11 +68,17 @@ def test_restating_a_presets_value_for_generation_changes_nothing():
     "text",
     ["checks.overall.limit = 15", "[default_style.tone.drafts]\nwidth = 2", "paths.steps = 6", "experts.fit.stage = 1"],
 )
-def test_a_key_that_is_gone_names_the_changelog_which_names_the_key(text):
-    with pytest.raises(RetoneError, match=r"are gone.*CHANGELOG.md"):
+def test_a_key_that_is_gone_names_the_changelog(text):
+    with pytest.raises(RetoneError, match=r"Unknown setting.*CHANGELOG.md"):
         load_settings(config=tomllib.loads(text))
+
+
+def test_each_key_that_the_changelog_lists_as_gone_is_refused():
     changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text("utf-8")
-    assert [key for key in GONE if f"`{key}`" not in changelog] == []
+    cells = re.findall(r"(?m)^\| (`.*?) \|", changelog.partition("These keys are gone")[2].partition("\n#")[0])
+    keys = [key.replace("*", "fit") for cell in cells for key in re.findall(r"`([^`]+)`", cell.partition(", but")[0])]
+    assert len(keys) > 40
+    assert [key for key in keys if not is_gone(key)] == []
 
 
 def test_no_key_that_exists_is_taken_for_gone():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from retone.results import Edit, Result
 from retone.settings import Request
+from retone.settings.styles import aim_names
 
 
 def emptying(text: str) -> tuple[Edit, ...]:
@@ -14,5 +15,5 @@ def failed(request: Request, cause: str, *, retryable: bool = False) -> Result:
     """The result for a row that could not be run."""
     text = request.text if isinstance(request.text, str) else ""
     output, edits = ("", emptying(text)) if request.options.on_fail == "empty" else (text, ())
-    target = request.to if isinstance(request.to, str) else ", ".join(map(str, request.to or ()))
+    target = ", ".join(aim_names(request.to))
     return Result(text, target, output, "error", row=request.row, edits=edits, error=cause, retryable=retryable)

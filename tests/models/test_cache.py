@@ -4,8 +4,11 @@ import gc
 import shutil
 import weakref
 
+import pytest
+from huggingface_hub.errors import EntryNotFoundError
+
+from retone import RetoneError, Retoner
 from retone.evaluation.identity import revision_of
-from retone.models import locating
 from retone.models.cache import ModelCache
 from retone.models.runtime import Runtime
 from retone.models.style_folder import read_style_folder
@@ -20,10 +23,20 @@ def test_the_hub_is_asked_only_about_the_commit_that_is_cached(tiny_style, tmp_p
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(COMMIT)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(locating, "_hub_is_silent", lambda *_: False)
-    monkeypatch.setattr("transformers.utils.cached_file", lambda name, file, revision, **_: asked.append(revision))
+
+    def download(name, file, revision):
+        asked.append(revision)
+        raise EntryNotFoundError(file)
+
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     assert (read_style_folder("someone/style"), revision_of("someone/style")) == (None, COMMIT[:12])
     assert asked == [COMMIT]
+
+
+def test_a_model_that_cannot_be_fetched_gets_one_line():
+    with pytest.raises(RetoneError, match=r"\ACannot load someone/missing .*HF_TOKEN.*\Z"):
+        Retoner("someone/missing")
 
 
 def test_a_prompt_that_is_no_longer_used_is_freed(tiny_llama):

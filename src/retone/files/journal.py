@@ -82,7 +82,7 @@ class Journal:
         if self._identity and self._version < 3:
             self._identity = _from_version_2(self._identity, identity)
         elif old := self._identity:
-            old |= {key: new for key, new in identity.items() if _drops_gone_keys(old.get(key), new)}
+            old |= {k: identity[k] for k in ("preset", "config") if _drops_gone_keys(old.get(k), identity.get(k))}
         if self._identity == identity:
             self.load(iter(numbers))
             if self._release != version("retone"):

@@ -1,4 +1,7 @@
-"""Finding a model and its files: in a folder, in the hub's cache, and only then on the network."""
+"""Finding a model and its files: in a folder, in the hub's cache, and only then on the network.
+
+The hub's client is slow to import, so it is imported only for a model that is not a folder.
+"""
 
 from __future__ import annotations
 
@@ -14,25 +17,17 @@ from retone.models.editors import ADAPTER_CONFIG, pinned_revision
 from retone.settings.presets import built_in_models
 
 CONFIG = "config.json"
+_WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 
 T = TypeVar("T")
-
-_PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
-_PATIENCE = 2.0  # seconds to wait for the hub's answer about a model that is already cached
 
 
 def locate(name: str, revision: str | None = None) -> str:
     """A folder's path or a hub name, as transformers should be given it."""
-    from huggingface_hub import snapshot_download
-
-    path, revision = Path(name).expanduser(), revision or pinned_revision(name)
+    path = Path(name).expanduser()
     if path.exists() and name in built_in_models():  # otherwise transformers would load the local path of that name
-        if weights := _cached(name, "model.safetensors", revision):
-            return str(weights.parent)
-        try:
-            return str(snapshot_download(name, revision=revision, allow_patterns=["*.json", "*.txt", "*.safetensors"]))
-        except OSError as error:
-            raise ModelError(f"Cannot load {name}: {error}") from error
+        return _snapshot(name, revision)
     if path.is_dir():
         if not any((path / file).is_file() for file in (CONFIG, ADAPTER_CONFIG)):
             raise ModelError(f"The folder {name} holds no model: it has no {CONFIG}.")
@@ -45,52 +40,56 @@ def locate(name: str, revision: str | None = None) -> str:
         )
     if path.exists() or path.is_absolute() or name.startswith((".", "~")) or name.count("/") > 1 or not name.strip():
         raise ModelError(f"There is no model folder {name!r}.")
-    if not _is_cached(name, revision):
+    if not _cached(name, revision):
         logging.getLogger("retone").info("Downloading %s (first use only)", name)
     return name
 
 
 def cache_first(load: Callable[..., T], name: str, *, revision: str | None = None, **options: Any) -> T:
-    """Call `load` on the cached copy, and use the network only if that copy is missing or fails to load."""
-    revision = revision or pinned_revision(name)
-    if not Path(name).is_dir() and (config := _cached(name, CONFIG, revision)):
+    """Call `load` on the cached copy, and use the network only if that copy is missing or incomplete."""
+    if not Path(name).is_dir() and (folder := _cached(name, revision)):
         try:
-            return load(str(config.parent), **options)  # as a folder, since some loaders ignore `local_files_only`
+            return load(str(folder), **options)  # as a folder, since some loaders ignore `local_files_only`
         except Exception as error:  # each loader has its own error for a missing file
             if lacks_memory(error):
                 raise
-    return load(name, revision=revision, **options)
+    return load(name, revision=revision or pinned_revision(name), **options)
 
 
 def model_file(name: str, file: str, revision: str | None = None) -> Path | None:
     """The path of one of a model's files, or None if it has no such file. `name` comes from `locate`."""
-    from huggingface_hub import try_to_load_from_cache
-    from transformers.utils import cached_file
+    if (found := _on_disk(name, file, revision)) or Path(name).is_dir():
+        return found
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
 
-    if Path(name).is_dir():
-        return Path(name, file) if Path(name, file).is_file() else None
-    config = _cached(name, CONFIG, revision) or _cached(name, ADAPTER_CONFIG, revision)
-    # Ask for the cached commit. Asking for a branch would update the cache to its newest commit, changing the model.
-    revision = config.parent.name if config else revision or pinned_revision(name)
-    found = try_to_load_from_cache(name, file, revision=revision)  # a path, a "no such file" marker, or None
-    if found is None and not (config and _hub_is_silent(name, revision)):
-        lenient = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
-        found = cached_file(name, file, revision=revision, **lenient)
-    return Path(found) if isinstance(found, str) else None
+    if folder := _cached(name, revision):
+        revision = folder.name  # asking for a branch would move the cache to its newest commit, and change the model
+        if try_to_load_from_cache(name, file, revision=revision):  # the hub has already said that there is none
+            return None
+        try:  # one quick try, since a download retries for half a minute and a cached model must start offline
+            get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=revision), timeout=2)
+        except Exception:  # the types depend on which HTTP library the hub's client uses
+            return None
+    with suppress(EntryNotFoundError):
+        return Path(hf_hub_download(name, file, revision=revision or pinned_revision(name)))
+    return None
 
 
 def safetensors_of(name: str) -> list[Path]:
-    if whole := model_file(name, "model.safetensors"):
+    """All of a model's safetensors, or none."""
+    if not _on_disk(name, _INDEX) and (whole := model_file(name, _WEIGHTS)):
         return [whole]
-    index = model_file(name, "model.safetensors.index.json")
-    parts = set(json.loads(index.read_bytes())["weight_map"].values()) if index else set()
-    return [file for part in sorted(parts) if (file := model_file(name, part))]
+    index = model_file(name, _INDEX)
+    parts = sorted(set(json.loads(index.read_bytes())["weight_map"].values())) if index else []
+    files = [file for part in parts if (file := model_file(name, part))]
+    return files if len(files) == len(parts) else []
 
 
 def is_adapter(name: str, revision: str | None = None) -> bool:
     """Whether `name` is a `peft` adapter, which must be applied to the base model that it names."""
-    if not Path(name).is_dir() and (_is_cached(name, revision) or name in built_in_models()):
-        return _cached(name, ADAPTER_CONFIG, revision) is not None
+    if name in built_in_models() or _on_disk(name, CONFIG, revision):
+        return _on_disk(name, ADAPTER_CONFIG, revision) is not None
     return model_file(name, ADAPTER_CONFIG, revision) is not None
 
 
@@ -104,27 +103,30 @@ def bytes_arriving(name: str) -> int:
     return 0
 
 
-def _is_cached(name: str, revision: str | None) -> bool:
-    return any(_cached(name, file, revision) for file in (CONFIG, ADAPTER_CONFIG))
+def _on_disk(name: str, file: str, revision: str | None = None) -> Path | None:
+    folder = Path(name) if Path(name).is_dir() else _cached(name, revision)
+    return folder / file if folder and (folder / file).is_file() else None
 
 
-def _cached(name: str, file: str, revision: str | None) -> Path | None:
+def _cached(name: str, revision: str | None) -> Path | None:
+    """The model's folder in the hub's cache. A download with `local_files_only` can still make a telemetry request."""
     from huggingface_hub import try_to_load_from_cache
 
+    revision = revision or pinned_revision(name)
     try:
-        found = try_to_load_from_cache(name, file, revision=revision or pinned_revision(name))
+        found = [try_to_load_from_cache(name, file, revision=revision) for file in (CONFIG, ADAPTER_CONFIG)]
     except ValueError as error:
         raise ModelError(f"{name!r} is neither a folder nor a model's name on the Hugging Face hub.") from error
-    return Path(found) if isinstance(found, str) else None
+    return next((Path(config).parent for config in found if isinstance(config, str)), None)
 
 
-def _hub_is_silent(name: str, revision: str | None) -> bool:
-    """Whether the hub is unreachable. This tries once, whereas a download would try five times with waits between."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import HfHubHTTPError
+def _snapshot(name: str, revision: str | None) -> str:
+    from huggingface_hub import snapshot_download
 
+    if (folder := _cached(name, revision)) and (folder / _WEIGHTS).is_file():
+        return str(folder)
     try:
-        get_hf_file_metadata(hf_hub_url(name, CONFIG, revision=revision), timeout=_PATIENCE)
-    except Exception as error:  # the error types depend on which HTTP library the hub client's version uses
-        return not isinstance(error, HfHubHTTPError)
-    return False
+        wanted = ["*.json", "*.txt", "*.safetensors"]
+        return str(snapshot_download(name, revision=revision or pinned_revision(name), allow_patterns=wanted))
+    except OSError as error:
+        raise ModelError(f"Cannot load {name}: {error}") from error

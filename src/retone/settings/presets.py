@@ -42,7 +42,10 @@ def load_settings(
     if drafters is not None:
         own.append({"drafters": drafters})
     if gone := [key for layer in own for key in dotted(layer) if is_gone(key)]:
-        raise UsageError(f"These settings are gone: {', '.join(gone)}. CHANGELOG.md says what replaces them.")
+        raise UsageError(
+            f"Unknown setting {', '.join(map(repr, gone))}. "
+            "If it was in an earlier release, CHANGELOG.md says what replaces it."
+        )
     values = _folded(built_in, cases)
     if language in preset_names(PRESETS / "languages"):
         values = merged(values, read_toml(PRESETS / "languages" / f"{language}.toml"))

@@ -102,10 +102,14 @@ def validated(style: Style) -> Style:
     return style
 
 
+def aim_names(to: str | Sequence[str]) -> list[str]:
+    """`to` as a list, with one name for each style. A label may be given by its number."""
+    return [*map(str, [to] if isinstance(to, str | int) else to or ())]
+
+
 def picked_by(to: str | Sequence[str], styles: tuple[Style, ...]) -> tuple[Style, ...]:
     """Where no style is named, each aim that is a built-in label picks its style."""
-    first, names = styles[0], [to] if isinstance(to, str | int) else list(to or ())
-    owners = [_owner(str(name)) for name in names]
+    first, owners = styles[0], [*map(_owner, aim_names(to))]
     unnamed = len(styles) == 1 and replace(first, threshold=None, describe=None, examples=()) == Style()
     if not unnamed or not any(owners) or (owners == [SENTIMENT] and not first.is_described):
         return styles  # sentiment is the default style, so it needs no picking

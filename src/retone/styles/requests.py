@@ -9,6 +9,7 @@ from itertools import product
 from retone.errors import UsageError
 from retone.results import AimResult, Result
 from retone.settings import MAX_TEXT_CHARACTERS
+from retone.settings.styles import aim_names
 from retone.styles.aims import Aim
 from retone.styles.protocol import StyleModel, Verdict
 from retone.styles.setup import Setup
@@ -30,7 +31,7 @@ def resolve_aims(
 
     With no text, `others` means every label. `context` applies to the first style only.
     """
-    names = [to] if isinstance(to, str | int) else list(to or [""] * setup.styles[0].is_described)
+    names = aim_names(to) or [""] * setup.styles[0].is_described  # a described style needs no label
     if len(names) != len(setup.labellings):
         raise UsageError(
             f"Give one aim for each style: there are {len(setup.labellings)} styles and {len(names)} aims."
@@ -41,7 +42,7 @@ def resolve_aims(
         first = first.given(context)
     choices = [
         labelling.others(text) if labelling.means_others(name) else [labelling.aim(name)]
-        for labelling, name in zip((first, *others), map(str, names), strict=True)
+        for labelling, name in zip((first, *others), names, strict=True)
     ]
     return list(product(*choices))
 
