@@ -60,8 +60,9 @@ def test_a_row_depends_on_its_seed_and_number_but_not_on_its_batch(each_preset):
         (result,) = each_preset.run([Request(TEXT, "positive", row, Options(seed=seed, trace=True))])
         return tuple((step.text, step.model_calls) for step in result.trace)
 
-    assert len({walk(seed, 0) for seed in range(4)}) > 1
-    assert len({walk(0, row) for row in range(4)}) > 1
+    first = walk(0, 0)
+    assert any(walk(seed, 0) != first for seed in range(1, 4))
+    assert any(walk(0, row) != first for row in range(1, 4))
 
 
 def test_constraints_hold_in_every_preset(each_preset):

@@ -6,6 +6,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, starmap, zip_longest
 from pathlib import Path
 from typing import Any, get_args
@@ -26,7 +27,7 @@ from retone.settings.glossary import glossary_entries
 from retone.settings.presets import Config
 from retone.settings.request import Task
 from retone.settings.schema import WORDS
-from retone.settings.styles import picked_by, validated
+from retone.settings.styles import aim_names, picked_by, validated
 from retone.styles.objects import is_model_pair, name_of
 from retone.styles.requests import resolve_aims
 from retone.styles.setup import Setup
@@ -86,56 +87,49 @@ class Retoner:
         drafter_model: str | None = None,
         glossary: Mapping[str, str] | Sequence[tuple[str, str]] = (),
     ) -> None:
-        self._terms = [*starmap(Term, glossary_entries(glossary or ()))]
         self.styles = _as_styles(style, describe, examples, labels)
-        rules, first = language_rules(language), self.styles[0]
+        self._glossary = [*starmap(Term, glossary_entries(glossary or ()))]
+        self._experts, self._language, self._trust_remote_code = experts, language_rules(language), trust_remote_code
+        first = self.styles[0]
         if first.model is None and language != "en":
             raise UsageError(
                 f"The built-in styles read English only. For {language!r}, name a classifier with --style."
             )
-        is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None and first.guide is None
         gpu = Runtime.choose(device, "fp32").device == "cuda"
-        names = None if drafters is None else [*map(str, [drafters] if isinstance(drafters, str | Path) else drafters)]
-
-        def load(default_style: bool = is_default, task: Task = "transfer") -> Settings:
-            cases: dict[str, Any] = {"language": language, "default_style": default_style, "task": task, "gpu": gpu}
-            settings = load_settings(preset, config, drafters=names, **cases)
-            remote = settings.remote.model_copy(update={} if drafter_model is None else {"model": drafter_model})
-            return settings.model_copy(update={"remote": remote})
-
-        self.settings: Settings = load()
+        load = partial(
+            load_settings, preset, config, language=language, gpu=gpu, drafters=drafters, drafter_model=drafter_model
+        )
+        is_default = first.model in (None, DEFAULT_STYLE) and first.labels is None and first.guide is None
+        self.settings: Settings = load(default_style=is_default)
         self.settings.check_urls()
-        self.generation_settings = _with_lm(load(task="generate"), lm)
-        self._experts, self._language = experts, rules
+        self.generation_settings = _with_lm(load(default_style=is_default, task="generate"), lm)
         self._runtime = Runtime.choose(device, precision or self.settings.precision)
-        self._trust_remote_code = trust_remote_code
         self._setups: dict[tuple[bool, tuple[str | None, ...]], Setup] = {}
-        self._fitted: dict[tuple[str, ...], Setup] = {}
+        self._own_editor: Setup | None = None  # serves the one label that a style folder's editor was fitted to write
         setup = self.setup_for(())
         if self.settings.sampler.kernel == "mucola":
             check_mucola(setup)
-        if fitted := setup.with_own_editor(lambda: load(default_style=True)):
-            self._fitted[str(fitted.styles[0].describe).casefold(),] = fitted
+        self._own_editor = setup.with_own_editor(partial(load, default_style=True))
 
     def setup_for(self, to: Aims, task: Task = "transfer") -> Setup:
         """The styles that these aims pick, resolved. It is for retone's own front ends, and may change."""
-        if task != "generate" and (fitted := self._fitted.get(tuple(aim.strip().casefold() for aim in _names(to)))):
-            return fitted
+        generates, names = task == "generate", [name.strip().casefold() for name in aim_names(to)]
+        if self._own_editor and not generates and names == [str(self._own_editor.styles[0].describe).casefold()]:
+            return self._own_editor
         styles = picked_by(to, self.styles)
-        key = task == "generate", tuple(style.built_in for style in styles)
+        key = generates, tuple(style.built_in for style in styles)
         if key not in self._setups:
-            settings = self._writing_settings() if task == "generate" else self.settings
+            settings, terms = (self._writing_settings(), []) if generates else (self.settings, self._glossary)
             checks, models = users_checks(settings, self._experts), ModelCache(settings.models, self._runtime)
-            terms = () if task == "generate" else self._terms
             self._setups[key] = Setup(settings, styles, checks, self._language, models, self._trust_remote_code, terms)
         return self._setups[key]
 
     def _writing_settings(self) -> Settings:
-        """Generation follows a classifier, as the word search does, unless the guide's own model writes."""
+        """The editor guides generation only if its own model writes. Otherwise a classifier does, as for `words`."""
         settings = self.generation_settings
-        if settings.drafters != (settings.models.causal,) or settings.models.causal != settings.models.guide:
-            return settings.model_copy(update={"drafters": (*settings.drafting_models, WORDS)})
-        return settings
+        if settings.drafters == (settings.models.causal,) == (settings.models.guide,):
+            return settings
+        return settings.model_copy(update={"drafters": (*settings.drafting_models, WORDS)})
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -183,7 +177,7 @@ class Retoner:
             raise UsageError(f"Unknown task {task!r}. Choose from {', '.join(get_args(Task))}.")
         pending = iter(requests)
         while batch := list(islice(pending, self.settings.batch_size)):
-            yield from self._row_by_row_if_need_be(batch, task)
+            yield from self._batch_or_each_row(batch, task)
 
     def _requests(self, texts: Iterable[str], to: Aims, values: dict[str, Any]) -> Iterator[Request]:
         options = Options.of(**{k: str(v) if isinstance(v, Path) else v for k, v in values.items()})
@@ -194,6 +188,7 @@ class Retoner:
         return (Request(text, aims, row, options) for row, text in enumerate(texts))
 
     def _one(self, text: str, to: Aims, options: dict[str, Any], task: Task, **fields: Any) -> Result:
+        """For a single text, an error is raised rather than returned as a status."""
         try:
             (result,) = self._batch([replace(one, **fields) for one in self._requests([text], to, options)], task)
         except ExpertError as error:
@@ -216,7 +211,8 @@ class Retoner:
                 results.update(zip(own, work(setup, list(own.values())), strict=True))
         return [results[index] for index in range(len(batch))]
 
-    def _row_by_row_if_need_be(self, batch: Sequence[Request], task: Task) -> list[Result]:
+    def _batch_or_each_row(self, batch: Sequence[Request], task: Task) -> list[Result]:
+        """If the batch raises, each row is run alone, so that only the row at fault ends as an `error`."""
         try:
             return self._batch(batch, task)
         except Exception as error:
@@ -224,7 +220,7 @@ class Retoner:
                 raise  # the set-up is at fault, and no row can succeed
             if len(batch) == 1:
                 return [_failure(batch[0], error)]
-        return [result for request in batch for result in self._row_by_row_if_need_be([request], task)]
+        return [result for request in batch for result in self._batch_or_each_row([request], task)]
 
 
 def _failure(request: Request, error: Exception) -> Result:
@@ -240,10 +236,6 @@ def _failure(request: Request, error: Exception) -> Result:
     return failed(request, f"{type(error).__name__}: {error}")
 
 
-def _names(to: Aims) -> list[str]:
-    return [*map(str, [to] if isinstance(to, str | int) else to or ())]
-
-
 def _paired(texts: Iterable[str], aims: Iterable[object]) -> Iterator[tuple[str, object]]:
     for pair in zip_longest(texts, aims, fillvalue=_MISSING):
         if any(part is _MISSING for part in pair):
@@ -252,15 +244,15 @@ def _paired(texts: Iterable[str], aims: Iterable[object]) -> Iterator[tuple[str,
 
 
 def _with_lm(settings: Settings, lm: str | Path | None) -> Settings:
-    if lm is None:
-        chosen = "causal" in settings.models.model_fields_set or not settings.drafting_models
-        return settings if chosen else _with_models(settings, causal=settings.drafting_models[0])
-    if settings.sampler.kernel == "mucola":
+    """With the model that `generate` writes with: `lm`, or the one that the settings name, or the first drafter."""
+    if lm is not None and settings.sampler.kernel == "mucola":
         raise UsageError("The mucola preset writes with the model of `retone train --mucola-lm`, so it takes no --lm.")
-    return _with_models(settings, **{"masked" if settings.units == "pieces" else "causal": str(lm)})
-
-
-def _with_models(settings: Settings, **names: str) -> Settings:
+    if lm is not None:
+        names = {"masked" if settings.units == "pieces" else "causal": str(lm)}
+    elif settings.drafting_models and "causal" not in settings.models.model_fields_set:
+        names = {"causal": settings.drafting_models[0]}
+    else:
+        return settings
     return settings.model_copy(update={"models": settings.models.model_copy(update=names)})
 
 

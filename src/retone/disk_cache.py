@@ -6,8 +6,8 @@ import hashlib
 import json
 import logging
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
 from retone.cache_folder import cache_folder
@@ -45,20 +45,17 @@ def _similar_lengths_together(key: str | tuple[str, str]) -> tuple[int, str]:
     return len(text), text
 
 
-def _connect() -> sqlite3.Connection:
+@contextmanager
+def _database() -> Iterator[sqlite3.Connection]:
     cache_folder().mkdir(parents=True, exist_ok=True)
-    database = sqlite3.connect(cache_folder() / "scores.sqlite", timeout=60)
-    try:
+    with closing(sqlite3.connect(cache_folder() / "scores.sqlite", timeout=60)) as database, database:
         database.execute("CREATE TABLE IF NOT EXISTS scores (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID")
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
+        yield database
 
 
 def _read(digests: dict[K, str]) -> dict[K, Any]:
     try:
-        with closing(_connect()) as database:
+        with _database() as database:
             query = "SELECT value FROM scores WHERE key = ?"
             rows = {key: database.execute(query, [checksum]).fetchone() for key, checksum in digests.items()}
     except (OSError, sqlite3.Error) as error:
@@ -69,7 +66,7 @@ def _read(digests: dict[K, str]) -> dict[K, Any]:
 
 def _write(values: dict[str, Any]) -> None:
     try:
-        with closing(_connect()) as database, database:
+        with _database() as database:
             rows = [(checksum, json.dumps(value)) for checksum, value in values.items()]
             database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?)", rows)
     except (OSError, sqlite3.Error) as error:

@@ -136,7 +136,7 @@ def test_a_guides_bad_answer_is_shown_with_its_text(tiny_config):
     retoner = Retoner(
         lambda texts: [[math.nan if "{" in text else 0.5, 0.5] for text in texts], labels=LABELS, config=tiny_config
     )
-    with pytest.raises(RetoneError, match=r"NaN for 'The \{bed\} was bad.'"):
+    with pytest.raises(RetoneError, match=r'NaN for "The \{bed\} was bad."'):
         list(retoner.transfer_many([TEXT, "The {bed} was bad."], "positive"))
 
 

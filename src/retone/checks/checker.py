@@ -45,7 +45,7 @@ class Checker:
         return self._scores(states, self.checks, given)
 
     def best_cases(self, states: Sequence[State], *, given: bool = False) -> list[Score] | None:
-        """The best score that each state could get, from the checks that need no model's pass. None if unknown."""
+        """A bound on each state's score, from the checks that cost no pass of a model. None if there is no bound."""
         if self.critic is None or self._plan.setup.experts:  # a user's energy may be negative
             return None
         return self._scores(states, [check for check in self.checks if check.stage <= WITH_DRAFT], given)
@@ -54,7 +54,7 @@ class Checker:
         return [score.energy for score in self.scores(states)]
 
     def no_worse(self, bars: Mapping[State, Mapping[str, float]], slack: float) -> list[State]:
-        """The states whose energy under every check is within `slack` of their bar's. The cheap checks go first."""
+        """The states whose energy under each check is at most `slack` over that in `bars`. Cheap checks run first."""
         states = list(bars)
         for check in sorted(self.checks, key=lambda check: check.stage):
             found = zip(states, self.energy.parts(states, [check]), strict=True)
@@ -66,7 +66,7 @@ class Checker:
         return [min(sum(parts.values()), 1e9) for parts in self.energy.parts(states, self._users)]
 
     def _scores(self, states: Sequence[State], checks: Sequence[Check], given: bool) -> list[Score]:
-        """No model reads a state that an exact check rules out."""
+        """The exact checks run first, so that no model reads a state that they rule out."""
         exact = [check for check in checks if check.stage == NO_MODEL]
         parts = dict(zip(states, self.energy.parts(states, exact), strict=True))
         allowed = [state for state in parts if sum(parts[state].values()) < math.inf]

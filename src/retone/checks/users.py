@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from torch import Tensor
 
@@ -20,6 +19,7 @@ from retone.sampling.black_box import BlackBox, Scorer
 from retone.settings import Settings
 
 UserExpert = Term | Expert | Scorer
+T = TypeVar("T")
 
 
 def users_checks(settings: Settings, given: Sequence[UserExpert]) -> list[Check]:
@@ -32,28 +32,28 @@ def users_checks(settings: Settings, given: Sequence[UserExpert]) -> list[Check]
             checks.append(Check(name, expert, **fields))
     for number, one in enumerate(given, start=1):
         checks.append(Check(**vars(one)) if isinstance(one, Term) else Check(f"expert {number}", one))  # type: ignore[arg-type]
-    if unheard := next((check for check in checks if not check.weight and check.limit < math.inf), None):
-        raise UsageError(f"The check {unheard.name!r} has a limit, but its weight of 0 leaves it out. Raise that.")
+    if unused := next((check for check in checks if not check.weight and check.limit < math.inf), None):
+        raise UsageError(f"The check {unused.name!r} has a limit, but its weight of 0 leaves it out. Raise that.")
     return [replace(check, expert=_Guarded(check.expert)) for check in checks if check.weight]
 
 
 def for_drafts(check: Term) -> Check:
-    """A user's expert is shown each draft once, and as a state of words, like those of the word search."""
+    """A user's check, adapted to drafts. Its expert scores each once, as a state with a slot for each word."""
     assert isinstance(check, Check)
-    energy = Energy([replace(check, weight=1)], remember=False)
+    energy = Energy([replace(check, weight=1)])
     known = Memo[tuple[str, str], float](lambda pairs: energy([as_words(*pair) for pair in pairs]))
     expert = OfStates(lambda states: known([(state.source.text, state.text) for state in states]))
     return replace(check, expert=expert, stage=NEEDS_MODEL)
 
 
 def first_fault(checks: Sequence[Term], state: State) -> Fault | None:
-    """Of the checks that have a limit."""
+    """The fault of the first check whose limit the state reaches."""
     limited = (check for check in checks if isinstance(check, Check) and check.limit < math.inf)
     return next((check.fault(state) for check in limited if check.expert.energy([state])[0] >= check.limit), None)
 
 
 class _Guarded(Expert):
-    """Marks whatever a user's expert raises as its own fault, and not retone's."""
+    """Wraps what a user's expert raises in `ExpertError`, so that it is not reported as a bug in retone."""
 
     def __init__(self, given: Any) -> None:
         is_expert = all(hasattr(given, method) for method in ("energy", "slopes", "salience"))
@@ -64,22 +64,18 @@ class _Guarded(Expert):
         self._expert: Expert = given if is_expert else BlackBox(given)
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        with _as_the_experts_fault():
-            return self._expert.energy(states)
+        return _called(self._expert.energy, states)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> Sequence[Tensor] | None:
-        with _as_the_experts_fault():
-            return self._expert.slopes(places, units)
+        return _called(self._expert.slopes, places, units)
 
     def salience(self, states: Sequence[State]) -> Sequence[Tensor] | None:
-        with _as_the_experts_fault():
-            return self._expert.salience(states)
+        return _called(self._expert.salience, states)
 
 
-@contextmanager
-def _as_the_experts_fault() -> Iterator[None]:
+def _called(method: Callable[..., T], *arguments: Any) -> T:
     try:
-        yield
+        return method(*arguments)
     except RetoneError:
         raise
     except Exception as error:

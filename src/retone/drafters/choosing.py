@@ -22,7 +22,7 @@ def usable_drafters(plan: Plan, *, has_drafts: bool) -> tuple[str, ...]:
     told = [name for name in names if name != WORDS and not name.startswith(COLUMN)]
     if not told or plan.has_named_labels:
         return tuple(names)
-    if plan.has_words_for_it:
+    if plan.can_describe_aims:
         return tuple(name for name in names if name != WORDS)
     if not (columns := [name for name in names if name.startswith(COLUMN)]) and not has_drafts:
         raise UsageError(

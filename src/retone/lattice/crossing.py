@@ -17,7 +17,7 @@ from retone.sampling.schedules import constant
 
 Margins = Callable[[Sequence[State]], Sequence[float]]
 
-PASSES = 60  # of the classifier that a search may spend, beyond one for each edit
+PASSES = 60  # the classifier's passes that a search may use, besides one for each edit
 _CHAINS = 3
 _STEP_SIZE = 2
 _ENERGY_PER_EDIT = 2

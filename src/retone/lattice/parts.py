@@ -44,7 +44,7 @@ class _Side:
         return range(bisect_left(self._starts, start), bisect_left(self._starts, end))
 
     def part(self, start: int, end: int, source: str) -> str:
-        """Where the draft has joined two sentences, they are parted again, since either may be used alone."""
+        """This stretch as a whole sentence. If the draft joined two, its half gets a capital or a closing mark."""
         part = self.text[start:end]
         if start not in self._bounds and source[0].isupper():
             part = capitalised(part)

@@ -23,7 +23,7 @@ _STEPS = 3  # of that walk
 
 
 class ExactSlopes(Expert):
-    """A path's energy. A slot has few options, so eq. 8 gets true differences in place of a gradient's estimate."""
+    """A path's energy. A slot has few options, so the proposal (eq. 8) can score each, and needs no gradient."""
 
     def __init__(self, cost: Cost) -> None:
         self._cost = cost

@@ -15,7 +15,7 @@ _LEAST = 1.0  # a word is blamed only if its energy is this much over the usual 
 
 
 def blamed_words(checker: Checker, sentences: Sequence[Trials]) -> list[list[str]]:
-    """Each word that the best draft has kept is scored on its own, so the cost is linear in a sentence's length."""
+    """For each sentence, the worst words that its best draft has kept. Each is scored alone, in linear time."""
     kept = [_kept_words(trials) for trials in sentences]
     alone = [
         trials.each_edit([Edit(0, len(text := trials.brief.sentence.text), text, word)])
@@ -33,7 +33,7 @@ def _kept_words(trials: Trials) -> list[str]:
 
 
 def _worst(energies: dict[str, float]) -> list[str]:
-    """The few words that stand out, and by at least half as much as the worst one."""
+    """The words whose energy is over the median by at least half as much as the worst word's is."""
     usual, worst = median_low(energies.values() or [0]), max(energies.values(), default=0)
     line = usual + max(_LEAST, (worst - usual) / 2)
     return [word for word in sorted(energies, key=lambda word: -energies[word]) if energies[word] >= line][:_MOST]

@@ -65,7 +65,7 @@ def with_glossary(plan: Plan, work: Work, result: Result, *, makes_edits: bool) 
     result = replace(result, text=text, sentences=sentences, reason=reason)
     if not makes_edits:
         return replace(result, output=text, status="not_reached")
-    on_fail = reason and (plan.options.on_fail or plan.settings.on_fail)
+    on_fail = reason and plan.on_fail
     edits = {} if on_fail in ("original", "empty") else replacements.followed_by(result.edits)
     if on_fail == "leave":  # a sentence that fails stays as it was written, old terms included
         edits = {edit: own for edit, own in edits.items() if not any(one.edits_among([edit]) for one in failed)}

@@ -2,9 +2,8 @@
 
 Each sentence is read alone, and those that lean furthest against the aim are drafted first. Under the goal `boundary`,
 drafting stops once the text crosses the classifier's boundary, and `needless.py` then keeps the fewest edits that do.
-Under `verdict`, a classifier of sentiment first has the editor reverse every opposing sentence, since a classifier is
-content with a review that is half reversed. The editor reads each sentence, so for its own styles the two goals are
-one.
+Under `verdict`, a classifier of sentiment first has the editor reverse every opposing sentence, since a classifier
+accepts a review that is only half reversed. For the editor's own styles the two goals are the same.
 
 A sentence that is drafted only to move the classifier gets one narrow try at first, since another sentence may serve as
 well. Among more than two labels, a single sentence need not meet the aim, as long as the whole text does.
@@ -21,7 +20,7 @@ from retone.styles.plan import Plan
 
 
 def move_classifiers(plan: Plan, works: Sequence[Work]) -> None:
-    """Ends when each text meets its aims, or has no sentence left that leans against them."""
+    """Rewrite sentences until each text meets its aims, or has none left that leans against them."""
     short = _short_of_aims(plan, works)
     queues = [_queue(plan, work) for work in works if work in short or _is_doubted(plan, work)]
     while queues:
@@ -39,7 +38,7 @@ def _short_of_aims(plan: Plan, works: Sequence[Work]) -> set[Work]:
 
 
 def _is_doubted(plan: Plan, work: Work) -> bool:
-    """Whether a text that meets its aims does so too narrowly to be left."""
+    """Whether a text meets its aims so narrowly that it should be rewritten anyway."""
     texts = [sentence.text for sentence in work.sentences]
     return not (plan.aims_at_boundary or work.read_by_editor) and plan.classifier_styles[0].doubts(texts)
 

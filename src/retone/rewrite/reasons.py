@@ -18,8 +18,8 @@ def why_changed(plan: Plan, attempt: Attempt) -> str:
     return f"Rewrote {words} to make the sentence {plan.description}."
 
 
-def why_not_reached(plan: Plan, attempt: Attempt, cause: str, on_fail: str) -> str:
-    """`cause` is the check that the sentence failed, or else its whole text."""
+def why_not_reached(plan: Plan, attempt: Attempt, cause: str) -> str:
+    """`cause` is the reason of the check that failed, whether that was a check of the sentence or of its whole text."""
     fault = attempt.rewrite.fault or Fault(cause, decisive=True)
     if not attempt.rewrite.edits:
         return f"{quoted(attempt.sentence.text)} was left as it is: {cause}. {fault.advice}"
@@ -28,7 +28,7 @@ def why_not_reached(plan: Plan, attempt: Attempt, cause: str, on_fail: str) -> s
         what = f"In the closest rewrite, {quoted(clause)} is still not {plan.description}."
     else:
         what = f"The closest rewrite, which {_change(_largest_first(attempt)[0])}, did not pass: {cause}."
-    if on_fail == "best":
+    if plan.on_fail == "best":
         return f"{what} Check it before you use it."
     return f"{what} Reword the sentence yourself. To use that rewrite anyway, pass --on-fail best."
 

@@ -22,6 +22,8 @@ from retone.text.quotations import quoted
 
 
 class Rewrite(NamedTuple):
+    """What was found for one sentence. With a `fault`, it failed, and any edits are only a suggestion."""
+
     edits: Sequence[Edit] = ()  # offsets into the sentence
     edit_count: int = 0
     explanation: Sequence[Mapping[str, float]] = ()
@@ -32,13 +34,15 @@ class Rewrite(NamedTuple):
 
 def rewrite(plan: Plan, briefs: Sequence[Brief]) -> list[list[Rewrite]]:
     """For each sentence, one or more different rewrites, best first."""
-    names, found = usable_drafters(plan, has_drafts=all(GIVEN in brief.given for brief in briefs)), {}
-    if with_drafts := [brief for brief in briefs if GIVEN in brief.given]:
-        found = dict(zip(with_drafts, _drafted(plan, (GIVEN, *names), with_drafts), strict=True))
-    if others := [brief for brief in briefs if brief not in found]:
-        unchecked = plan.settings.drafters == (WORDS,) and not plan.keeps_meaning
-        found.update(zip(others, _searched(plan, others) if unchecked else _drafted(plan, names, others), strict=True))
-    return [found[brief] for brief in briefs]
+    with_drafts = [brief for brief in briefs if GIVEN in brief.given]
+    others = [brief for brief in briefs if GIVEN not in brief.given]
+    names = usable_drafters(plan, has_drafts=not others)
+    found = _drafted(plan, (GIVEN, *names), with_drafts) if with_drafts else []
+    if others:
+        only_searches = plan.settings.drafters == (WORDS,) and not plan.keeps_meaning
+        found += _searched(plan, others) if only_searches else _drafted(plan, names, others)
+    by_brief = dict(zip((*with_drafts, *others), found, strict=True))
+    return [by_brief[brief] for brief in briefs]
 
 
 def _drafted(plan: Plan, names: Sequence[str], briefs: Sequence[Brief]) -> list[list[Rewrite]]:
@@ -73,6 +77,7 @@ def _searched(plan: Plan, briefs: Sequence[Brief]) -> list[list[Rewrite]]:
 
 
 def _why_none(trials: Trials, options: Options) -> str:
+    """Why a sentence has no rewrite at all, not even one to suggest."""
     if trials.ranked():
         return "an expert rules out every rewrite found"
     for draft, fault in ((text, trial.score.fault) for text, trial in trials.tried.items() if trial.score.fault):

@@ -41,12 +41,11 @@ def conclude(plan: Plan, work: Work) -> list[Result]:
 
 def _result(plan: Plan, work: Work, version: Version) -> Result:
     request, text = work.request, work.request.text
-    on_fail = request.options.on_fail or plan.settings.on_fail
-    missed = unmet_aim(plan.verdicts(version.message)) or _stale_sign(work) or _unsure(plan, work, version)
+    missed = unmet_aim(plan.verdicts(version.message)) or _sign_left(work) or _unsure(plan, work, version)
     refused = None if missed else _refusal(plan, work, version)
     failures = _failures(plan, version, missed, refused)
     sentences = tuple(
-        _sentence_result(plan, attempt, failures.get(attempt.number), on_fail)
+        _sentence_result(plan, attempt, failures.get(attempt.number))
         for attempt in version.attempts
         if attempt.rewrite.edits or attempt.number in failures
     )
@@ -56,9 +55,9 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
     neutral = all(verdict.met or verdict.neutral for verdict in before) and not version.attempts
     if not work.sentences or (reason and neutral and request.is_paragraph):  # most of a document has no sentiment
         status = "skipped"
-    if reason and on_fail != "best":
-        version = version.leaving(failures) if on_fail == "leave" else Version(work.message)
-    emptied = bool(reason) and on_fail == "empty"
+    if reason and plan.on_fail != "best":
+        version = version.leaving(failures) if plan.on_fail == "leave" else Version(work.message)
+    emptied = bool(reason) and plan.on_fail == "empty"
     after = plan.verdicts(Message("", ()) if emptied else version.message)
     misfit = plan.setup.language.misfit(text)
     result = Result(
@@ -102,7 +101,7 @@ def _readings(plan: Plan, attempt: Attempt) -> list[Reading]:
     return sorted((style.read([attempt.rewritten])[0] for style in plan.styles), key=lambda one: one.margin)
 
 
-def _sentence_result(plan: Plan, attempt: Attempt, failure: str | None, on_fail: str) -> SentenceResult:
+def _sentence_result(plan: Plan, attempt: Attempt, failure: str | None) -> SentenceResult:
     sentence, rewrite = attempt.sentence, attempt.rewrite
     # The editor's confidence covers its own styles. It knows nothing of a user's classifier, or of a mix of styles.
     unknown = plan.classifier_styles if plan.critic else plan.styles
@@ -110,12 +109,12 @@ def _sentence_result(plan: Plan, attempt: Attempt, failure: str | None, on_fail:
     confidence = rewrite.confidence * min(chances, default=1) if rewrite.edits else 0.0
     if failure is None:
         return SentenceResult(sentence.start, sentence.end, "changed", confidence, why_changed(plan, attempt))
-    reason = why_not_reached(plan, attempt, failure, on_fail)
+    reason = why_not_reached(plan, attempt, failure)
     suggestion = attempt.rewritten.text if rewrite.edits else None
     return SentenceResult(sentence.start, sentence.end, "not_reached", confidence, reason, suggestion)
 
 
-def _stale_sign(work: Work) -> str | None:
+def _sign_left(work: Work) -> str | None:
     signs = work.unturned_signs
     return f"{quoted(signs[0].old)} still carries the old sentiment" if signs else None
 

@@ -16,6 +16,8 @@ from retone.sampling import State
 
 
 class Trial(NamedTuple):
+    """A draft, or a subset of its edits, with its score."""
+
     state: State
     drafter: str
     score: Score
@@ -31,6 +33,7 @@ class Trial(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, float]:
+        """Those that pass sort first, then those with a minor fault, then those that fail. Energy breaks ties."""
         fault = self.score.fault
         return 0 if fault is None else 1 + fault.decisive, self.score.energy
 
@@ -51,14 +54,14 @@ class Trials:
         return next(iter(self.ranked()), None)
 
     def ranked(self) -> list[Trial]:
-        """Those that nothing rules out, the ones that pass first."""
+        """The trials that no check rules out, best first."""
         return sorted((t for t in self.tried.values() if t.score.energy < math.inf), key=lambda trial: trial.rank)
 
     def passing(self) -> list[Trial]:
         return [trial for trial in self.ranked() if trial.score.fault is None]
 
     def worth_reading(self, best_case: Trial, wanted: int) -> bool:
-        """Whether a draft with this best case could be among the `wanted` best. One that is ruled out costs nothing."""
+        """Whether a draft could be among the `wanted` best. One that is ruled out counts, as it is free to score."""
         rivals = self.ranked()[wanted - 1 : wanted]
         return not rivals or best_case.rank < rivals[0].rank or best_case.score.energy == math.inf
 
@@ -75,7 +78,7 @@ class Trials:
         return states
 
     def best_drafts(self, drafter: str, count: int) -> State | None:
-        """A lattice of the edits of this drafter's best `count` drafts, as the path that spells the very best."""
+        """The drafter's best draft, as a path in a lattice that also has the edits of its next best, up to `count`."""
         own = [trial for text, trial in self.tried.items() if text in self._hunks and trial.drafter == drafter]
         best = sorted(own, key=lambda trial: trial.rank)[:count]
         if best and best[0].score.fault is None:  # it needs no mending from the others

@@ -14,6 +14,8 @@ from retone.text.prose import Message, Sentence
 
 
 class Attempt(NamedTuple):
+    """A sentence that needed a rewrite, with the one that this version gives it."""
+
     number: int  # among the text's sentences
     sentence: Sentence
     rewrite: Rewrite
@@ -45,7 +47,7 @@ class Version:
 
     @cached_property
     def explained_edits(self) -> dict[Edit, Mapping[str, float]]:
-        """In order, each with what it did to each expert's energy."""
+        """Every edit in order, with its effect on each expert's energy."""
         found: dict[Edit, Mapping[str, float]] = {}
         for attempt in self.attempts:
             found.update(zip(attempt.edits, chain(attempt.rewrite.explanation, repeat({})), strict=False))

@@ -52,7 +52,7 @@ class Work:
         self.flagged: dict[int, float] = {}  # the sentences that the editor wants rewritten, each with its margin
         self._required: dict[int, Fault] = {}  # the sentences that must be rewritten, and why each fails if it is not
         self.optional: set[int] = set()  # the sentences that are rewritten only to move a classifier
-        self.uses_faulty_rewrites = False  # set if nothing else has moved the classifier. Only for optional sentences
+        self.uses_faulty_rewrites = False  # for optional sentences, as a last resort to move the classifier
         self._signs: list[Edit] = []
 
     @property
@@ -63,13 +63,14 @@ class Work:
         self.message = self.message._replace(sentences=[new.get(n, old) for n, old in enumerate(self.sentences)])
 
     def flag(self, readings: Sequence[Reading]) -> None:
+        """Note which sentences to rewrite, from one style's reading of each."""
         all_neutral = all(reading.neutral for reading in readings)  # then the text fails unless one is rewritten
         any_flagged = any(reading.flagged for reading in readings)
         for number, reading in enumerate(readings):
             if reading.flagged or (reading.doubtful and any_flagged):
                 self.flagged[number] = min(reading.margin, self.flagged.get(number, reading.margin))
             if reading.foreign or (number in self.flagged and (reading.wrong or all_neutral)):
-                # Only a limit on edits keeps a flagged sentence from being tried.
+                # This fault stands only if the sentence is never drafted, which only `max_edits` can cause.
                 self._required[number] = _FOREIGN if reading.foreign else _OUT_OF_EDITS
 
     def turn_signs(self, edits: Sequence[Edit]) -> None:
@@ -139,7 +140,7 @@ class Work:
         return rewrite.fault is None or number in self._required or number not in self.flagged
 
     def _add_given_drafts(self) -> None:
-        """Each of the user's drafts, under the name of the drafter that it counts as."""
+        """Store the request's drafts, each under the name of its column if the drafters include any."""
         drafts = self.request.drafts
         if isinstance(drafts, str) or not isinstance(drafts, Sequence) or len(drafts) > MAX_SAMPLES:
             raise UsageError(f"drafts must be a list of at most {MAX_SAMPLES} texts.")

@@ -32,7 +32,8 @@ def load_settings(
     default_style: bool = False,
     task: Task = "transfer",
     gpu: bool = False,
-    drafters: Sequence[str] | None = None,
+    drafters: str | Path | Sequence[str | Path] | None = None,
+    drafter_model: str | None = None,
 ) -> Settings:
     """`preset` is a name or a file. A layer's tables `default_style`, `gpu` and `generate` apply only in that case."""
     cases = dict(zip(CASES, (default_style, gpu, task == "generate"), strict=True))
@@ -40,7 +41,9 @@ def load_settings(
     if config is not None:
         own.append(config if isinstance(config, Mapping) else read_toml(Path(config)))
     if drafters is not None:
-        own.append({"drafters": drafters})
+        own.append({"drafters": [*map(str, [drafters] if isinstance(drafters, str | Path) else drafters)]})
+    if drafter_model is not None:
+        own.append({"remote": {"model": drafter_model}})
     if gone := [key for layer in own for key in dotted(layer) if is_gone(key)]:
         raise UsageError(
             f"Unknown setting {', '.join(map(repr, gone))}. "
@@ -55,7 +58,7 @@ def load_settings(
 
 
 def _check_search_runs(settings: Settings, own: Layer) -> None:
-    """A setting of the word search would do little or nothing behind a drafter that the user has not asked for."""
+    """Refuse a setting of the word search if the preset's language model drafts first, since it would do little."""
     tuned = [key for key in dotted(own) if key.startswith(("search.", "sampler.", "units", "models.masked"))]
     if tuned and "drafters" not in own and settings.drafters[0] != WORDS:
         raise UsageError(
@@ -66,7 +69,7 @@ def _check_search_runs(settings: Settings, own: Layer) -> None:
 
 @cache
 def built_in_models() -> frozenset[str]:
-    """The hub models that retone names of its own accord."""
+    """The hub models that the schema and the presets name."""
     tables = [read_toml(path).get("models", {}) for path in PRESETS.rglob("*.toml")]
     return frozenset({DEFAULT_STYLE, *(name for table in (Models().model_dump(), *tables) for name in table.values())})
 
@@ -85,7 +88,7 @@ def _preset_layers(preset: str | Path) -> tuple[list[Layer], list[Layer]]:
 
 
 def _folded(layers: Sequence[Layer], cases: Mapping[str, bool]) -> dict[str, Any]:
-    """Each layer with the cases that apply, and then the next: so a layer's plain key beats an older one's case."""
+    """Merge the layers in order, each with its `cases` that apply. So a plain key overrides an older layer's case."""
     values: dict[str, Any] = {}
     for layer in layers:
         values = merged(values, {key: value for key, value in layer.items() if key not in cases})

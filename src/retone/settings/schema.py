@@ -20,7 +20,7 @@ def is_url(drafter: str) -> bool:
 
 class Models(Table):
     masked: str = "distilbert/distilbert-base-uncased"  # proposes words
-    reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, for the few trials that get furthest
+    reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, which scores only the best trials
     causal: str = "openai-community/gpt2"  # unless it is set, `generate` writes with the first drafter that is a model
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     guide: str = "HuggingFaceTB/SmolLM3-3B"  # its editor reads the built-in and described styles, and marks drafts
@@ -119,14 +119,14 @@ class Search(Table):
     slots: PositiveInt = 3  # the places that are tried in each of them
     draws: PositiveInt = 5  # the replacements that are drawn for each place. In generation, the block moves of a step
     side_draws: NonNegativeInt = 2  # the words that are drawn for an insertion, or to replace two
-    survivors: tuple[PositiveInt, ...] = (14,)  # the trials that go on to each of the last stages of experts
+    survivors: tuple[PositiveInt, ...] = (14,)  # how many trials each of the last, most expensive stages scores
     restarts: float = Field(default=0.3, ge=0, le=1)  # the share of block moves that redraw everything
 
 
 class Words(Table):
     shortlist: NonNegativeInt = 200  # the language model's likeliest units at each place. 0: all
     temperature: PositiveFloat = 1  # of the causal LM, in generation
-    variety: NonNegativeFloat = 0  # how hard a prompt's later samples steer clear of the earlier ones' words
+    variety: NonNegativeFloat = 0  # the penalty on a prompt's later samples for reusing the earlier ones' words
     use_cues: bool = True  # the language model first reads a sentence in the target style
     cues: dict[str, str] = Field(default_factory=dict)  # your own, by label
     allow_profanity: bool = False  # true in `paper` and its baselines. The list of words is short, and no guarantee

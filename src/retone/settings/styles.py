@@ -16,13 +16,13 @@ SENTIMENT = "sentiment"
 
 
 class StyleRules(NamedTuple):
-    """All that sets one of the editor's styles apart from another, but for its examples."""
+    """How one of the editor's styles differs from the others, apart from its training examples."""
 
     labels: tuple[str, str]  # the second is the usual aim
     is_tone: bool = True  # it is a way of saying the same thing, so a rewrite must keep the meaning
     one_way: bool = False  # an aim toward the first label is refused
     offers_both: bool = False  # the editor was fitted toward the first label too, so help texts offer it
-    skips_headings: bool = True  # a heading is no message, but it may be abusive or carry a verdict
+    skips_headings: bool = True  # false where a heading can have the style: it may be abusive, or give an opinion
     mends_capitals: bool = False  # toward the second label, a text in lower case gains capitals
     alias: str | None = None  # another name for the second label, once the style is named
 
@@ -76,7 +76,7 @@ class Style:
 
     @property
     def is_described(self) -> bool:
-        """Whether a description or examples are all that there is to it."""
+        """Whether it is given only by a description or examples."""
         return self.model is None and self.built_in is None and bool(self.describe or self.examples)
 
     @property
@@ -91,7 +91,7 @@ class Style:
 
 
 def validated(style: Style) -> Style:
-    """Checked, and with a built-in style's name read as such unless a folder has it."""
+    """Check a style. If its `model` is a built-in style's name, and not a folder's, it becomes that style."""
     if style.model in BUILT_IN and style.guide is None and not Path(style.model).is_dir():
         style = replace(style, model=None, built_in=style.model)
     if style.built_in not in (None, *BUILT_IN):
@@ -118,6 +118,7 @@ def picked_by(to: str | Sequence[str], styles: tuple[Style, ...]) -> tuple[Style
 
 
 def first_that_fit(pairs: Sequence[tuple[str, str]]) -> Pairs:
+    """As many pairs as a prompt has room for."""
     totals = accumulate(len(text) + len(rewrite) for text, rewrite in pairs)
     return tuple(pair for pair, total in zip(pairs, totals, strict=True) if total <= MAX_EXAMPLE_CHARACTERS)
 

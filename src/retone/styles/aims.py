@@ -34,11 +34,11 @@ class Guide(Protocol):
     def logits(self, texts: Sequence[str], *, exact: bool = False) -> Tensor: ...
 
 
-Plain = Classifier | CalledGuide  # a user's guide, which only gives logits for its labels
+UsersGuide = Classifier | CalledGuide  # any guide but the editor
 
 
 class Labelling:
-    """How one classifier's logits become named probabilities."""
+    """A guide with its labels' names, its threshold, and the activation that turns its logits into probabilities."""
 
     def __init__(self, guide: Guide, style: Style) -> None:
         self.guide, self.threshold, self.style = guide, style.threshold, style
@@ -64,7 +64,7 @@ class Labelling:
 
     def given(self, context: str) -> Self:
         """A copy that classifies each text as the second of a pair, with `context` as the first."""
-        if not isinstance(self.guide, Plain):
+        if not isinstance(self.guide, UsersGuide):
             raise UsageError(f"A context is for a classifier of pairs, which {self.guide.name} is not. Use --style.")
         paired = copy.copy(self)
         paired.guide, paired.context = self.guide.given(context), context
@@ -145,7 +145,7 @@ class Aim:
 
     @property
     def between_poles(self) -> bool:
-        """Whether a part that misses the aim has the opposite style. With many labels, or a pair, it may not."""
+        """Whether a sentence that misses the aim must have the opposite style. With many labels, it need not."""
         return (self.away or len(self.labelling.labels) <= 2) and self.labelling.context is None
 
     def log_odds(self, logits: Tensor) -> Tensor:

@@ -12,11 +12,11 @@ from torch import Tensor
 
 from retone.errors import GuideError
 from retone.models.meter import METER
+from retone.text.quotations import quoted
 
 _BATCH = 256  # texts in one call
 _ROUNDING = 0.01  # how far from 1 the sum of a row's probabilities may be
-_SMALLEST = 1e-12
-_SHOWN = 60  # characters of a text in an error
+_SMALLEST = 1e-12  # a probability of 0 is raised to this, so that its logarithm is finite
 
 
 @dataclass(eq=False)
@@ -65,8 +65,7 @@ class CalledGuide:
             return f"{len(rows)} rows for {len(texts)} texts"
 
         def first(wrong: Any) -> str:
-            text = texts[wrong.argmax()]
-            return repr(text[:_SHOWN] + "…" * (len(text) > _SHOWN))
+            return quoted(texts[wrong.argmax()])
 
         if (wrong := np.isnan(rows).any(1)).any():
             return f"NaN for {first(wrong)}"

@@ -11,7 +11,7 @@ from torch import Tensor
 from retone.models.classifier import Classifier
 from retone.models.memo import Memo
 from retone.sampling import State
-from retone.styles.aims import Aim, Plain
+from retone.styles.aims import Aim, UsersGuide
 from retone.text.vocabulary import EMPTY
 
 Margins = Callable[[Sequence[str]], list[float]]
@@ -26,7 +26,7 @@ class Reader:
     """The style's own classifier. With `raw`, it measures the aim's raw logit in place of the margin."""
 
     def __init__(self, aim: Aim, *, raw: bool = False) -> None:
-        assert isinstance(aim.labelling.guide, Plain)
+        assert isinstance(aim.labelling.guide, UsersGuide)
         self.aim, self.guide = aim, aim.labelling.guide
         self.has_gradients = isinstance(self.guide, Classifier)
         self._measure = aim.raw_logit if raw else aim.margin

@@ -34,17 +34,18 @@ _PLAIN_OPINIONS = (  # on which any classifier of sentiment is right: negative, 
 
 
 class Plan:
-    """Its styles remember what they have read, so use a new plan for each batch."""
+    """What is to be done to a group of texts. Its styles remember what they read, so use a new one for each batch."""
 
     def __init__(self, setup: Setup, aims: Sequence[Aim], options: Options) -> None:
         self.setup, self.settings, self.aims, self.options = setup, setup.settings, aims, options
         self.context, self.glossary = aims[0].labelling.context, setup.glossary(options.glossary)
+        self.on_fail = options.on_fail or setup.settings.on_fail
         self.is_tone = all(aim.labelling.style.is_tone for aim in aims)
         self.keeps_meaning = self.is_tone if options.keep_meaning is None else options.keep_meaning
         strength = 0.5 if options.strength is None else options.strength
         self.extra_margin = (strength - 0.5) * _MARGIN_RANGE
         self._degree = "" if self.is_tone else _DEGREES[min(int(strength * len(_DEGREES)), len(_DEGREES) - 1)]
-        # The editor judges each sentence, so for its styles the boundary is the verdict.
+        # The editor judges each sentence by itself, so for its styles the goal makes no difference.
         self.aims_at_boundary = options.goal == "boundary" and not setup.editor_guides
 
     @cached_property
@@ -86,7 +87,11 @@ class Plan:
 
     @cached_property
     def sentiment(self) -> str | None:
-        """The sentiment that is the only aim, if any. A classifier must first sort some plain opinions correctly."""
+        """The sentiment to write, if that is the only aim.
+
+        A label's name proves nothing, since a test result can be "positive" and a sentiment can be "1". So a classifier
+        counts only if it sorts some plain opinions correctly.
+        """
         aim, label = self.aims[0], " ".join(label for aim in self.aims for label in aim.wanted).casefold()
         if self.is_tone or self.context is not None or self.setup.language.code != "en":
             return None
@@ -104,7 +109,7 @@ class Plan:
         return not any(_NAMELESS.fullmatch(label.casefold()) for aim in self.aims for label in aim.wanted)
 
     @property
-    def has_words_for_it(self) -> bool:
+    def can_describe_aims(self) -> bool:
         """Whether a language model can be told what to write."""
         return bool(self.has_named_labels or self.setup.styles[0].describe or self.examples or self.sentiment)
 

@@ -28,7 +28,6 @@ from retone.text.sentences import LONGEST
 from retone.text.stand_ins import Span
 from retone.text.writable import Writable
 
-_KEPT_GLOSSARIES = 8
 _LONGEST_EDITED = 600  # characters. The editor needs a sentence whole, and its cost grows only with the length
 
 
@@ -51,8 +50,8 @@ class Setup:
             )
         learnt = learnt_terms(self.styles[0].examples) if self.styles[0].is_described else []
         terms, language = (*self.terms, *learnt), self.language
-        # From one call's own entries, which come first.
-        self.glossary = lru_cache(_KEPT_GLOSSARIES)(lambda own: Glossary([*starmap(Term, own), *terms], language))
+        # Takes one call's own entries, which win over the others.
+        self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(Term, own), *terms], language))
         self.labellings = [*map(self._labelling, self.styles)]
         self.folders: list[StyleFolder | None] = [
             read_style_folder(style.model or DEFAULT_STYLE, style.revision) if style.guide is None else None
@@ -76,7 +75,7 @@ class Setup:
         return read_message(text, self.language, [kind for kind, on in self.settings.protect if on], kept, longest)
 
     def with_own_editor(self, editors_settings: Callable[[], Settings]) -> Setup | None:
-        """For the label that a style folder's own editor writes. That editor judges too, as for a described style."""
+        """A copy in which the style folder's own editor, if it has one, both writes and judges its label."""
         (style, *others), folder, model = self.styles, self.folders[0], self.settings.models.guide
         if others or not (folder and folder.fitted_label) or self.settings.drafters == (WORDS,):
             return None
@@ -95,6 +94,7 @@ class Setup:
         )
 
     def verifier(self, model: str) -> Labelling:
+        """The classifier that `verify` names. Only the latest one stays loaded."""
         if self._verifier is None or self._verifier.guide.name != model:
             self._verifier = self._labelling(validated(Style(model)))
         return self._verifier

@@ -1,1 +1,1 @@
-"""Text in, units out, and back again as edits that leave every other character alone."""
+"""Finding a text's sentences, words and protected parts, and turning changed words back into edits."""

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import regex
-from markdown_it import MarkdownIt
 
 from retone.text.language import Language
 from retone.text.words import plain_form
 
-_BLOCKS = MarkdownIt("zero").enable(["code", "fence", "list"]).disable(["inline", "text_join"])
 _STATEMENT = regex.compile(
     r"\$ [a-z./]|//|/\*|#(?:include|define|if|endif|!)|Traceback \(|File \".*\", line \d|at [\w$.<>]+ ?\(.*\)$"
     r"|[A-Z]\w*(?:Error|Exception): |(?:from [\w.]+ )?import [\w.*]+(?:, \w+)*(?: as \w+)?;?$"
@@ -35,7 +33,10 @@ def code_lines(lines: Sequence[str], language: Language) -> set[int]:
     """The numbers of the lines of code. Indented sentences and lists are prose, as is an indent that opens the text."""
     found = {number for number, line in enumerate(lines) if _is_bare_code(line.strip(), language)}
     if any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines):
-        for block in _BLOCKS.parse("\n".join(lines)):
+        from markdown_it import MarkdownIt  # most messages have no block of code, and can start without it
+
+        parser = MarkdownIt("zero").enable(["code", "fence", "list"]).disable(["inline", "text_join"])
+        for block in parser.parse("\n".join(lines)):
             is_indented_code = block.type == "code_block" and not _INDENTED_PROSE.fullmatch(block.content)
             if block.map and (block.type == "fence" or (is_indented_code and any(lines[: block.map[0]]))):
                 found.update(range(*block.map))

@@ -16,14 +16,14 @@ from retone.text.language import language
 _WORD = regex.compile(r"\w+(?:[-'’](?!s\b)\w+)*|\S")
 _PARTICLES = frozenset(["in", "out", "up", "down", "on", "off"])
 _LONGEST = 3  # words in a term
-_FEW = 12  # so few pairs have room to show each term only once
+_FEW = 12  # with no more pairs than this, a term cannot be expected to appear twice
 _MOST = 1000  # pairs that are read
 _CONSISTENT = 0.8  # the share of the pairs with a term that must replace it
 _MOSTLY_KEPT = 0.5  # the similarity under which a sentence has been rebuilt
 
 
 def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[Term]:
-    """The best attested first. A term must be replaced in two pairs.
+    """Those that the most pairs replace come first. A term must be replaced in two pairs.
 
     One pair is enough for a noun or a verb if the pairs are few, and that one does nothing but swap terms.
     """
@@ -45,7 +45,7 @@ def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[Term]:
 
 
 def _swaps(old: Sequence[str], new: Sequence[str]) -> Iterator[list[Term]]:
-    """For each run of changed words, its terms: the whole run, and each word if it gave way to as many."""
+    """For each run of changed words, its terms: the whole run, and each word if the run keeps its length."""
     if Indel.normalized_similarity(old, new) < _MOSTLY_KEPT:
         return
     blocks = [(0, 0, 0), *((b.a, b.b, b.size) for b in Indel.opcodes(old, new).as_matching_blocks())]

@@ -28,7 +28,7 @@ _MAIL_FIELD = regex.compile(
     r"(?im)^\W*(?:sent|cc|gesendet):|^\W*(?:from|to|von|an):(?s:.{0,500})^\W*(?:subject|betreff):|@"
 )
 _DASH_AND_NAME = regex.compile(r"(?:[-–—~]+|-{2,} |[–—~] )\p{L}[\p{L}.]*(?: \p{Lu}[\p{L}.]*){0,2}")
-# A last word with no closing mark, or dotted initials; what parts it from the sentence before; and that sentence.
+# A last word with no closing mark, or dotted initials; what separates it from the sentence before; and that sentence.
 _LAST_WORD = regex.compile(r"(?r)(?<![^.!?\n])([^.!?\n]*[^.,!?\s])([\s.,!?]*\s)(\p{L}+|(?:\p{Lu}\.){2,3})\Z")
 _CONTACT = regex.compile(r"\d{3}\W{0,2}\d{3,4}\b|\w@\w|www\.")
 _POSTSCRIPT = regex.compile(r"(?i)p\.? ?p?\.? ?s\b")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-import emoji
 import regex
 
 from retone.results import Edit, apply_edits
@@ -45,6 +44,8 @@ class Sign(NamedTuple):
     @property
     def glossed(self) -> str:
         """The sign, followed by its name if it is an emoji, because a small model sees an emoji only as bytes."""
+        import emoji  # slow to import, and only sentiment needs it
+
         bare = regex.sub(r"\p{Emoji_Modifier}", "", self.text)
         name = emoji.demojize(bare, delimiters=("(", ")"))
         return self.text if name == bare else f"{bare} {name.replace('_', ' ')}"

@@ -12,7 +12,6 @@ from retone.errors import UsageError
 
 _LONGEST_WORD = 40
 _REGEX_SECONDS = 2
-_SCANS_KEPT = 256  # about a batch's sources and drafts
 
 # Every repeat is bounded or anchored at a word's start, so that matching stays linear in the text.
 KINDS = {
@@ -59,7 +58,7 @@ class Word(NamedTuple):
     guessed: bool = False  # it is frozen only because it looks like a name
 
 
-@lru_cache(_SCANS_KEPT)
+@lru_cache(maxsize=256)  # about a batch's sources and drafts
 def _protected(text: str) -> tuple[regex.Match[str], ...]:
     """Cached, because this is the slowest step in parsing a text and several checks repeat it."""
     return tuple(_PROTECTED.finditer(text))

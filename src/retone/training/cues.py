@@ -15,9 +15,9 @@ from retone.training.examples import Examples
 _WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*")
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+(?=\w)|\n+")
 _PLAIN = regex.compile(r"[\p{L}\p{M} ,'’]+[.!]?")  # no numbers, quotations or markup
-SHORTLIST = 40
-SURE = 0.9
-MOST_TEXTS = 100_000
+SHORTLIST = 40  # the typical sentences that the classifier reads, for each label
+SURE = 0.9  # its probability from which it agrees with a stock cue
+MOST_TEXTS = 100_000  # of each label
 
 
 def choose_cues(
