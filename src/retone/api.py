@@ -31,7 +31,7 @@ from retone.settings.styles import aim_names, picked_by, validated
 from retone.styles.objects import is_model_pair, name_of
 from retone.styles.requests import resolve_aims
 from retone.styles.setup import Setup
-from retone.text.glossary import Term
+from retone.text.glossary import GlossaryTerm
 from retone.text.language import language as language_rules
 
 StyleLike = str | Path | Style | object
@@ -88,7 +88,7 @@ class Retoner:
         glossary: Mapping[str, str] | Sequence[tuple[str, str]] = (),
     ) -> None:
         self.styles = _as_styles(style, describe, examples, labels)
-        self._glossary = [*starmap(Term, glossary_entries(glossary or ()))]
+        self._glossary = [*starmap(GlossaryTerm, glossary_entries(glossary or ()))]
         self._experts, self._language, self._trust_remote_code = experts, language_rules(language), trust_remote_code
         first = self.styles[0]
         if first.model is None and language != "en":

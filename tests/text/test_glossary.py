@@ -1,7 +1,7 @@
 import pytest
 
 from retone.results import apply_edits
-from retone.text.glossary import Glossary, Term
+from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.language import language
 from retone.text.learnt_terms import learnt_terms
 from retone.text.prose import read_message
@@ -20,7 +20,7 @@ ENTRIES = {
     "e.g.": "for example",
     "guys": "people",
 }
-TERMS = [Term(*entry) for entry in ENTRIES.items()]
+TERMS = [GlossaryTerm(*entry) for entry in ENTRIES.items()]
 
 
 def applied(text, terms=TERMS, code="en"):
@@ -64,12 +64,13 @@ def test_protected_text_and_longer_words_stay(text):
 
 def test_a_verb_stays_if_its_replacement_is_only_a_noun():
     assert (
-        applied("We issue a refund for the issue.", [Term("issue", "problem")]) == "We issue a refund for the problem."
+        applied("We issue a refund for the issue.", [GlossaryTerm("issue", "problem")])
+        == "We issue a refund for the problem."
     )
 
 
 def test_another_language_gets_no_english_endings():
-    assert applied("Der user und die users.", [Term("user", "member")], "de") == "Der member und die users."
+    assert applied("Der user und die users.", [GlossaryTerm("user", "member")], "de") == "Der member und die users."
 
 
 PAIRS = [

@@ -50,7 +50,7 @@ def built_in_checks(plan: Plan, critic: Critic | None) -> list[Check]:
 def _of_style(plan: Plan) -> Iterator[Check]:
     for number, style in enumerate(plan.styles, start=1):
         aim, wanted = style.aim, ENOUGH_MARGIN + plan.extra_margin * style.heeds_strength
-        in_every_part = aim.between_poles and not plan.aims_at_boundary
+        in_every_part = aim.has_opposite and not plan.aims_at_boundary
         check = partial(_weighted, plan, number=number, of_style=True)
         yield check(
             "classifier",

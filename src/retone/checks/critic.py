@@ -33,7 +33,9 @@ class Critic(Expert):
         ignored += [] if plan.sentiment or plan.keeps_meaning else ["meaning", "opposite"]
         self.guide, self._faults = guide, [mark for mark in FAULTS if mark not in ignored]
         self._marks = Memo[Pair, Marked](
-            lambda pairs: guide.marks([one.source for one in pairs], [one.rewrite for one in pairs], plan.request)
+            lambda pairs: guide.marks(
+                [one.source for one in pairs], [one.rewrite for one in pairs], plan.style_for_editor
+            )
         )
 
     def energy(self, states: Sequence[State]) -> Tensor:

@@ -77,7 +77,10 @@ class LocalDrafter:
     def _order(self, brief: Brief, width: int, gap: float) -> Order:
         plan, model = self._plan, self._model
         if self._editor:
-            text, prompt = self._editor.tidy(brief.sentence.shown), self._editor.prompt(brief.sentence, plan.request)
+            text, prompt = (
+                self._editor.tidy(brief.sentence.shown),
+                self._editor.prompt(brief.sentence, plan.style_for_editor),
+            )
         else:
             text = tidied(brief.sentence.text)
             sample = "" if plan.examples or plan.context is not None else plan.cue

@@ -10,7 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from retone.errors import UsageError
 from retone.linting.reading import is_prose_file
-from retone.settings.base import Table
+from retone.settings.base import Schema
 from retone.settings.presets import preset_names, read_toml
 
 _NEVER_WALKED = {".git", ".hg", ".venv", "venv", "node_modules"}
@@ -18,7 +18,7 @@ _NEVER_WALKED = {".git", ".hg", ".venv", "venv", "node_modules"}
 _Ignores = Sequence[tuple[Path, GitIgnoreSpec]]  # each folder's .gitignore, the outermost first
 
 
-class Choices(Table):
+class Choices(Schema):
     """A stranger may have written them, so none can name a model, an address or code to run."""
 
     to: str | None = None

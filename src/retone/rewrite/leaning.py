@@ -60,4 +60,4 @@ def _queue(plan: Plan, work: Work) -> Queue:
     waiting = order[:1] + [number for number in order[1:] if against[number] > least]
     # With two labels, every sentence that clearly leans is rewritten, even if the classifier would agree sooner.
     clear = sum(value >= max(settings.floor, settings.share * most) for value in against)
-    return Queue(work, waiting, max(clear, 1) if all(aim.between_poles for aim in plan.aims) else 1)
+    return Queue(work, waiting, max(clear, 1) if all(aim.has_opposite for aim in plan.aims) else 1)

@@ -55,7 +55,7 @@ def _drafted(plan: Plan, names: Sequence[str], briefs: Sequence[Brief]) -> list[
 
     def rewrites(trials: Trials) -> list[Rewrite]:
         if not (best := drafting.finalists(trials)[: rewrites_to_keep(options)]):
-            return [Rewrite(fault=Fault(_why_none(trials, options), all(aim.between_poles for aim in plan.aims)))]
+            return [Rewrite(fault=Fault(_why_none(trials, options), all(aim.has_opposite for aim in plan.aims)))]
         return [described(trials, trial) for trial in [trial for trial in best if not trial.fails] or best[:1]]
 
     return [rewrites(trials) for batch in batches for trials in drafting.run(drafters, batch)]

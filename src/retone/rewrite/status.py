@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from retone.failures import emptying, failed
@@ -13,7 +12,6 @@ from retone.rewrite.reasons import why_changed, why_not_reached
 from retone.rewrite.versions import Attempt, Version
 from retone.rewrite.work import Work
 from retone.styles.plan import Plan
-from retone.styles.protocol import Reading
 from retone.styles.requests import unmet_aim, with_aims
 from retone.text.prose import Message
 from retone.text.quotations import quoted
@@ -41,20 +39,14 @@ def conclude(plan: Plan, work: Work) -> list[Result]:
 
 def _result(plan: Plan, work: Work, version: Version) -> Result:
     request, text = work.request, work.request.text
-    missed = unmet_aim(plan.verdicts(version.message)) or _sign_left(work) or _unsure(plan, work, version)
-    refused = None if missed else _refusal(plan, work, version)
-    failures = _failures(plan, version, missed, refused)
+    reason, failures = _failures(plan, work, version)
     sentences = tuple(
         _sentence_result(plan, attempt, failures.get(attempt.number))
         for attempt in version.attempts
         if attempt.rewrite.edits or attempt.number in failures
     )
-    reason = next((one.reason for one in sentences if one.status == "not_reached"), missed or refused)
-    status: Status = "not_reached" if reason else "changed" if version.edits else "already"
-    before = plan.verdicts(work.message)
-    neutral = all(verdict.met or verdict.neutral for verdict in before) and not version.attempts
-    if not work.sentences or (reason and neutral and request.is_paragraph):  # most of a document has no sentiment
-        status = "skipped"
+    reason = next((one.reason for one in sentences if one.status == "not_reached"), reason)
+    status, before = _status(plan, work, version, reason), plan.verdicts(work.message)
     if reason and plan.on_fail != "best":
         version = version.leaving(failures) if plan.on_fail == "leave" else Version(work.message)
     emptied = bool(reason) and plan.on_fail == "empty"
@@ -78,12 +70,24 @@ def _result(plan: Plan, work: Work, version: Version) -> Result:
     return with_aims(result, plan.styles, before, after)
 
 
-def _failures(plan: Plan, version: Version, missed: str | None, refused: str | None) -> Mapping[int, str]:
-    """Why each sentence that failed did so, by its number.
+def _status(plan: Plan, work: Work, version: Version, reason: str | None) -> Status:
+    if not work.sentences:
+        return "skipped"
+    if not reason:
+        return "changed" if version.edits else "already"
+    # Most paragraphs of a document have no sentiment to reverse, and that is no failure.
+    is_neutral = not version.attempts and all(one.met or one.neutral for one in plan.verdicts(work.message))
+    return "skipped" if is_neutral and work.request.is_paragraph else "not_reached"
+
+
+def _failures(plan: Plan, work: Work, version: Version) -> tuple[str | None, dict[int, str]]:
+    """Why the text as a whole fails, if it does; and why each sentence that fails does so, by its number.
 
     If the whole text has `missed` an aim, each sentence that also misses it when read alone fails. If a check of the
     whole text has `refused` it, every sentence that was attempted fails.
     """
+    missed = unmet_aim(plan.verdicts(version.message)) or _sign_left(work) or _unsure(plan, work, version)
+    refused = None if missed else _refusal(plan, work, version)
     found = {}
     for attempt in version.attempts:
         fault = attempt.rewrite.fault
@@ -91,14 +95,13 @@ def _failures(plan: Plan, version: Version, missed: str | None, refused: str | N
             found[attempt.number] = fault.reason
         elif refused:
             found[attempt.number] = refused
-        elif missed and (len(version.source.sentences) == 1 or _readings(plan, attempt)[0].margin <= 0):
+        elif missed and (len(version.source.sentences) == 1 or _misses_an_aim(plan, attempt)):
             found[attempt.number] = missed
-    return found
+    return missed or refused, found
 
 
-def _readings(plan: Plan, attempt: Attempt) -> list[Reading]:
-    """Each style's reading of the rewritten sentence, the worst first."""
-    return sorted((style.read([attempt.rewritten])[0] for style in plan.styles), key=lambda one: one.margin)
+def _misses_an_aim(plan: Plan, attempt: Attempt) -> bool:
+    return any(style.read([attempt.rewritten])[0].margin <= 0 for style in plan.styles)
 
 
 def _sentence_result(plan: Plan, attempt: Attempt, failure: str | None) -> SentenceResult:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from retone.errors import UsageError
 
 
-class Table(BaseModel):
+class Schema(BaseModel):
     """Frozen, and a misspelt key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

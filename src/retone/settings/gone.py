@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from retone.settings.base import Table
+from retone.settings.base import Schema
 from retone.settings.schema import Settings
 
 CASES = ("default_style", "gpu", "generate")  # tables that may hold any key, and apply only in that case
@@ -24,7 +24,7 @@ def is_gone(key: str) -> bool:
     first, *rest = key.split(".")
     table: Any = Settings()
     for name in rest if first in (*CASES, "extends") else (first, *rest):
-        if not isinstance(table, Table):  # users choose the keys of such a table, as in `experts.custom`
+        if not isinstance(table, Schema):  # users choose the keys of such a table, as in `experts.custom`
             return False
         if name not in type(table).model_fields:
             return True

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from retone.settings.base import Table
+from retone.settings.base import Schema
 
 
-class MucolaOptions(Table):
+class MucolaOptions(Schema):
     margin: float = 2  # -ε: how far the target's logit must lead
     drift: PositiveFloat = 5  # the bound of the similarity constraint, which only transfer has
     damping: NonNegativeFloat = 0.1  # a constraint's weight is its multiplier plus this times its excess

@@ -10,7 +10,7 @@ import regex
 from pydantic import BeforeValidator, Field, field_validator
 
 from retone.errors import UsageError
-from retone.settings.base import Table
+from retone.settings.base import Schema
 from retone.settings.glossary import glossary_entries
 from retone.settings.styles import Pairs
 
@@ -39,7 +39,7 @@ def _one_or_many(value: Any) -> Any:
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 
 
-class Options(Table):
+class Options(Schema):
     """The options of one call. Pass them as keywords to `transfer`, `check` or `generate`, or in a `Request`.
 
     An option that belongs to another method is an error. Only `verify` changes which models a `Retoner` holds.

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from retone.errors import UsageError
-from retone.settings.base import Table
+from retone.settings.base import Schema
 
 IMPORT_PATH = r"[\w.]+:[\w.]+"
 WORDS, COLUMN = "words", "column:"  # the drafters that are not models
@@ -18,7 +18,7 @@ def is_url(drafter: str) -> bool:
     return drafter.lower().startswith(("http://", "https://"))
 
 
-class Models(Table):
+class Models(Schema):
     masked: str = "distilbert/distilbert-base-uncased"  # proposes words
     reader: str = "FacebookAI/roberta-base"  # a stronger masked LM, which scores only the best trials
     causal: str = "openai-community/gpt2"  # unless it is set, `generate` writes with the first drafter that is a model
@@ -26,7 +26,7 @@ class Models(Table):
     guide: str = "HuggingFaceTB/SmolLM3-3B"  # its editor reads the built-in and described styles, and marks drafts
 
 
-class Weighted(Table):
+class Weighted(Schema):
     """An expert's place in the energy. At weight 0 it is left out, and its model is not loaded."""
 
     weight: NonNegativeFloat = 0
@@ -72,7 +72,7 @@ class CustomTerm(Bounded):
     reason: str = ""  # what the result then says
 
 
-class Experts(Table):
+class Experts(Schema):
     """The energy of the word search, the paper's samplers and generation."""
 
     # softplus(`margin` - the aim's logit margin). With two labels and a `margin` of 0, that is -log p(target).
@@ -91,7 +91,7 @@ class Experts(Table):
     custom: dict[str, CustomTerm] = Field(default_factory=dict)
 
 
-class Sampler(Table):
+class Sampler(Schema):
     kernel: str = Field(default="metropolis", pattern=f"^(metropolis|keep-best|mucola|{IMPORT_PATH})$")
     options: dict[str, Any] = Field(default_factory=dict)  # for the constructor of `mucola` or a user's kernel
     proposal: Literal["langevin", "masked", "random-walk"] = "langevin"  # for metropolis
@@ -112,7 +112,7 @@ class Sampler(Table):
     screen: NonNegativeFloat | None = None  # the bound of delayed acceptance: see docs/paper.md
 
 
-class Search(Table):
+class Search(Schema):
     """The effort of the keep-best kernel."""
 
     beam: PositiveInt = 2  # the best states that each step goes on from
@@ -123,7 +123,7 @@ class Search(Table):
     restarts: float = Field(default=0.3, ge=0, le=1)  # the share of block moves that redraw everything
 
 
-class Words(Table):
+class Words(Schema):
     shortlist: NonNegativeInt = 200  # the language model's likeliest units at each place. 0: all
     temperature: PositiveFloat = 1  # of the causal LM, in generation
     variety: NonNegativeFloat = 0  # the penalty on a prompt's later samples for reusing the earlier ones' words
@@ -132,7 +132,7 @@ class Words(Table):
     allow_profanity: bool = False  # true in `paper` and its baselines. The list of words is short, and no guarantee
 
 
-class Drafts(Table):
+class Drafts(Schema):
     width: PositiveInt = 3  # the beams of a sentence's first drafts
     redrafts: NonNegativeInt = 2  # the most rounds of further drafts, for a sentence that has no good one
     redraft_width: PositiveInt = 6  # the beams of the first such round. The second has twice as many
@@ -140,14 +140,14 @@ class Drafts(Table):
     loyal_width: NonNegativeInt = 0  # further beams in that first round, which are rewarded for copying the source
 
 
-class Remote(Table):
+class Remote(Schema):
     model: str = ""
     timeout: PositiveFloat = 60  # seconds for one request
     retries: NonNegativeInt = 4
     in_flight: PositiveInt = 8  # the most requests that are open at once
 
 
-class CheckWeight(Table):
+class CheckWeight(Schema):
     """Overrides one check. At weight 0 it is left out, and its model is not loaded."""
 
     weight: NonNegativeFloat | None = None  # by default, the one that was fitted to the editor
@@ -161,7 +161,7 @@ class SimilarityCheck(CheckWeight):
     limit: float = 0.75  # a draft fails once 1 minus its cosine with the source reaches this
 
 
-class Checks(Table):
+class Checks(Schema):
     min_confidence: float = Field(default=0.7, ge=0, le=1)  # where the editor marks drafts, one under this fails
     classifier: CheckWeight = CheckWeight()  # softplus(3 - the guide's margin)
     clauses: CheckWeight = CheckWeight()  # as in `experts`, for a classifier with two opposite labels
@@ -176,13 +176,13 @@ class Checks(Table):
 Drafters = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_length=1)]
 
 
-class Tone(Table):
+class Tone(Schema):
     sure: NonNegativeFloat = 1.1  # the editor's margin, in logits, under which a sentence is rewritten
     # The logits by which a described style's rewrite may fall short. The editor has no scale for a new description.
     leeway: float = Field(default=4, ge=0, le=10)
 
 
-class Protect(Table):
+class Protect(Schema):
     """Each kind of text is never edited, unless its key is false."""
 
     names: bool = True  # capitalised words, but for a lone one that opens a sentence or follows "was" or "very"
@@ -199,7 +199,7 @@ class Protect(Table):
     punctuation: bool = True  # and contractions, where the units are pieces. Only mix-and-match frees it
 
 
-class Sentences(Table):
+class Sentences(Schema):
     """Which sentences are rewritten for a classifier."""
 
     floor: NonNegativeFloat = 2  # under a classifier, a sentence that leans against the aim by fewer logits is neutral
@@ -208,7 +208,7 @@ class Sentences(Table):
     sure: NonNegativeFloat = 0  # a text that meets its aim is still rewritten unless a sentence has this margin
 
 
-class Settings(Table):
+class Settings(Schema):
     units: Literal["words", "pieces"] = "words"  # or the masked LM's word pieces
     precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     batch_size: PositiveInt = 32  # rows, and sentences, that advance together

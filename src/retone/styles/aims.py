@@ -144,7 +144,7 @@ class Aim:
         return [label for index, label in enumerate(self.labelling.labels) if (index in self.indices) != self.away]
 
     @property
-    def between_poles(self) -> bool:
+    def has_opposite(self) -> bool:
         """Whether a sentence that misses the aim must have the opposite style. With many labels, it need not."""
         return (self.away or len(self.labelling.labels) <= 2) and self.labelling.context is None
 

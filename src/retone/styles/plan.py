@@ -25,7 +25,7 @@ _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
 _DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
 # Labels that say nothing to a language model.
 _NAMELESS = re.compile(r"((label|class)[ _-]?)?(-?[\d.]+|[a-z])|true|false|yes|no")
-_POLES = BUILT_IN[SENTIMENT].labels
+_SENTIMENTS = BUILT_IN[SENTIMENT].labels
 _PLAIN_OPINIONS = (  # on which any classifier of sentiment is right: negative, and then positive
     ("the food was awful.", "the food was great."),
     ("it was a terrible movie", "it was an excellent movie"),
@@ -95,14 +95,14 @@ class Plan:
         aim, label = self.aims[0], " ".join(label for aim in self.aims for label in aim.wanted).casefold()
         if self.is_tone or self.context is not None or self.setup.language.code != "en":
             return None
-        if self.edited_styles or not (label in _POLES or _NAMELESS.fullmatch(label)):
-            return label if label in _POLES else None
+        if self.edited_styles or not (label in _SENTIMENTS or _NAMELESS.fullmatch(label)):
+            return label if label in _SENTIMENTS else None
         logits = aim.labelling.guide.logits([text for pair in _PLAIN_OPINIONS for text in pair])
-        meets = (aim.margin(logits) > 0).view(-1, len(_POLES))
+        meets = (aim.margin(logits) > 0).view(-1, len(_SENTIMENTS))
         if (meets != meets[0]).any() or meets[0].sum() != 1:
             return None
-        pole = _POLES[int(meets[0, 1])]
-        return pole if label == pole or label not in _POLES else None
+        sentiment = _SENTIMENTS[int(meets[0, 1])]
+        return sentiment if label == sentiment or label not in _SENTIMENTS else None
 
     @property
     def has_named_labels(self) -> bool:
@@ -128,7 +128,7 @@ class Plan:
         return " and ".join(parts).replace("_", " ")
 
     @property
-    def request(self) -> str:
+    def style_for_editor(self) -> str:
         """The style, as the editor is asked to write it."""
         return f"{self._degree} {self.sentiment}".strip() if self.sentiment else self.description
 

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import starmap
 
-from retone import sampling
 from retone.errors import UsageError
 from retone.models.cache import ModelCache
 from retone.models.classifier import Classifier
 from retone.models.shared import shared
 from retone.models.style_folder import StyleFolder, read_style_folder
+from retone.sampling import Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS
 from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, validated
 from retone.styles.aims import Labelling, OneWay
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.objects import guide_of
-from retone.text.glossary import Glossary, Term
+from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.language import Language
 from retone.text.learnt_terms import learnt_terms
 from retone.text.prose import Message, read_message
@@ -35,11 +35,11 @@ _LONGEST_EDITED = 600  # characters. The editor needs a sentence whole, and its 
 class Setup:
     settings: Settings
     styles: Sequence[Style]
-    experts: Sequence[sampling.Term]  # the user's
+    experts: Sequence[Term]  # the user's
     language: Language
     models: ModelCache
     trust_remote_code: bool = False
-    terms: Sequence[Term] = ()  # the glossary's, and then any that the style's pairs replace
+    terms: Sequence[GlossaryTerm] = ()  # the glossary's, and then any that the style's pairs replace
     _verifier: Labelling | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -51,7 +51,7 @@ class Setup:
         learnt = learnt_terms(self.styles[0].examples) if self.styles[0].is_described else []
         terms, language = (*self.terms, *learnt), self.language
         # Takes one call's own entries, which win over the others.
-        self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(Term, own), *terms], language))
+        self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(GlossaryTerm, own), *terms], language))
         self.labellings = [*map(self._labelling, self.styles)]
         self.folders: list[StyleFolder | None] = [
             read_style_folder(style.model or DEFAULT_STYLE, style.revision) if style.guide is None else None
@@ -88,7 +88,10 @@ class Setup:
             )
             return None
         described = Style(describe=folder.fitted_label, threshold=style.threshold)
-        models, terms = ModelCache(self.settings.models, self.models.runtime, editor), starmap(Term, folder.terms)
+        models, terms = (
+            ModelCache(self.settings.models, self.models.runtime, editor),
+            starmap(GlossaryTerm, folder.terms),
+        )
         return replace(
             self, settings=editors_settings(), styles=[described], models=models, terms=[*self.terms, *terms]
         )

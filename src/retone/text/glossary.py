@@ -24,7 +24,9 @@ _OPENING = regex.compile(r"(?<=(?:^|[.!?\n])[^\w.!?\n]{0,20})")
 Key = tuple[str, ...]
 
 
-class Term(NamedTuple):
+class GlossaryTerm(NamedTuple):
+    """A word or phrase, and what replaces it."""
+
     old: str
     new: str
     role: Role | None = None  # for a term that was learnt: the only role in which it was seen
@@ -33,7 +35,7 @@ class Term(NamedTuple):
 class _Form(NamedTuple):
     old: str
     new: str
-    term: Term
+    term: GlossaryTerm
     unless: Collection[Role | None] = ()  # the roles in which it is another word, as "ticket" is in "they ticket cars"
 
 
@@ -41,7 +43,7 @@ class _Use(NamedTuple):
     """One occurrence of a term, or of its replacement."""
 
     edit: Edit
-    term: Term
+    term: GlossaryTerm
     role: Role | None
     previous: regex.Match[str] | None
 
@@ -53,7 +55,7 @@ def key_of(text: str) -> Key:
 class Glossary:
     """Where terms overlap, the longest wins, and then the first. A term with capitals matches only as it is written."""
 
-    def __init__(self, terms: Sequence[Term], language: Language) -> None:
+    def __init__(self, terms: Sequence[GlossaryTerm], language: Language) -> None:
         self._language, self._forms = language, dict[Key, list[_Form]]()
         families = [_family(term) if language.code == "en" else [_Form(term.old, term.new, term)] for term in terms]
         for group in ([family[0] for family in families], [form for family in families for form in family[1:]]):
@@ -98,7 +100,7 @@ class Glossary:
         found = Counter(use.edit.old == use.edit.new for use in self._uses(text))
         return found[False], found[True]
 
-    def _unreplaced(self, text: str) -> Counter[Term]:
+    def _unreplaced(self, text: str) -> Counter[GlossaryTerm]:
         return Counter(use.term for use in self._uses(text) if use.edit.old != use.edit.new)
 
     def _uses(self, text: str) -> Iterator[_Use]:
@@ -128,7 +130,7 @@ class Glossary:
         yield use.edit
 
 
-def _family(term: Term) -> list[_Form]:
+def _family(term: GlossaryTerm) -> list[_Form]:
     """The term as it is written, and then its other forms."""
     old, new = term.old, term.new
     nouns = {} if term.role == "VERB" else inflected(old, new, "NOUN")

@@ -9,7 +9,7 @@ from itertools import pairwise
 import regex
 from rapidfuzz.distance import Indel
 
-from retone.text.glossary import Glossary, Term
+from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.inflection import forms, inflected, parts_of_speech, role_of
 from retone.text.language import language
 
@@ -22,12 +22,12 @@ _CONSISTENT = 0.8  # the share of the pairs with a term that must replace it
 _MOSTLY_KEPT = 0.5  # the similarity under which a sentence has been rebuilt
 
 
-def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[Term]:
+def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[GlossaryTerm]:
     """Those that the most pairs replace come first. A term must be replaced in two pairs.
 
     One pair is enough for a noun or a verb if the pairs are few, and that one does nothing but swap terms.
     """
-    pairs, support = pairs[:_MOST], Counter[Term]()
+    pairs, support = pairs[:_MOST], Counter[GlossaryTerm]()
     for pair in pairs:
         swaps = [*_swaps(*map(_words, pair))]
         is_telling = len(pairs) <= _FEW and all(swaps)
@@ -44,7 +44,7 @@ def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[Term]:
     return sorted(attested, key=lambda term: -attested[term])
 
 
-def _swaps(old: Sequence[str], new: Sequence[str]) -> Iterator[list[Term]]:
+def _swaps(old: Sequence[str], new: Sequence[str]) -> Iterator[list[GlossaryTerm]]:
     """For each run of changed words, its terms: the whole run, and each word if the run keeps its length."""
     if Indel.normalized_similarity(old, new) < _MOSTLY_KEPT:
         return
@@ -60,7 +60,7 @@ def _swaps(old: Sequence[str], new: Sequence[str]) -> Iterator[list[Term]]:
             yield [term for i, j, k, m in runs if (term := _term(old[:i], old[i:j], new[k:m], old[j:]))]
 
 
-def _term(before: Sequence[str], old: Sequence[str], new: Sequence[str], after: Sequence[str]) -> Term | None:
+def _term(before: Sequence[str], old: Sequence[str], new: Sequence[str], after: Sequence[str]) -> GlossaryTerm | None:
     for words in (old, new):
         if len(words) > _LONGEST or not any(map(_has_content, words)) or not all(word[0].isalpha() for word in words):
             return None
@@ -71,10 +71,10 @@ def _term(before: Sequence[str], old: Sequence[str], new: Sequence[str], after: 
     if following in _PARTICLES and role != "NOUN" and forms(was, "VERB").get("VB") == was:
         was, now, role = f"{was} {following}", f"{now} {following}", "VERB"
     if (role == "VERB" or kinds == {"VERB"}) and inflected(was, now, "VERB") and forms(was, "VERB")["VB"] == was:
-        return Term(was, now, "VERB")
+        return GlossaryTerm(was, now, "VERB")
     is_name = all(word[0].isupper() for word in (*old, *new))
     is_noun = role == "NOUN" or kinds == {"NOUN"} or (role is None and forms(was, "NOUN").get("NNS") == was)
-    return Term(was, now, "NOUN" if is_name or (is_noun and inflected(was, now, "NOUN")) else None)
+    return GlossaryTerm(was, now, "NOUN" if is_name or (is_noun and inflected(was, now, "NOUN")) else None)
 
 
 def _lemmas(words: Sequence[str]) -> set[str]:

@@ -21,7 +21,7 @@ from retone.models.editors import ADAPTER_WEIGHTS, BASE_CHECKSUM, find_editor, p
 from retone.models.runtime import Runtime
 from retone.progress import progress
 from retone.results import apply_edits
-from retone.text.glossary import Glossary, Term
+from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.language import language
 from retone.text.prose import read_message
 from retone.text.tidy import joined
@@ -38,7 +38,7 @@ _LONGEST = 600  # characters of a sentence
 
 
 def fit_editor(
-    pairs: Sequence[tuple[str, str]], style: str, terms: Sequence[Term], recipe: Recipe, folder: Path
+    pairs: Sequence[tuple[str, str]], style: str, terms: Sequence[GlossaryTerm], recipe: Recipe, folder: Path
 ) -> Path:
     """Write the editor to `folder`. Gives its checkpoint, from which the same call goes on until that is deleted."""
     if not recipe.editor or (shipped := find_editor(recipe.editor)) is None:
