@@ -42,6 +42,7 @@ class Outcome(NamedTuple):
 def command(capsys, monkeypatch, tmp_path):
     """Run one command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("retone.cli.console.SECONDS_BEFORE_A_SIGN", 600)  # so that no output depends on the clock
 
     def command(line, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))

@@ -5,7 +5,7 @@ import random
 import time
 
 import retone
-from retone.cli import main
+from retone.cli import console, main
 from retone.errors import UsageError
 from retone.results import Edit, Result, TraceStep, apply_edits
 from retone.settings import Settings
@@ -59,5 +59,5 @@ class StubRetoner:
 
 
 if __name__ == "__main__":
-    retone.Retoner = StubRetoner
+    retone.Retoner, console.SECONDS_BEFORE_A_SIGN = StubRetoner, 600
     main()

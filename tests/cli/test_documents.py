@@ -100,3 +100,15 @@ def test_with_real_classifiers_a_links_words_and_a_failed_attempt_stay_out(comma
     first, _, second = Path("b.md").read_text().splitlines()
     assert ("bad" in first, "[bad](x)" in second) == (False, True)
     assert "formatting" not in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("repository", "linking", "kept"), [(False, "docs/b.md", True), (True, "b.html", True), (False, "b.md", False)]
+)
+def test_a_heading_that_another_page_of_the_project_links_to_is_left(transfer, repository, linking, kept):
+    for folder in ("docs", *[".git"] * repository):
+        Path(folder).mkdir()
+    Path("docs/a.md").write_text("# So cold\n\n# Too cold\n")
+    Path(linking).write_text('<a href="a.md#so-cold">See</a>')
+    transfer("--input docs/a.md --to positive --output out.md")
+    assert Path("out.md").read_text() == f"# So {'cold' if kept else 'positive'}\n\n# Too positive\n"

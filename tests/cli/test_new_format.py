@@ -8,9 +8,9 @@ from retone.files import Row, Table, formats, opening
 from retone.files.format import Format, Writer
 
 
-def read(source, reading):
+def read(source, format):
     rows = [Row(number, {"text": text}) for number, text in enumerate(source.whole().decode().split("~")[:-1], 1)]
-    return Table(source.name, reading.format, ("text",), lambda: iter(rows))
+    return Table(source.name, format, ("text",), lambda: iter(rows))
 
 
 def write(file, layout, pairs):

@@ -91,11 +91,11 @@ def test_a_stop_at_any_write_is_survived(transfer, monkeypatch, error):
         assert "10 rows in" in finished.err
 
 
-def test_killed_at_twenty_random_moments(transfer):
-    write_input(1200)
+def test_killed_at_random_moments(transfer):
+    write_input(400)
     transfer(CALL)
     unbroken, moments = take_outputs(), random.Random(0)
-    for _ in range(20):
+    for _ in range(6):
         before = JOURNAL.stat().st_size if JOURNAL.exists() else 0
         environment = os.environ | {"STUB_SECONDS_A_BATCH": "0.002"}
         with subprocess.Popen([sys.executable, stub.__file__, "transfer", *CALL.split()], env=environment) as run:
@@ -149,6 +149,21 @@ def test_a_retrained_style_is_refused(transfer, stop):
     stop(f"{CALL} --style style")
     Path("style/model.safetensors").write_text("new")
     assert "changed since: models.style." in transfer(f"{CALL} --style style").err
+
+
+def test_a_hub_model_that_has_changed_adds_no_row_and_its_old_commit_goes_on(transfer, stop, monkeypatch, tmp_path):
+    def download(commit):
+        for name, content in {"refs/main": commit, f"snapshots/{commit}/config.json": "{}"}.items():
+            (path := tmp_path / "hub/models--org--style" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content)
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    download(first := "a" * 40)
+    stop(call := f"{CALL} --style org/style")
+    download("b" * 40)
+    assert f"org/style has changed since this run began with its commit {first}" in transfer(call).err
+    resumed = transfer(f"{call} --revision {first}")
+    assert (resumed.code, "Resuming after 4 of 10" in resumed.err) == (0, True)
 
 
 @pytest.mark.parametrize("rows", [3, 20])

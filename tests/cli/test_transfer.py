@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from cli import stub
+from waiting import wait_until
 
 from retone.cli.display import coloured_line, plain_line
 from retone.files import open_table
@@ -29,6 +30,41 @@ def test_help_imports_no_models():
     script = "import sys; from retone.cli import run; run(['transfer', '-h']); sys.exit('torch' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "--to-column" in done.stdout
+
+
+def test_a_typed_text_imports_no_parser_and_no_other_command():
+    script = (
+        "import sys, retone, stub; retone.Retoner = stub.StubRetoner; retone.cli.run(sys.argv[1:]); print(*sys.modules)"
+    )
+    call = [sys.executable, "-c", script, "transfer", "cold", "--to", "positive"]
+    output, *imported = subprocess.check_output(call, text=True, cwd=Path(stub.__file__).parent).split()
+    needless = {"markdown_it", "lxml", "chardet", "filelock", "retone.server", "retone.evaluation", "retone.training"}
+    assert (output, needless.intersection(imported)) == ("positive", set())
+
+
+def test_a_terminal_shows_progress_before_the_models_are_imported(transfer, monkeypatch, capsys):
+    shown, build = [], stub.StubRetoner.__init__
+    monkeypatch.setattr(
+        stub.StubRetoner, "__init__", lambda *a, **k: shown.append(capsys.readouterr()) or build(*a, **k)
+    )
+    monkeypatch.setattr("retone.progress._TERMINAL.bars", None)
+    monkeypatch.setenv("TERM", "xterm")
+    for stream in (sys.stdout, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    _, out, err = transfer("cold --to positive")
+    assert ("Starting" in shown[0].err, "Rows" in err, "positive" in out) == (True, True, True)
+
+
+def test_a_log_gets_a_sign_of_life_while_the_models_are_imported(transfer, monkeypatch, capsys):
+    build = stub.StubRetoner.__init__
+
+    def slow(*arguments, **options):
+        wait_until(lambda: "Working" in capsys.readouterr().err)
+        build(*arguments, **options)
+
+    monkeypatch.setattr(stub.StubRetoner, "__init__", slow)
+    monkeypatch.setattr("retone.cli.console.SECONDS_BEFORE_A_SIGN", 0)
+    assert transfer("cold --to positive --output a.txt").code == 0
 
 
 def test_version(command):

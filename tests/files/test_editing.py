@@ -5,8 +5,9 @@ from functools import partial
 
 import pytest
 
-from retone.files import ReadOptions, editable, open_bytes, placed
+from retone.files import ReadOptions, open_bytes
 from retone.files.documents.diff import unified_diff
+from retone.files.editing import editable, placed
 from retone.results import Edit, Result, SentenceResult, apply_edits
 
 
@@ -73,7 +74,7 @@ def test_a_diff_is_as_difflib_writes_it(changed):
 
 def test_a_table_keeps_its_warnings():
     with open_bytes("review\ncafé\n".encode("cp1252"), "a.csv", ReadOptions()) as table:
-        assert [warning.partition(". ")[0] for warning in table.warnings] == [
+        assert [warning.partition(". ")[0] for warning in table.source.warnings] == [
             "Reading a.csv as Windows-1252",
             "Taking 'review' for the header",
         ]

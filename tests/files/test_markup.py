@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retone.files.formats.html import Html
-from retone.files.formats.markdown import Markdown
+from retone.files.documents.html import Html
+from retone.files.documents.markdown import Markdown
 from retone.results import Edit
 
 
@@ -257,3 +257,18 @@ def test_headings_and_header_cells_are_titles():
     page = Html(b"<h2><b>a</b></h2>b<li>c<table><tr><th>d<tr><td>e", "a", "utf-8")
     for document in (markdown, page):
         assert [paragraph.text for paragraph in document.paragraphs if paragraph.is_title] == ["a", "d"]
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new"),
+    [
+        ("a \\| b\n|-|", r"\| ", ""),
+        ("a | b | c\n---", r"a \| b ", ""),
+        ("# a | b\n---", r" \|", "|"),
+        ("- a\n===\n    cold", "cold", "="),
+        ("a \\\nb", "b", ""),
+        ("---\n\nSo cold\n\n---", "So", "Note:"),
+    ],
+)
+def test_an_edit_that_would_make_a_table_a_heading_or_front_matter_is_found_before_export(source, old, new):
+    assert edited(Markdown, source, old, new) == source

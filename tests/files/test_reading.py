@@ -98,23 +98,28 @@ def test_an_accent_far_into_the_file_still_decides_the_encoding(save):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Суп был холодным", "cp1251"), ("スープは冷たかった", "shift-jis"), ("Zupa była słaba i zła", "cp1250")],
+    [
+        ("Суп был холодным", "cp1251"),
+        ("スープは冷たかった", "shift-jis"),
+        ("The soup in Łódź was cold.", "cp1250"),
+        ("Çorba soğuktu ve garson kabaydı", "cp1254"),
+        ("The café, it’s cold.", "mac-roman"),
+    ],
 )
-def test_another_encoding_is_never_misread_in_silence(save, caplog, text, encoding):
+def test_another_encoding_is_refused_until_it_is_named(save, text, encoding):
     path = save("a.txt", text.encode(encoding))
-    try:
+    with pytest.raises(FileError, match=r"is not UTF-8.*--encoding"):
         texts(path)
-    except FileError as error:
-        said = str(error)
-    else:
-        (said,) = caplog.messages
-    assert "--encoding" in said
     assert texts(path, encoding=encoding) == [text]
+
+
+def test_utf8_is_read_whatever_the_text_says_of_encodings(save):
+    assert texts(save("a.txt", text := '<meta charset="koi8-r"> café ~{ab~}')) == [text]
 
 
 def test_utf8_with_a_stray_byte_is_refused_and_not_garbled(save):
     path = save("a.txt", "It’s bad at the café\n".encode() * 500 + b"caf\xe9\n")
-    with pytest.raises(FileError, match=r"partly UTF-8.*--encoding"):
+    with pytest.raises(FileError, match=r"not UTF-8 throughout.*--encoding"):
         texts(path)
     assert texts(save("b.txt", "Il a dit «\xa0le café\xa0» à côté du thé glacé, très âcre, où ça".encode("cp1252")))
 
@@ -179,7 +184,7 @@ def test_a_value_that_says_text_is_not_a_header(save):
         ("a.csv", 'id,text\n1,"Cold.\nSlow, too"\n', ["Cold.\nSlow, too"]),
         ("a.csv", 'id,text\n1,"Cold, bad." \n', ["Cold, bad."]),
         ("a.txt", "€5 is too much\n", ["€5 is too much"]),
-        ("a.csv", b"text\nCold \xa1\xa1\xa1\n", ["Cold ¡¡¡"]),
+        ("a.csv", b"text\nCold \xa1\xa1\xa1\n", "--encoding"),
     ],
 )
 def test_no_row_is_lost_to_a_guess(save, name, content, wanted):
@@ -199,7 +204,7 @@ def test_repeated_names_hide_no_column(save):
     with open_table(save("a.csv", "text,note,note,note_2\na,b,c,d\n")) as table:
         assert [row.values for row in table] == [{"text": "a", "note": "b", "note_3": "c", "note_2": "d"}]
     with pytest.raises(FileError, match="more than one column named 'text'"):
-        open_table(save("b.csv", "text,text\na,b\n"))
+        texts(save("b.csv", "text,text\na,b\n"))
 
 
 def test_tsv_quotes_that_a_script_wrote_are_ordinary_characters(save):
@@ -233,6 +238,8 @@ def test_a_broken_row_names_its_line_and_spares_the_rest(save, name, content, ca
     [
         ("a.csv", b"", "is empty"),
         ("a.csv", bytes(range(256)), "does not look like text"),
+        ("a.txt", b"3\0\x0b\0\0\0O\0\0\x84\0\xfd\xde\0", "does not look like text"),
+        ("a.txt", b"\0\xfe\x13\0U\0\0\x32\0A\0\xe1", "does not look like text"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cut short"),
         ("a.json", b'[{"text": "a"},\n{"text": }]', "line 2: not valid JSON"),
         ("a.json", b'[{"text": "a"}', "closing bracket"),

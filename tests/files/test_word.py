@@ -12,7 +12,7 @@ from word_files import SPACE, docx, run
 
 from retone.errors import FileError
 from retone.files import limits, open_table
-from retone.files.formats.word import Word
+from retone.files.documents.word import Word
 from retone.results import Edit, apply_edits
 
 W = {"w": SPACE}

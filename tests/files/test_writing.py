@@ -100,12 +100,14 @@ def test_an_escaped_cell_is_no_formula_and_can_be_restored(cell):
 @pytest.mark.parametrize(
     ("name", "content", "escape", "wanted"),
     [
-        ("a.csv", "body,=note,n\n=A1,=B1,-5\n", True, {"body": "'=A1", "=note": "=B1", "n": "-5", "output": "'=A1!"}),
+        ("a.csv", "body,=note,n\n=A1,=B1,-5\n", True, {"body": "'=A1", "'=note": "'=B1", "n": "-5", "output": "'=A1!"}),
+        ("a.csv", "body,a,b\n=A1,@SUM(B1),-2+cmd|x\n", True, {"a": "'@SUM(B1)", "b": "'-2+cmd|x"}),
+        ("a.csv", "body,a,b\n=A1,@sam,+1 (555) 010\n", True, {"a": "@sam", "b": "+1 (555) 010"}),
         ("a.json", '[{"body": "=A1", "=note": "=B1", "n": -5}]', True, {"body": "'=A1", "'=note": "'=B1", "n": "-5"}),
         ("a.json", '[{"body": "=A1", "=note": "=B1"}]', False, {"body": "=A1", "=note": "=B1", "output": "=A1!"}),
     ],
 )
-def test_no_text_becomes_a_formula_and_a_csv_keeps_its_own(tmp_path, name, content, escape, wanted):
+def test_no_cell_runs_as_a_formula_and_a_csvs_other_values_stay(tmp_path, name, content, escape, wanted):
     (tmp_path / name).write_text(content)
     path = write(open_table(tmp_path / name, expect=["body"]), tmp_path / "out.csv", "body", escape=escape)
     (row,) = csv.DictReader(path.read_text().splitlines())

@@ -10,7 +10,7 @@ import pytest
 from word_files import docx, run
 
 from retone import RetoneError, Retoner
-from retone.files.formats.markdown import Markdown
+from retone.files.documents.markdown import Markdown
 from retone.linting.linter import Linter
 
 RUDE, MENDED, UNMENDABLE = "Fix this stupid bug.", "Fix this bug.", "Your stupid patch is late."
@@ -176,3 +176,12 @@ def test_only_new_paragraphs_are_read_and_an_unchanged_file_needs_no_model(check
     assert again.stdout == f'a.md:3:1: "{RUDE}" is not polite.\nFalse\n'
     check("a.md --to formal")
     assert len(script.read) > 1
+
+
+def test_what_was_not_read_is_counted_also_from_the_cache(check):
+    write("a.md", "Hello.\n\n```\nthree stupid words\n```\n")
+    write("b.txt", "Hello.\n\n> You said so.\n")
+    for _ in range(2):
+        assert check("--to polite").err.endswith(
+            "Not read: 3 words in code; 3 words in quotations, code or signatures.\n"
+        )

@@ -2,7 +2,10 @@ import base64
 import gzip
 
 import pytest
-from word_files import docx
+from word_files import docx, run
+
+from retone.files import open_bytes
+from retone.pauses import at_each_pause
 
 
 def upload(name, data, **more):
@@ -106,3 +109,19 @@ def test_columns_are_chosen_by_name_or_by_place(client):
 )
 def test_a_file_that_is_refused_gets_its_cause_and_any_limit(client, name, content, cause):
     assert cause in parts(client, name, content)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", b"So cold.\n\n" * 50),
+        ("a.html", b"<p>So cold." * 50),
+        ("a.docx", docx(f"<w:p>{run('So cold.')}</w:p>" * 50)),
+    ],
+    ids=["markdown", "html", "word"],
+)
+def test_parsing_a_file_gives_way_at_each_paragraph(name, content):
+    pauses = []
+    with at_each_pause(lambda: pauses.append(1)):
+        open_bytes(content, name, paragraphs=True).cleanup.close()
+    assert len(pauses) >= 50

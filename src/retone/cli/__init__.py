@@ -8,7 +8,7 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module, metadata
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
@@ -34,19 +34,17 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with notices():
-            code = build_app()(list(arguments) or ["--help"], prog_name="retone", standalone_mode=False)
+            code = build_app(*arguments[:1])(list(arguments) or ["--help"], prog_name="retone", standalone_mode=False)
+        return code if isinstance(code, int) else 0
     except RetoneError as error:
         _explain(error)
-        return _WRONG_CALL
     except typer.TyperException as error:
         complain(error.format_message())
-        return _WRONG_CALL
-    except (typer.Abort, KeyboardInterrupt):
-        return _INTERRUPTED
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        return _WRONG_CALL
-    return code if isinstance(code, int) else 0
+    except (typer.Abort, KeyboardInterrupt):
+        return _INTERRUPTED
+    return _WRONG_CALL
 
 
 def _explain(error: RetoneError) -> None:
@@ -58,7 +56,8 @@ def _explain(error: RetoneError) -> None:
     complain(f"{error}{hint}")
 
 
-def build_app() -> typer.Typer:
+def build_app(command: str | None = None) -> typer.Typer:
+    """With the name of a module in `commands`, only that one is imported."""
     for kind in (TyperArgument, TyperOption):  # Typer has no setting that keeps Python's types, as <bool>, out of help
         kind.display_type = lambda *_: ""  # type: ignore[method-assign]
     app = typer.Typer(
@@ -68,13 +67,15 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_root)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")]
-    for name in sorted(names, key=lambda name: (*_HELP_ORDER, name).index(name)):
+    for name in [command] if command in names else sorted(names, key=lambda name: (*_HELP_ORDER, name).index(name)):
         import_module(f"{commands.__name__}.{name}").register(app)
     return app
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib import metadata
+
         print(f"retone {metadata.version('retone')}")
         raise typer.Exit
 

@@ -6,14 +6,15 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import KW_ONLY, asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
 from retone.cli.console import harmless, say, warn
 from retone.errors import FileError, UsageError
 from retone.files.documents.diff import unified_diff
-from retone.files.documents.paragraphs import Document
+from retone.files.documents.paragraphs import Document, Unread
+from retone.files.spelling import counted
 from retone.linting.fixing import fixed, replace_file
 from retone.linting.linter import Finding, Linter
 from retone.linting.project import Project
@@ -34,13 +35,14 @@ class CheckRun:
     output_format: str
     kind: str | None
     encoding: str | None
+    unread: Unread = field(default_factory=Unread)  # in all the files so far
 
     def check(self, paths: Sequence[Path]) -> int:
         """The number of findings that are left. A file that cannot be checked is named, and the rest go on."""
         if missing := next((path for path in paths if path != _STANDARD_INPUT and not path.exists()), None):
             raise UsageError(f"There is no file or folder {str(missing)!r}.")
         files = [*dict.fromkeys(file for path in paths for file in self.project.files(path))]
-        found = left = passed_over = 0
+        found = left = skipped_files = 0
         with progress("Files", len(files)) as advance:
             for path in files:
                 try:
@@ -50,20 +52,23 @@ class CheckRun:
                     raise
                 except (FileError, OSError) as error:
                     warn(f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error))
-                    passed_over += 1
+                    skipped_files += 1
                 advance()
         fixes = f", {found - left} fixed" if self.fix and not self.diff else ""
-        skipped = f", {passed_over} passed over" if passed_over else ""
-        say(f"{_counted(found, 'finding')}{fixes} in {_counted(len(files) - passed_over, 'file')}{skipped}")
+        skipped = f", {skipped_files} skipped" if skipped_files else ""
+        say(f"{counted(found, 'finding')}{fixes} in {counted(len(files) - skipped_files, 'file')}{skipped}")
+        for note in self.unread.notes():
+            say(note)
         return left
 
     def _check_file(self, path: Path) -> tuple[int, int]:
         """How many findings it had, and how many are left."""
         piped, kind = path == _STANDARD_INPUT, self.kind or kind_of(path)
         name, data = str(path), _read(path)
-        parse = cache(partial(document_of, data, name, kind, self.encoding))
-        findings = left = self.linter.in_file(data, f"{kind} file in {self.encoding}", parse)
-        new = data
+        parse = cache(partial(document_of, data, path, kind, self.encoding))
+        findings, unread = self.linter.in_file(data, f"{kind} file in {self.encoding}", parse)
+        self.unread.update(unread)
+        left, new = findings, data
         if findings and (self.fix or self.diff):
             try:
                 left, new = self._fix(path, parse())
@@ -113,7 +118,3 @@ def _read(path: Path) -> bytes:
 def _escaped(text: str) -> str:
     """For a GitHub workflow command, in which a line break would begin another command."""
     return harmless(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

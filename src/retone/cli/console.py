@@ -6,10 +6,12 @@ import logging
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+SECONDS_BEFORE_A_SIGN = 1.0
 _STDOUT, _STDERR = 1, 2
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -29,6 +31,18 @@ def warn(message: str) -> None:
 
 def complain(message: str) -> None:
     say(f"error: {' '.join(line.strip() for line in message.splitlines())}")
+
+
+@contextmanager
+def sign_of_life(message: str) -> Iterator[None]:
+    """A log has no progress bar, so say `message` there once if the work is not over soon."""
+    timer = threading.Timer(SECONDS_BEFORE_A_SIGN, say, [message])
+    if not sys.stderr.isatty():
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 @contextmanager

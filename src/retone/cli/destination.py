@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from retone.cli.job import Job
@@ -15,12 +14,6 @@ from retone.files.format import Format
 from retone.files.formats import FORMATS, format_of, is_gzip_name, one_of
 from retone.files.formats.json import JSON_LINES
 from retone.files.formats.text import TEXT
-
-
-def edits_in_place(files: FileFlags, diff: bool) -> bool:
-    """Whether the output is an edited copy of the input, or a diff, rather than a table of results."""
-    format = format_of(files.output) if files.output else None
-    return diff or (format is not None and format.is_document and not files.json)
 
 
 def output_format(files: FileFlags, diff: bool) -> Format | None:
@@ -55,13 +48,15 @@ def wanted_statuses(only: list[str] | None) -> frozenset[str]:
     return wanted or frozenset(STATUSES)
 
 
-def check_paths(files: FileFlags, sources: Iterable[Path]) -> None:
+def check_paths(job: Job) -> None:
     """Refuse an output that would overwrite any file that the run reads, even through a link."""
+    files, preset_file = job.files, job.run.preset if job.run.preset.endswith(".toml") else None
+    read = (files.input, preset_file, job.run.config, job.run.avoid_file, *job.also_reads)
     if files.output and files.output.exists() and not files.output.is_file():
         raise FileError(f"--output {files.output} is not a plain file.")
     if files.output and files.trace and _same(files.output, files.trace):
         raise UsageError("--output and --trace name the same file.")
-    for source in sources:
+    for source in (Path(path).expanduser() for path in read if path):
         for flag, path in (("--output", files.output), ("--trace", files.trace)):
             if path and (_same(path, source) or source.resolve() in path.resolve().parents):
                 raise FileError(f"{flag} {path} would change the input, {source}. Choose another name.")

@@ -16,11 +16,11 @@ from retone.cli.inputs import Inputs
 from retone.cli.job import Job
 from retone.cli.loading import styles_of
 from retone.files.fingerprint import checksum, folder_files
+from retone.settings import Settings
+from retone.settings.presets import built_in_models, read_toml
 
 
 def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[str, Path]) -> dict[str, Any]:
-    from retone.settings.presets import read_toml
-
     run = job.run
     return {
         "task": job.task,
@@ -43,6 +43,13 @@ def identity_of(job: Job, inputs: Inputs, input_checksum: str, folders: Mapping[
         **({"drafter_model": job.drafter_model} if job.drafter_model else {}),
         **({"context_column": inputs.context_column} if inputs.context_column else {}),
     }
+
+
+def hub_models(job: Job, settings: Settings) -> dict[str, str | None]:
+    """The names that may be hub models, each with its revision. A later release may update the built-in ones."""
+    styles = job.style.styles or []
+    named = {*settings.models.model_dump().values(), *settings.drafters, job.lm, job.options.verify, *styles}
+    return {name: job.style.revision if [name] == styles[:1] else None for name in named - built_in_models() if name}
 
 
 def _chosen(values: Any) -> dict[str, Any]:

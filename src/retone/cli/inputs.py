@@ -7,15 +7,11 @@ import os
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from itertools import islice, tee
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import retone
 from retone.cli.console import say, warn
-from retone.cli.destination import edits_in_place
 from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.failures import failed
@@ -25,9 +21,8 @@ from retone.files.formats import format_of
 from retone.files.formats.text import TEXT, stream_lines
 from retone.files.spelling import as_cell, utf8
 from retone.results import Result
-
-if TYPE_CHECKING:
-    from retone import Options, Request
+from retone.settings import Request
+from retone.settings.schema import COLUMN
 
 _TYPED = "the command line"
 
@@ -35,7 +30,7 @@ _TYPED = "the command line"
 def open_input(job: Job, format: Format | None) -> Table:
     """Open the command line's texts, else `--input`, else standard input. `format` is the output's."""
     texts, files, reading = job.texts, job.files, job.reading
-    columns, in_place = [*filter(None, [job.to_column, job.context_column])], edits_in_place(files, job.diff)
+    columns = [*filter(None, [job.to_column, job.context_column])]
     if texts:
         if files.input is not None:
             raise UsageError(f"Give texts or --input, not both; {texts[0][:40]!r} was taken as a text.")
@@ -52,7 +47,7 @@ def open_input(job: Job, format: Format | None) -> Table:
     if format and format.is_document and files.input in (None, "-"):
         reading = replace(reading, format=reading.format or format.name)
     if files.input is not None or files.column or columns or reading != type(reading)(encoding=reading.encoding):
-        return open_table(files.input or "-", reading, expect=[files.column, *columns], paragraphs=in_place)
+        return open_table(files.input or "-", reading, expect=[files.column, *columns], paragraphs=job.in_place)
     if sys.stdin.isatty():
         say("Type one text a line. Ctrl-D ends.")
     # Resuming and sampling must read the input twice. A plain filter need not, and so can answer as lines arrive.
@@ -61,21 +56,18 @@ def open_input(job: Job, format: Format | None) -> Table:
     return open_table("-", ReadOptions(format=TEXT.name, encoding=reading.encoding))
 
 
-@dataclass
 class Inputs:
-    table: Table
-    column: str
-    to_column: str | None
-    to: str | tuple[str, ...] | None
-    options: Options
-    limit: int | None = None
-    context_column: str | None = None
-    draft_columns: Sequence[str] = ()
+    def __init__(self, job: Job, table: Table, to: str | tuple[str, ...] | None) -> None:
+        def column(name: str | None, flag: str) -> str | None:
+            return None if name is None else table.column(name, flag=flag)
+
+        self.table, self.options, self.limit = table, job.options, job.files.limit
+        self.to, self.to_column = to, column(job.to_column, "--to-column")
+        self.context_column = column(job.context_column, "--context-column")
+        self.column, self.draft_columns = table.column(job.files.column), list[str]()
 
     def take_drafts(self, drafters: Sequence[str]) -> None:
         """Find the columns named by `column:NAME` drafters. Each request then carries those cells as drafts."""
-        from retone.settings.schema import COLUMN
-
         names = [drafter.removeprefix(COLUMN) for drafter in drafters if drafter.startswith(COLUMN)]
         if names and self.table.name == _TYPED:
             raise UsageError("--drafter column:NAME names a column of a file. Pass it with --input.")
@@ -99,10 +91,6 @@ class Inputs:
         sample = set(random.Random(self.options.seed).sample(range(self.total or 0), self.count or 0))
         return ((number, row) for number, row in numbered if number in sample)
 
-    def rows_twice(self, skip: int) -> tuple[Iterator[tuple[int, Row]], ...]:
-        """One stream for requests and one for results. Ray reads far ahead, so a file is simply read twice."""
-        return tee(self.rows()) if self.table.once else tuple(islice(self.rows(), skip, None) for _ in range(2))
-
     def request(self, number: int, row: Row) -> Request | Result:
         """The row's request, or its error result if it cannot make one."""
         try:
@@ -116,11 +104,11 @@ class Inputs:
             return self._failure(number, row, str(error))
         if row.line in self.table.not_prose:
             return Result(text, to if isinstance(to, str) else ", ".join(to), text, "skipped", number)
-        request = retone.Request(text, to, number, self.options, drafts, context)
+        request = Request(text, to, number, self.options, drafts, context)
         paragraph = self.table.document and self.table.document.paragraphs[number]
         return replace(request, frozen=paragraph.frozen, is_title=paragraph.is_title) if paragraph else request
 
     def _failure(self, number: int, row: Row, cause: str) -> Result:
         text = as_cell(row.values.get(self.column))
         to = as_cell(row.values.get(self.to_column)) if self.to_column else self.to or ""
-        return failed(retone.Request(text, to, number, self.options), cause)
+        return failed(Request(text, to, number, self.options), cause)

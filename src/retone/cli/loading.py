@@ -7,17 +7,14 @@ import sys
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import retone
 from retone.cli.options import DescribingFlags, RunFlags, StyleFlags
 from retone.errors import FileError, GuideError, UsageError
 from retone.files import ReadOptions, open_table
+from retone.settings import Options, Style
 from retone.settings.schema import IMPORT_PATH
 from retone.settings.styles import LIKE_THE_EXAMPLES
-
-if TYPE_CHECKING:
-    from retone import Options, Style
 
 
 def styles_of(flags: StyleFlags) -> tuple[Style, ...]:
@@ -26,8 +23,8 @@ def styles_of(flags: StyleFlags) -> tuple[Style, ...]:
     first, others = (flags.styles[0], flags.styles[1:]) if flags.styles else (None, [])
     told = (flags.describe, pairs_in(flags.examples)) if isinstance(flags, DescribingFlags) else (None, ())
     return (
-        retone.Style(first, labels, flags.revision, flags.threshold, flags.activation, *told, guide=_imported(first)),
-        *(retone.Style(model, threshold=flags.threshold, guide=_imported(model)) for model in others),
+        Style(first, labels, flags.revision, flags.threshold, flags.activation, *told, guide=_imported(first)),
+        *(Style(model, threshold=flags.threshold, guide=_imported(model)) for model in others),
     )
 
 
@@ -63,7 +60,7 @@ def retoner_arguments(style: StyleFlags, run: RunFlags) -> dict[str, Any]:
 def options_of(run: RunFlags, **own: Any) -> Options:
     """The run flags that belong to each request, with the command's `own` options."""
     avoid = (*(run.avoid or ()), *listed_in(run.avoid_file))
-    return retone.Options.of(samples=run.samples, seed=run.seed, strength=run.strength, avoid=avoid, **own)
+    return Options.of(samples=run.samples, seed=run.seed, strength=run.strength, avoid=avoid, **own)
 
 
 def listed_in(path: Path | None) -> list[str]:
@@ -95,10 +92,9 @@ def aim_of(to: list[str] | None, to_column: str | None, flags: StyleFlags) -> st
             raise UsageError("--to-column gives the aim for one --style, and cannot be used with --to.")
         return None
     if (
-        not to
-        and not flags.styles
+        not (to or flags.styles)
         and isinstance(flags, DescribingFlags)
-        and (flags.describe, flags.examples) != (None, None)
+        and (flags.describe is not None or flags.examples)
     ):
         return flags.describe or LIKE_THE_EXAMPLES
     if not to:

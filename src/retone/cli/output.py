@@ -6,21 +6,20 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import count
 from pathlib import Path
+from textwrap import shorten
 
-from retone.cli.destination import edits_in_place
 from retone.cli.inputs import Inputs
 from retone.cli.job import Job
 from retone.errors import FileError
-from retone.files import Row, editable, placed
+from retone.files import Row
 from retone.files.documents.diff import unified_diff
+from retone.files.editing import editable, placed
 from retone.files.format import Format, count_rows, write_results
 from retone.files.formats import is_gzip_name
 from retone.files.layout import Fields, Layout
 from retone.results import Edit, Result
 
 Rows = Iterable[tuple[Row, list[Fields]]]  # each input row, and its results
-
-_QUOTED_CHARACTERS = 40
 
 
 class Output:
@@ -37,8 +36,7 @@ class Output:
                 if size > limit:
                     raise FileError(f"{size:,} {what} do not fit in one {format.title} file. Write CSV or Parquet.")
         self.is_plain = bool(format and format.writer and format.writer.outputs_only)
-        self.in_place = edits_in_place(job.files, job.diff)
-        self._edited = editable(self._table, [inputs.column]) if self.in_place else None
+        self._edited = editable(self._table, [inputs.column]) if job.in_place else None
         self._edits: dict[int, list[Edit]] = {}
         self.missed: list[str] = []  # for in-place edits: the place of each `not_reached` row, and the reason
 
@@ -48,13 +46,13 @@ class Output:
 
     def record_edits(self, row: Row, best: Fields) -> None:
         """Remember a row's edits, to apply them in place once the run ends."""
+        if self._edited is None:
+            return
         if best["status"] in self.wanted and best["status"] != "error":
             self._edits[best["row"]] = [Edit(**edit) for edit in best["edits"]]
         if best["status"] == "not_reached":
-            opening = (
-                best["text"] if len(best["text"]) <= _QUOTED_CHARACTERS else f"{best['text'][:_QUOTED_CHARACTERS]}…"
-            )
-            self.missed.append(f"{self._table.where(row)} ({' '.join(opening.split())}): {best.get('reason')}")
+            opening = shorten(best["text"], 40, placeholder="…")
+            self.missed.append(f"{self._table.where(row)} ({opening}): {best.get('reason')}")
 
     def diff(self) -> bytes:
         assert self._edited is not None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from retone.files.layout import Fields
+from retone.files.spelling import counted
 from retone.results import Status
 
 STATUSES: tuple[str, ...] = get_args(Status)
@@ -39,7 +40,7 @@ class Summary:
 
     def line(self) -> str:
         counts = ", ".join(f"{self.statuses[status]:,} {status}" for status in STATUSES)
-        return f"{_rows(self.rows)} in {duration(time.monotonic() - self._started)}: {counts}"
+        return f"{counted(self.rows, 'row')} in {duration(time.monotonic() - self._started)}: {counts}"
 
     def pilot_lines(self, total: int) -> Iterator[str]:
         for target, statuses in sorted(self._by_target.items()):
@@ -49,7 +50,8 @@ class Summary:
         rows, started = self._clock
         if self.rows > rows:
             each = (time.monotonic() - started) / (self.rows - rows)
-            yield f"The whole file, {_rows(total)}, would take about {duration(each * total)} ({each:.3g} s a row)."
+            whole = counted(total, "row")
+            yield f"The whole file, {whole}, would take about {duration(each * total)} ({each:.3g} s a row)."
 
 
 def duration(seconds: float) -> str:
@@ -57,7 +59,3 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.1f} {unit}"
     return f"{seconds:.1f} s"
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"

@@ -15,8 +15,8 @@ dates become ISO 8601, bytes become Base64, and NaN becomes null. The `'` that e
 reads its own results.
 """
 
-from retone.files.editing import editable, placed
 from retone.files.opening import open_bytes, open_table
-from retone.files.table import ReadOptions, Row, Table
+from retone.files.source import ReadOptions
+from retone.files.table import Row, Table
 
-__all__ = ["ReadOptions", "Row", "Table", "editable", "open_bytes", "open_table", "placed"]
+__all__ = ["ReadOptions", "Row", "Table", "open_bytes", "open_table"]

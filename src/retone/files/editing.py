@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import TypeVar
 
 from retone.files.documents.cells import Cells
 from retone.files.documents.paragraphs import Document
 from retone.files.table import Table
 from retone.results import Edit, Result, SentenceResult, apply_edits
 
+E = TypeVar("E")  # an edit, as a result or as a request gives it
 Holds = Callable[[Sequence[Edit]], bool]  # whether these edits to one text can be made together
 
 _UNPLACED = "Its rewrite would break the formatting, a link or the encoding, so it was left."
@@ -42,11 +45,24 @@ def placed_sentences(
     text: str, sentences: Sequence[SentenceResult], edits: Sequence[Edit], holds: Holds
 ) -> Iterator[tuple[SentenceResult, list[Edit]]]:
     """Each sentence with its edits, or with none if they cannot be made along with those of the sentences before."""
-    kept: list[Edit] = []
-    for sentence in sentences:
-        own = [edit for edit in sentence.edits_among(edits) if edit not in kept]
-        if own and not holds([*kept, *own]):
+    groups, taken = list[list[Edit]](), set[Edit]()
+    for sentence in sentences:  # an insertion between two sentences lies in both, and goes with the first
+        groups.append([edit for edit in sentence.edits_among(edits) if edit not in taken])
+        taken.update(groups[-1])
+    left = refused(groups, holds)
+    for number, (sentence, own) in enumerate(zip(sentences, groups, strict=True)):
+        if number in left:
             rewrite = apply_edits(text[: sentence.end], own)[sentence.start :]
             sentence, own = replace(sentence, status="not_reached", reason=_UNPLACED, suggestion=rewrite), []
-        kept += own
         yield sentence, own
+
+
+def refused(groups: Sequence[Sequence[E]], holds: Callable[[Sequence[E]], bool]) -> list[int]:
+    """The numbers of the groups of edits that cannot be made along with the earlier groups that can."""
+    kept, left = list[E](), list[int]()
+    for number, group in enumerate(() if holds([*chain(*groups)]) else groups):
+        if holds([*kept, *group]):
+            kept += group
+        else:
+            left.append(number)
+    return left

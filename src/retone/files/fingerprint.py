@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from retone.errors import FileError
 
+_MODEL_CONFIGS = ("config.json", "adapter_config.json")
 _NOT_THE_MODEL = re.compile(r"(^|/)(\.|checkpoint-)|\.partial/|\.(jsonl|csv|tsv|xlsx|parquet|gz|log)$")
 
 
@@ -42,6 +44,17 @@ class Watch:
         return [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, self._files)]
 
 
+def hub_commit(name: str, revision: str | None) -> str | None:
+    """The commit that this machine has of a hub model. None if it is not downloaded, or `name` is not a hub model's."""
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # a path or a URL
+        for file in _MODEL_CONFIGS:
+            if isinstance(found := try_to_load_from_cache(name, file, revision=revision), str):
+                return Path(found).parent.name
+    return None
+
+
 def folder_files(folder: Path) -> list[Path]:
     """A model folder's files, except hidden ones such as `.git`, training checkpoints and saved results."""
     files = (path for path in folder.rglob("*") if path.is_file())
@@ -60,6 +73,6 @@ def model_folders(settings: Any) -> Iterator[str]:
 def _is_model_folder(name: str) -> bool:
     try:
         folder = Path(name).expanduser()
-        return bool(name) and any((folder / file).is_file() for file in ("config.json", "adapter_config.json"))
+        return bool(name) and any((folder / file).is_file() for file in _MODEL_CONFIGS)
     except (OSError, RuntimeError):  # not every string can be a path
         return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gzip
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -11,17 +11,8 @@ from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
 if TYPE_CHECKING:
     from retone.files.layout import Layout, Pairs
-    from retone.files.source import Source
-    from retone.files.table import ReadOptions, Table
-
-
-class ReadRequest(NamedTuple):
-    """What a reader is asked for. `open_table` describes `expected` and `paragraphs`."""
-
-    format: Format
-    options: ReadOptions
-    expected: Sequence[str]
-    paragraphs: bool
+    from retone.files.source import ReadOptions, Source
+    from retone.files.table import Table
 
 
 class Writer(NamedTuple):
@@ -50,7 +41,7 @@ class Format:
     name: str  # for `--format`
     title: str  # for messages
     suffixes: tuple[str, ...]
-    read: Callable[[Source, ReadRequest], Table]
+    read: Callable[[Source, Format], Table]
     writer: Writer | None = None  # None for a document format, whose reader gives a `Document` that writes itself
     _: KW_ONLY
     library: str | None = None  # an optional dependency, checked before a run that would need it to write

@@ -2,14 +2,18 @@
 
 import re
 
-RESULT_COLUMNS = frozenset({"text", "target", "output", "error", "reason"})  # the result fields that are free text
-
 # A cell that is already `'=1` is escaped too. Otherwise it could not be told from an escaped `=1` when read back.
 _NEEDS_ESCAPE = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_ACTIVE = re.compile(r"\s*(?:=|[+\-@].*(?:[A-Za-z]\s*\(|\|))", re.DOTALL)  # `|` starts another program
 
 
 def is_formula(cell: str) -> bool:
     return _NEEDS_ESCAPE.match(cell) is not None
+
+
+def is_active(cell: str) -> bool:
+    """Whether it is a formula beyond doubt. A negative number, a phone number and an @handle are not."""
+    return _ACTIVE.match(cell) is not None
 
 
 def escape(cell: str) -> str:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from retone.errors import FileError
 from retone.files import limits
+from retone.files.format import Format
 from retone.files.source import Source
-from retone.files.table import Row, fold
+from retone.files.table import Row, Table, fold
 
 DELIMITERS = ",;\t|"
 HEAD_RECORDS = 200  # how many records are searched for the header
@@ -47,8 +48,9 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def find_header(head: Sequence[Record], expected: Sequence[str], header_line: int | None) -> Record | None:
+def find_header(head: Sequence[Record], source: Source) -> Record | None:
     """Find the header among the first records. With `header_line` 0, make one that names the columns 1, 2, ..."""
+    expected, header_line = source.expected, source.options.header_line
     records = [record for record in head if record.filled]
     if not records:
         return None
@@ -78,7 +80,20 @@ def _is_comment(record: Record, expected: Sequence[str]) -> bool:
     return bool(re.match(r"#+ \w", str(record.cells[0]))) and not record.names_any(expected)
 
 
-def column_names(header: Record, expected: Sequence[str], source: Source, *, guessed: bool) -> tuple[str, ...]:
+def table_under(
+    header: Record | None, records: Callable[[], Iterable[Record]], source: Source, format: Format
+) -> Table:
+    """The table whose rows are the records after `header`. With no header, the file is empty."""
+    if header is None:
+        return Table(source.name, format, (), lambda: iter(()))
+    columns = _column_names(header, source)
+    repeated = frozenset(
+        str(cell) for cell, name in zip(header.cells, columns, strict=True) if cell and str(cell) != name
+    )
+    return Table(source.name, format, columns, lambda: _rows_under(header, columns, records()), repeated=repeated)
+
+
+def _column_names(header: Record, source: Source) -> tuple[str, ...]:
     """The header's names, made distinct so that no column hides another."""
     name = source.name
     if len(header.cells) > limits.COLUMNS:
@@ -89,11 +104,8 @@ def column_names(header: Record, expected: Sequence[str], source: Source, *, gue
             f"{name}, line {header.line}: {', '.join(cells)[:60]!r} could be the header or a row. "
             f"Pass --header-line {header.line} if it is the header, another line's number, or --header-line 0 for none."
         )
-    if guessed and len(cells) == 1 and not header.names_any(expected):
+    if source.options.header_line is None and len(cells) == 1 and not header.names_any(source.expected):
         source.warn(f"Taking {cells[0]!r} for the header. If it is a text, pass --header-line 0.")
-    for wanted in expected:
-        if cells.count(wanted) > 1:
-            raise FileError(f"{name} has more than one column named {wanted!r}. Rename all but one of them.")
     taken = set(cells)
     names: dict[str, None] = {}
     copies = Counter[str]()
@@ -110,7 +122,7 @@ def is_prose(cell: str) -> bool:
     return len(cell.split()) > 3 or cell.rstrip().endswith((".", "!", "?"))
 
 
-def rows_under(header: Record, columns: tuple[str, ...], records: Iterable[Record]) -> Iterator[Row]:
+def _rows_under(header: Record, columns: tuple[str, ...], records: Iterable[Record]) -> Iterator[Row]:
     width = len(columns)
     for line, cells, problem, _ in records:
         if line <= header.line or all(map(is_blank, cells)):

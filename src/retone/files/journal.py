@@ -4,7 +4,7 @@ Results are kept in a folder beside the output, `OUTPUT.partial`, whose journal 
 The output is written, and renamed into place, only when every row is done. So every format resumes the same way.
 
 The first line is {"version", "release", "identity"}. In later lines, `rows` holds each row's list of results, and
-`again` holds new results for earlier rows that were retried.
+`again` holds new results for earlier rows that were retried. `commits` gives the version of each hub model in use.
 """
 
 from __future__ import annotations
@@ -41,6 +41,7 @@ class Journal:
     """Made by `open_journal`. Call `begin`, then `add` for each batch, then `publish`."""
 
     trace: dict[str, Any]  # where the trace file ends after the finished rows
+    commits: dict[str, str]  # of the hub models that made those rows, by name
     _written: str | None  # the published output's checksum, if the journal was kept so that rows can be retried
 
     def __init__(self, output: Path, overwrite: bool) -> None:
@@ -72,6 +73,7 @@ class Journal:
             self.rows += len(rows)
             self.trace = {"bytes": entry["trace_bytes"]} if "trace_bytes" in entry else entry.get("trace", self.trace)
             self._staged_whole, self._written = entry.get("staged", False), entry.get("written", self._written)
+            self.commits |= entry.get("commits", {})
             self._entries.end = end
         if not self._published:
             self.check_output_is_free()
@@ -83,7 +85,7 @@ class Journal:
             self._identity = _from_version_2(self._identity, identity)
         elif old := self._identity:
             old |= {k: identity[k] for k in ("preset", "config") if _drops_gone_keys(old.get(k), identity.get(k))}
-        if self._identity == identity:
+        if self._identity and self._unpinned(self._identity) == self._unpinned(identity):
             self.load(iter(numbers))
             if self._release != version("retone"):
                 log.warning("retone %s began this run. This one may rewrite the other rows differently.", self._release)
@@ -99,6 +101,22 @@ class Journal:
         self._entries.append({"version": VERSION, "release": version("retone"), "identity": identity})
         _sync_folder(self.folder)
         _sync_folder(self.folder.parent)
+
+    def _unpinned(self, identity: dict[str, Any]) -> dict[str, Any]:
+        """A `--revision` that names the commit which the run used anyway is no change."""
+        used = [("revision", commit) for commit in self.commits.values()]
+        styles = identity.get("style", ())
+        return identity | {"style": [dict(one for one in style.items() if one not in used) for style in styles]}
+
+    def note_commit(self, name: str, commit: str) -> None:
+        """Call this before adding rows, so that a hub model which has changed adds none."""
+        if name not in self.commits:
+            self._entries.append({"commits": {name: commit}})
+        if self.commits.setdefault(name, commit) != commit:
+            raise FileError(
+                f"{name} has changed since this run began with its commit {self.commits[name]}. "
+                f"If it is the --style, pass that as --revision. Or delete {self.folder} to start again."
+            )
 
     def add(self, rows: list[list[Fields]], trace: Mapping[str, Any] | None = None) -> None:
         """Make a batch durable: for each of its rows, that row's results."""
@@ -141,7 +159,7 @@ class Journal:
 
     def _forget(self) -> None:
         self.rows = 0  # finished so far
-        self.trace, self._written = {}, None
+        self.trace, self.commits, self._written = {}, {}, None
         self._entries.end, self._staged_whole = Place(), False
 
     @property

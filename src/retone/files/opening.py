@@ -6,20 +6,20 @@ import io
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from retone.errors import FileError, UsageError
-from retone.files.format import Format, ReadRequest
+from retone.files.format import Format
 from retone.files.formats import FORMATS, format_of
 from retone.files.formats.delimited import CSV
 from retone.files.formats.parquet import PARQUET
 from retone.files.formats.text import TEXT
-from retone.files.source import Source
-from retone.files.table import ReadOptions, Table, fold
+from retone.files.source import ReadOptions, Source
+from retone.files.table import Table, fold
 
 
 def open_table(
@@ -34,45 +34,44 @@ def open_table(
         with open_table("reviews.csv", expect=["text", "label"]) as table:
             pairs = list(table.texts(table.column(), table.column("label", flag="--label-column")))
     """
-    options = options or ReadOptions()
-    with ExitStack() as cleanup:
-        return _table(_source(path, options, cleanup), options, expect, paragraphs, cleanup)
+    file, name = Path(path).expanduser(), "standard input" if str(path) == "-" else str(path)
+    if str(path) == "-":
+        return open_bytes(sys.stdin.buffer, name, options, expect=expect, paragraphs=paragraphs)
+    if file.is_file() or file.is_dir():
+        return _read(Source(file, name, options or ReadOptions(), _expected(expect), paragraphs), ExitStack())
+    try:
+        with file.open("rb") as pipe:  # it gives its bytes only once, so they are copied
+            return open_bytes(pipe, name, options, expect=expect, paragraphs=paragraphs)
+    except OSError as error:
+        raise FileError(f"Cannot read {name}: {error.strerror}") from error
 
 
 def open_bytes(
-    data: bytes, name: str, options: ReadOptions, *, expect: Iterable[str | None] = (), paragraphs: bool = False
+    data: bytes | IO[bytes],
+    name: str,
+    options: ReadOptions | None = None,
+    *,
+    expect: Iterable[str | None] = (),
+    paragraphs: bool = False,
 ) -> Table:
-    """`open_table` for a file in memory. `name` only supplies the suffix and appears in messages."""
+    """`open_table` for a file in memory or a stream. `name` only supplies the suffix and appears in messages."""
     with ExitStack() as cleanup:
-        source = Source(_copied(io.BytesIO(data), cleanup), name, options.encoding)
-        return _table(source, options, expect, paragraphs, cleanup)
+        copy = _copied(io.BytesIO(data) if isinstance(data, bytes) else data, cleanup)
+        return _read(Source(copy, name, options or ReadOptions(), _expected(expect), paragraphs, is_copy=True), cleanup)
 
 
-def _table(
-    source: Source, options: ReadOptions, expect: Iterable[str | None], paragraphs: bool, cleanup: ExitStack
-) -> Table:
-    expected = [name or "text" for name in expect] or ["text"]
-    format = _detect(source, expected, options)
-    if format.needs_seeking and source.path.is_file():
-        with source.binary() as file:
-            source = source if file.seekable() else replace(source, path=_copied(file, cleanup))
-    table = format.read(source, request := ReadRequest(format, options, expected, paragraphs))
-    return replace(
-        table, files=table.files or (source.path,), cleanup=cleanup.pop_all(), source=source, request=request
-    )
+def _expected(names: Iterable[str | None]) -> list[str]:
+    return [name or "text" for name in names] or ["text"]
 
 
-def _source(given: str | Path, options: ReadOptions, cleanup: ExitStack) -> Source:
-    path, name = Path(given).expanduser(), "standard input" if str(given) == "-" else str(given)
-    try:
-        if str(given) == "-":
-            path = _copied(sys.stdin.buffer, cleanup)
-        elif not path.is_file() and not path.is_dir():  # a pipe gives its bytes only once
-            with path.open("rb") as pipe:
-                path = _copied(pipe, cleanup)
-    except OSError as error:
-        raise FileError(f"Cannot read {name}: {error.strerror}") from error
-    return Source(path, name, options.encoding)
+def _read(source: Source, cleanup: ExitStack) -> Table:
+    with cleanup:
+        format = _detect(source)
+        if format.needs_seeking and source.path.is_file():
+            with source.binary() as file:
+                source.path = source.path if file.seekable() else _copied(file, cleanup)
+        table = format.read(source, format)
+        return replace(table, files=table.files or (source.path,), cleanup=cleanup.pop_all(), source=source)
 
 
 def _copied(stream: IO[bytes], cleanup: ExitStack) -> Path:
@@ -82,8 +81,9 @@ def _copied(stream: IO[bytes], cleanup: ExitStack) -> Path:
     return path
 
 
-def _detect(source: Source, expected: Sequence[str], options: ReadOptions) -> Format:
+def _detect(source: Source) -> Format:
     """Go by `--format`, then the file's first bytes, then its suffix, then what its text looks like."""
+    options = source.options
     if options.format:
         by_name = {format.name: format for format in FORMATS}
         if chosen := format_of(Path(f"a.{options.format}")) or by_name.get(options.format.lower()):
@@ -105,5 +105,5 @@ def _detect(source: Source, expected: Sequence[str], options: ReadOptions) -> Fo
     if options.delimiter or options.header_line is not None:
         return CSV
     with source.text() as file:
-        start, columns = file.read(2**16).lstrip(), {*map(fold, expected)}
+        start, columns = file.read(2**16).lstrip(), {*map(fold, source.expected)}
     return next((format for format in reversed(FORMATS) if format.resembles(start, columns)), TEXT)

@@ -6,8 +6,9 @@ import codecs
 import gzip
 import io
 import logging
+import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,25 +16,39 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
 from retone.errors import FileError, UsageError
 from retone.files import limits
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+SIGNATURE_BYTES = 4096  # the start of a file, by which its format is recognised
 _SAMPLE_BYTES = 2**18
-_ASCII = bytes(range(128))
+_ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _UTF8_BY_CHANCE = 0.25  # the share of a Windows-1252 file's other bytes that may happen to be valid UTF-8
+_NOT_IN_TEXT = re.compile("[\x00-\x08\x0e-\x19\ue000-\uf8ff]")  # control characters and private ones
 _log = logging.getLogger("retone")
 
 
 @dataclass(frozen=True)
-class Source:
-    """A file that can be opened any number of times. `name` is what messages call it."""
+class ReadOptions:
+    """How to read a file. Any option left as None is detected."""
 
-    path: Path
-    name: str
-    given_encoding: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quotes: bool | None = None  # whether `"` wraps a cell, or is an ordinary character
+    header_line: int | None = None  # 0: there is no header
+    sheet: str | None = None
+
+
+@dataclass
+class Source:
+    """A file that can be opened any number of times, and how its caller wants it read."""
+
+    path: Path  # a temporary copy, if the bytes came from a pipe or from memory
+    name: str  # what messages call it
+    options: ReadOptions
+    expected: Sequence[str]  # `open_table` describes this and `paragraphs`
+    paragraphs: bool
+    is_copy: bool = False
     warnings: list[str] = field(default_factory=list)  # what had to be guessed
 
     def warn(self, message: str) -> None:
@@ -54,9 +69,9 @@ class Source:
         except OSError as error:
             raise FileError(f"Cannot read {self.name}: {error.strerror or error}") from error
 
-    def head(self, size: int = 4096) -> bytes:
+    def head(self) -> bytes:
         with self.binary() as file:
-            return file.read(size)
+            return file.read(SIGNATURE_BYTES)
 
     def whole(self, limit: int = limits.DOCUMENT_BYTES) -> bytes:
         with self.binary() as file:
@@ -70,7 +85,8 @@ class Source:
         with self.binary() as file:
             non_ascii = (part for part in iter(lambda: file.read(_SAMPLE_BYTES), b"") if not part.isascii())
             sample = next(non_ascii, self.head()) + file.read(_SAMPLE_BYTES)  # so its first accent is never cut in two
-        return encoding_of(sample, self.name, self.given_encoding, self.warn)
+            sample = whole_characters(sample) if file.read(1) else sample
+        return encoding_of(sample, self.name, self.options.encoding, self.warn)
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -124,21 +140,33 @@ def bounded_lines(file: IO[str], name: str) -> Iterator[str]:
             yield line.removeprefix("\ufeff")
 
 
+def whole_characters(start: bytes) -> bytes:
+    """The start of a longer stream, without the last bytes if they may be part of a character."""
+    return start.rstrip(_NOT_ASCII)
+
+
 def encoding_of(sample: bytes, name: str, given: str | None, warn: Callable[[str], None] = _log.warning) -> str:
+    """Unicode and Windows-1252 are read unasked. Any other encoding is refused, since its look-alikes garble text."""
     if given:
         try:
             "".encode(given)  # also refuses codecs that are not for text, such as `hex`
         except LookupError as error:
             raise UsageError(f"Unknown encoding {given!r}. Common ones are utf-8, utf-16 and windows-1252.") from error
-    found = given or chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample) + 1)["encoding"]
-    if not found and b"\0" in sample:
+        return codecs.lookup(given).name
+    valid_utf8 = sample.decode("utf-8", "ignore").encode()
+    if valid_utf8 == sample and b"\0" not in sample:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, prefer_superset=True, max_bytes=len(sample) + 1)["encoding"]
+    guess, text = (codecs.lookup(found).name, sample.decode(found, "ignore")) if found else ("", "")
+    lacks_a_mark = guess.endswith(("-le", "-be"))  # so any short run of bytes with many zeros may pass for it
+    if not text or (lacks_a_mark and (_NOT_IN_TEXT.search(text) or {" ", "\n", "\r"}.isdisjoint(text))):
         raise FileError(f"{name} does not look like text. If it is, name its encoding with --encoding.")
-    encoding = codecs.lookup("utf-8" if found in (None, "ascii") else str(found)).name
-    if encoding == "cp1252" and not given:  # detection cannot tell it from other one-byte encodings
-        high = sample.translate(None, _ASCII)
-        if len(sample.decode("utf-8", "ignore").encode().translate(None, _ASCII)) > _UTF8_BY_CHANCE * len(high):
-            raise FileError(
-                f"{name} is partly UTF-8 and partly not. Pass --encoding utf-8, or another encoding's name."
-            )
-        warn(f"Reading {name} as Windows-1252. If it is not, pass --encoding.")
-    return encoding
+    if guess.startswith(("utf", "ascii")):
+        return "utf-8" if guess == "ascii" else guess
+    is_partly_utf8 = len(valid_utf8.translate(None, _ASCII)) > _UTF8_BY_CHANCE * len(sample.translate(None, _ASCII))
+    if is_partly_utf8 or text != sample.decode("cp1252", "replace"):
+        raise FileError(f"{name} is not UTF-8 throughout. Save it as UTF-8. Or name its encoding with --encoding.")
+    warn(f"Reading {name} as Windows-1252. If it is not, pass --encoding.")
+    return "cp1252"

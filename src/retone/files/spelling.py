@@ -53,3 +53,7 @@ def as_cell(value: Any) -> str:
 def as_line(text: str) -> str:
     """Spell line breaks as `\\n` and `\\r`, so that one result is one line."""
     return text.replace("\n", r"\n").replace("\r", r"\r")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

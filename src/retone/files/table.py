@@ -12,25 +12,13 @@ from typing import Any, NamedTuple, Self
 
 from retone.errors import FileError
 from retone.files import formulas
-from retone.files.documents.paragraphs import Document
-from retone.files.format import Format, ReadRequest
+from retone.files.documents.paragraphs import Document, Unread
+from retone.files.format import Format
 from retone.files.source import Source
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
 _COLUMNS_LISTED = 30
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file. Any option left as None is detected."""
-
-    format: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    quotes: bool | None = None  # whether `"` wraps a cell, or is an ordinary character
-    header_line: int | None = None  # 0: there is no header
-    sheet: str | None = None
 
 
 class Row(NamedTuple):
@@ -68,25 +56,13 @@ class Table:
     once: bool = False  # True for a pipe, which can be read only once
     unit: str = "line"  # what `Row.line` counts
     arrow_schema: Any = field(default=None, repr=False)  # Parquet's own column types
-    escaped: frozenset[str] = frozenset()  # the columns that retone wrote with formulas escaped
+    escaped: bool = False  # True for retone's own results, in which it escaped formulas
     cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
     source: Source | None = None
-    request: ReadRequest | None = field(default=None, repr=False)  # how the file was opened
     document: Document | None = field(default=None, repr=False)  # set if the rows are a document's paragraphs
-    unread: str | None = None  # for a document, a sentence that counts the words which are in none of its rows
+    unread: Unread = field(default_factory=Unread)  # the words of a document that are in none of its rows
     not_prose: frozenset[int] = field(default=frozenset(), repr=False)  # lines to skip, in a document read by line
-
-    @classmethod
-    def of_paragraphs(cls, document: Document, format: Format) -> Self:
-        rows = [Row(paragraph.line, {"text": paragraph.text}) for paragraph in document.paragraphs]
-        table = cls(document.name, format, ("text",), lambda: iter(rows), unit=document.unit, document=document)
-        table.unread = document.unread.note()
-        return table
-
-    @property
-    def warnings(self) -> Sequence[str]:
-        """What had to be guessed to read the file. Each has also been logged."""
-        return self.source.warnings if self.source else ()
+    repeated: frozenset[str] = frozenset()  # names that the header gives to several columns
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()
@@ -99,9 +75,9 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The file's own spelling of a column's name, or None if it has no such column."""
-        if name in self.columns:
-            return name
-        matches = [column for column in self.columns if fold(column) == fold(name)]
+        matches = [name] if name in self.columns else [column for column in self.columns if fold(column) == fold(name)]
+        if self.repeated.intersection(matches):
+            raise FileError(f"{self.name} has more than one column named {name!r}. Rename all but one of them.")
         # JSON rows each spell their own keys, so two spellings there are one column.
         if len(matches) > 1 and not self.format.is_json:
             raise FileError(f"{self.name}: {name!r} could mean {_listed(matches)}. Spell the column's name exactly.")
@@ -137,7 +113,7 @@ class Table:
         if isinstance(value, str):
             if has_undecodable(value):
                 raise FileError(f"{self.where(row)}: {column!r} is not valid Unicode; --encoding may mend it")
-            return formulas.unescape(value) if column in self.escaped else value
+            return formulas.unescape(value) if self.escaped else value
         if isinstance(value, list | dict):
             raise FileError(f"{self.where(row)}: {column!r} holds a {type(value).__name__}, not text")
         return "" if value is None or value != value else str(value)  # NaN is how pandas writes an empty cell

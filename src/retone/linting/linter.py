@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import retone
 from retone.disk_cache import K, cached, digest
 from retone.errors import FileError
-from retone.files.documents.paragraphs import Document, Place
+from retone.files.documents.paragraphs import Document, Place, Unread
 from retone.files.editing import placed_sentences
 from retone.linting.reading import wanted_paragraphs
 from retone.results import Edit, SentenceResult
@@ -50,14 +50,16 @@ class Linter:
         retoner.check_aim(self._to)
         return retoner
 
-    def in_file(self, data: bytes, reading: str, parse: Callable[[], Document]) -> list[Finding]:
+    def in_file(self, data: bytes, reading: str, parse: Callable[[], Document]) -> tuple[list[Finding], Unread]:
         """A file that has been checked before is not even parsed. `reading` names its format and encoding."""
 
         def check(_: list[str]) -> list[Any]:
-            return [[*map(asdict, self.findings(parse()))]]
+            document = parse()
+            return [([*map(asdict, self.findings(document))], document.unread)]
 
-        (found,) = self._cached(reading, [hashlib.sha256(data).hexdigest()], check)
-        return [Finding(Place(*one["place"]), one["paragraph"], SentenceResult(**one["sentence"])) for one in found]
+        ((found, unread),) = self._cached(f"findings in {reading}", [hashlib.sha256(data).hexdigest()], check)
+        findings = [Finding(Place(*one["place"]), one["paragraph"], SentenceResult(**one["sentence"])) for one in found]
+        return findings, Unread(unread)
 
     def findings(self, document: Document, numbers: Sequence[int] | None = None, *, fix: bool = False) -> list[Finding]:
         """In the paragraphs with these numbers, or else in all that no comment exempts."""

@@ -10,7 +10,7 @@ from retone.files import ReadOptions, open_bytes
 from retone.files.documents.paragraphs import Document
 from retone.files.documents.plain import CommitMessage, PlainText
 from retone.files.formats import FORMATS, format_of
-from retone.files.source import encoding_of
+from retone.files.source import SIGNATURE_BYTES, encoding_of
 
 COMMIT, TEXT = "commit", "text"
 KINDS = (TEXT, COMMIT, *(format.name for format in FORMATS if format.is_document))
@@ -30,15 +30,19 @@ def is_prose_file(path: Path) -> bool:
     return path.suffix.lower() != ".gz" and (kind_of(path) != TEXT or path.suffix.lower() in _TEXT_SUFFIXES)
 
 
-def document_of(data: bytes, name: str, kind: str, encoding: str | None = None) -> Document:
+def document_of(data: bytes, path: Path, kind: str, encoding: str | None = None) -> Document:
+    name = str(path)
     if kind not in KINDS:
         raise UsageError(f"Unknown format {kind!r}. Choose from {', '.join(KINDS)}.")
-    if len(data) > LARGEST_TEXT and not any(one.name == kind and one.has_signature(data[:4096]) for one in FORMATS):
+    if len(data) > LARGEST_TEXT and not any(
+        one.name == kind and one.has_signature(data[:SIGNATURE_BYTES]) for one in FORMATS
+    ):
         raise FileError(f"{name} is over the limit of {LARGEST_TEXT >> 20} MiB.")
     if kind in (TEXT, COMMIT):
         return (PlainText if kind == TEXT else CommitMessage)(data, name, encoding_of(data, name, encoding))
     with open_bytes(data, name, ReadOptions(format=kind, encoding=encoding), paragraphs=True) as table:
         assert table.document is not None
+        table.document.path = path if path.is_file() else None
         return table.document
 
 

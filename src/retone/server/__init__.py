@@ -1,1 +1,1 @@
-"""`retone serve`: the HTTP API and the web page. Needs the `serve` extra."""
+"""`retone serve`, which is the HTTP API and the web page, and `retone lsp`. Each needs its extra."""

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from typing import Annotated, Self
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, model_validator
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
-from retone.server import limits
+from retone.server.limits import Limits
 from retone.server.styles import SamplerName
 from retone.settings import MAX_TEXT_CHARACTERS, Options, Request
 from retone.settings.request import OnFail
-from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
 _MIN_COST = 20  # even an empty text takes a pass through the classifier
 _CHARACTERS_PER_TOKEN = 5
 _AIM = ("to", "describe", "style")
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
-Entry = Annotated[str, Field(min_length=1, max_length=limits.MAX_ENTRY_CHARACTERS)]
-Entries = Annotated[list[Entry], Field(max_length=limits.MAX_LIST_ENTRIES)]
-Samples = Annotated[int, Field(ge=1, le=limits.MAX_SAMPLES, description="Different results for each text, best first.")]
+Entry = Annotated[str, Field(min_length=1, max_length=Limits.entry_characters)]
+Entries = Annotated[list[Entry], Field(max_length=Limits.list_entries)]
+Samples = Annotated[int, Field(ge=1, le=Limits.samples, description="Different results for each text, best first.")]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -27,10 +26,10 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
-class Aimed(Body):
+class StyleChoice(Body):
     to: Entry | None = None
     """A label, `not:A,B`, or `others`."""
-    describe: Annotated[str, Field(max_length=MAX_DESCRIPTION_CHARACTERS)] | None = None
+    describe: Annotated[str, Field(max_length=Limits.description_characters)] | None = None
     """A style in words, in place of `to` and `style`."""
     style: Entry | None = None
     """A name from `GET /v1/styles`. By default, the first."""
@@ -50,8 +49,8 @@ class Aimed(Body):
 class Span(Body):
     """`texts[row][start:end]`, counted in Unicode code points."""
 
-    row: int = Field(0, ge=0)
-    start: int = Field(ge=0)
+    row: NonNegativeInt = 0
+    start: NonNegativeInt
     end: int = Field(ge=1)
 
     def pattern(self) -> str:
@@ -59,16 +58,16 @@ class Span(Body):
         return rf"(?s)\A.{{0,{self.start}}}+\K.{{1,{self.end - self.start}}}"
 
 
-class Texts(Aimed):
+class Texts(StyleChoice):
     """What `/v1/check` and `/v1/transfer` share."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"texts": ["The soup was cold."], "to": "positive"}]})
 
-    texts: list[Text] = Field(min_length=1, max_length=limits.MAX_TEXTS)
+    texts: list[Text] = Field(min_length=1, max_length=Limits.texts)
     """`GET /v1/styles` gives this server's limit on the length of each."""
-    keep_spans: list[Span] = Field([], max_length=limits.MAX_LIST_ENTRIES)
+    keep_spans: list[Span] = Field([], max_length=Limits.list_entries)
     """Character ranges never to edit."""
-    glossary: dict[str, str] | list[list[str]] = Field({}, max_length=limits.MAX_GLOSSARY_ENTRIES)
+    glossary: dict[str, str] | list[list[str]] = Field({}, max_length=Limits.glossary_entries)
     """Each term with its replacement, as an object or as pairs."""
     parts: bool = False
     """The texts are parts of a longer one, so one with no sentiment is `skipped`."""
@@ -122,15 +121,15 @@ class TransferBody(Texts):
         return [cost * (1 + self.samples // 2) for cost in super().costs()]
 
 
-class GenerateBody(Aimed):
+class GenerateBody(StyleChoice):
     model_config = ConfigDict(json_schema_extra={"examples": [{"prompts": ["The movie"], "to": "positive"}]})
 
-    prompts: list[Annotated[str, Field(max_length=limits.MAX_PROMPT_CHARACTERS)]] = Field(
-        min_length=1, max_length=limits.MAX_TEXTS
+    prompts: list[Annotated[str, Field(max_length=Limits.prompt_characters)]] = Field(
+        min_length=1, max_length=Limits.texts
     )
     samples: Samples = 1
     strength: Share | None = None
-    tokens: int = Field(12, ge=1, le=limits.MAX_TOKENS)
+    tokens: int = Field(12, ge=1, le=Limits.tokens)
     """The length, in the language model's tokens. Leave it out for a whole sentence."""
     full_sentence: bool = False
     include: Entries = []
@@ -145,13 +144,13 @@ class GenerateBody(Aimed):
         return [(len(prompt) + _CHARACTERS_PER_TOKEN * self.tokens) * self.samples for prompt in self.prompts]
 
 
-class TraceBody(Aimed):
+class TraceBody(StyleChoice):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "The soup was cold.", "to": "positive"}]})
 
-    text: str = Field(max_length=limits.MAX_TRACE_CHARACTERS)
+    text: str = Field(max_length=Limits.trace_characters)
     sampler: SamplerName = "paper"
     """`served` is the server's own preset, which takes no `steps`."""
-    steps: int = Field(40, ge=1, le=limits.MAX_TRACE_STEPS)
+    steps: int = Field(40, ge=1, le=Limits.trace_steps)
 
     def requests(self) -> list[Request]:
         return [Request(self.text, self.aim, options=Options.of(seed=self.seed, trace=True, on_fail="best"))]
@@ -161,18 +160,20 @@ class TraceBody(Aimed):
 
 
 class Upload(Body):
+    model_config = ConfigDict(frozen=True)
+
     name: str = Field(min_length=1, max_length=255)
     """Its extension gives the format, such as .md, .docx or .csv."""
     data: Base64Bytes = Field(strict=False)
     column: str | None = None
     """In a table; by default `text`, or else the column with the most text."""
-    columns: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] | None = None
+    columns: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1, strict=False)] | None = None
     """One or more columns by their places, from 0, in place of `column`."""
     header: bool | None = None
     """Whether a CSV file's first row is a header. By default it is, unless it looks like data."""
 
 
-class PartsBody(Aimed):
+class PartsBody(StyleChoice):
     model_config = ConfigDict(json_schema_extra={"examples": [{"text": "It was cold. We paid.", "to": "positive"}]})
 
     text: Text | None = None
@@ -188,28 +189,28 @@ class PartsBody(Aimed):
 class Change(Body):
     """Put `new` in place of `start` to `end`."""
 
-    start: int = Field(ge=0)
-    end: int = Field(ge=0)
-    new: str = Field(max_length=limits.MAX_PROMPT_CHARACTERS)
+    start: NonNegativeInt
+    end: NonNegativeInt
+    new: str = Field(max_length=Limits.prompt_characters)
 
 
 class RowEdit(Change):
     """Put `new` in place of `start` to `end` of a row that `/v1/parts` gave."""
 
-    row: int = Field(ge=0)
+    row: NonNegativeInt
 
 
 class RowGroups(Body):
-    row: int = Field(ge=0)
-    groups: list[list[Change]] = Field(max_length=limits.MAX_EDITS)
+    row: NonNegativeInt
+    groups: list[list[Change]] = Field(max_length=Limits.edits)
     """The edits in a group stand or fall together."""
 
 
 class PlaceBody(Body):
     file: Upload
-    rows: list[RowGroups] = Field(max_length=limits.MAX_ROWS)
+    rows: list[RowGroups] = Field(max_length=Limits.rows)
 
 
 class ExportBody(Body):
     file: Upload
-    edits: list[RowEdit] = Field(max_length=limits.MAX_EDITS)
+    edits: list[RowEdit] = Field(max_length=Limits.edits)

@@ -48,7 +48,8 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        max_bytes = self._limits.file_body_bytes if scope["path"] in _FILE_PATHS else self._limits.body_bytes
+        base64_bytes = self._limits.file_bytes * 4 // 3 if scope["path"] in _FILE_PATHS else 0
+        max_bytes = self._limits.body_bytes + base64_bytes
         answer = self._refusal(scope["path"], Headers(scope=scope), max_bytes) or self._app
         await answer(scope, self._counted(receive, max_bytes), send_with_headers)
 

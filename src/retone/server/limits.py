@@ -1,42 +1,36 @@
-"""How much one request, and all of them together, may ask. `GET /v1/styles` reports these."""
+"""How much one request, and all of them together, may ask."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from retone.errors import UsageError
-
-MAX_TEXTS = 256
-MAX_ROWS = 5000  # the paragraphs of a file, or its cells in the columns under review
-MAX_EDITS = 20_000  # to one file
-MAX_SAMPLES = 10
-MAX_LIST_ENTRIES = 200  # in each of `keep`, `keep_spans` and `avoid`
-MAX_GLOSSARY_ENTRIES = 1000
-MAX_ENTRY_CHARACTERS = 200
-MAX_PROMPT_CHARACTERS = 1000
-MAX_TOKENS = 50
-MAX_TRACE_CHARACTERS = 240
-MAX_TRACE_STEPS = 150
-
-_BYTES_PER_CHARACTER = 12  # the most that JSON takes: two \uXXXX escapes
-_SPARE_BYTES = 800_000
+from retone.settings.styles import MAX_DESCRIPTION_CHARACTERS
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Limits:
-    """The limits that the operator can set."""
+    """`GET /v1/styles` reports these. The operator can set the first two."""
 
     characters: int = 100_000  # in one text
     queue: int = 64  # requests that are running or waiting
+    body_bytes: int = field(init=False)  # without any file
     file_bytes: int = 10_000_000
+    rows: int = 5000  # the paragraphs of a file, or its cells in the columns under review
+    edits: int = 20_000  # to one file
+    texts: int = 256
+    samples: int = 10
+    list_entries: int = 200  # in each of `keep`, `keep_spans` and `avoid`
+    entry_characters: int = 200
+    glossary_entries: int = 1000
+    description_characters: int = MAX_DESCRIPTION_CHARACTERS
+    prompt_characters: int = 1000
+    tokens: int = 50
+    trace_characters: int = 240
+    trace_steps: int = 150
 
-    @property
-    def body_bytes(self) -> int:
-        return self.characters * _BYTES_PER_CHARACTER + _SPARE_BYTES
-
-    @property
-    def file_body_bytes(self) -> int:
-        return self.body_bytes + self.file_bytes * 4 // 3  # in Base64
+    def __post_init__(self) -> None:
+        self.body_bytes = 12 * self.characters + 800_000  # JSON may spell a character as two escapes of 6 bytes
 
     def check_length(self, length: int, what: str) -> None:
         if length > self.characters:

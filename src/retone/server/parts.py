@@ -9,7 +9,7 @@ from retone.results import Edit, apply_edits
 from retone.server.bodies import PartsBody
 from retone.server.limits import Limits
 from retone.server.replies import Part, Parts, Passage
-from retone.server.uploads import Cell, opened
+from retone.server.uploads import opened
 from retone.styles.setup import Setup
 from retone.text.stand_ins import Span, merged
 
@@ -24,20 +24,15 @@ def parts_of(body: PartsBody, setup: Setup, limits: Limits) -> Parts:
         text = body.text or ""
         limits.check_length(len(text), "The text")
         return Parts(rows=[Passage(text=text, parts=_paragraphs(text, setup))])
-    with opened(body.file, limits) as upload:
-        table = upload.table
-        if table.document:
-            rows = [_of_paragraph(paragraph, setup) for paragraph in table.document.paragraphs]
-        else:
-            rows = [*map(_of_cell, upload.cells)]
-        return Parts(
-            rows=rows,
-            columns=[*table.columns],
-            chosen=[*upload.chosen],
-            column=upload.names[0],
-            header=upload.header,
-            notes=[*table.warnings, *filter(None, [table.unread])],
-        )
+    upload = opened(body.file, limits)
+    if document := upload.table.document:
+        rows = [_of_paragraph(paragraph, setup) for paragraph in document.paragraphs]
+    else:
+        rows = [passage.model_copy(update={"parts": _whole(passage.text)}) for passage in upload.passages]
+    columns, chosen = [*upload.table.columns], upload.chosen
+    return Parts(
+        rows=rows, columns=columns, chosen=chosen, column=columns[chosen[0]], header=upload.header, notes=upload.notes
+    )
 
 
 def _paragraphs(text: str, setup: Setup) -> list[Part]:
@@ -64,10 +59,6 @@ def _of_paragraph(paragraph: Paragraph, setup: Setup) -> Passage:
     parts = [] if paragraph.is_title and setup.skips_headings else _whole(paragraph.text)
     frozen = [Part(start=start, end=end) for start, end in paragraph.frozen if start < end]
     return Passage(text=paragraph.text, parts=parts, frozen=frozen, line=paragraph.line)
-
-
-def _of_cell(cell: Cell) -> Passage:
-    return Passage(text=cell.text, parts=_whole(cell.text), line=cell.line, column=cell.column, problem=cell.problem)
 
 
 def _whole(text: str) -> list[Part]:

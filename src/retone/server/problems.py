@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
-from retone.errors import RetoneError, UsageError
+from retone.errors import FileError, RetoneError, UsageError
 from retone.server.replies import Problem
 from retone.server.scheduler import QueueFull
 
@@ -40,7 +40,7 @@ def handle_problems(app: FastAPI) -> None:
 
     @app.exception_handler(RetoneError)
     async def refused(_: Request, error: RetoneError) -> Response:
-        return problem(422 if isinstance(error, UsageError) else 503, str(error))
+        return problem(422 if isinstance(error, UsageError | FileError) else 503, str(error))
 
     @app.exception_handler(QueueFull)
     async def busy(_: Request, error: QueueFull) -> Response:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self, get_type_hints
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, create_model
 
-from retone.results import AimResult, Edit, Result, SentenceResult, Status
+from retone.results import AimResult, Edit, Result, SentenceResult, Status, TraceStep
+from retone.server.limits import Limits
 
 
 class Reply(BaseModel):
@@ -53,22 +54,8 @@ class Findings(Reply):
     """For each text, the sentences that are not in the style."""
 
 
-class Step(Reply):
-    """A chain after one step. Step 0 is the start."""
-
-    sentence: int
-    step: int
-    text: str
-    energy: float
-    energies: dict[str, float]
-    """Each expert's weighted share of `energy`."""
-    step_size: float
-    accepted: bool
-    model_calls: int
-    origin: str | None
-    """Among drafts: `source`, `draft`, or a `path` through their edits."""
-    fault: str | None
-    """The check that it fails."""
+_STEP_FIELDS: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(TraceStep).items()}
+Step: Any = create_model("Step", __doc__=TraceStep.__doc__, **_STEP_FIELDS)  # or a named tuple would be a JSON array
 
 
 class Traced(Reply):
@@ -86,25 +73,9 @@ class StyleFacts(Reply):
     """A tone keeps the meaning, ignores `strength`, and can be traced only with the sampler `served`."""
 
 
-class LimitFacts(Reply):
-    body_bytes: int
-    characters: int
-    queue: int
-    file_bytes: int
-    description_characters: int
-    texts: int
-    samples: int
-    list_entries: int
-    glossary_entries: int
-    prompt_characters: int
-    tokens: int
-    trace_characters: int
-    trace_steps: int
-
-
 class Styles(Reply):
     styles: list[StyleFacts]
-    limits: LimitFacts
+    limits: Limits
     suffixes: list[str]
     """Of the files that `/v1/parts` takes."""
     describes: bool
@@ -118,7 +89,7 @@ class Part(Reply):
 
 class Passage(Reply):
     text: str
-    parts: list[Part]
+    parts: list[Part] = []
     """The paragraphs to send to `/v1/transfer`, each as one text."""
     frozen: list[Part] = []
     """Code and links, to send as `keep_spans`."""

@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from retone.models.meter import METER
 from retone.pauses import at_each_pause
+
+T = TypeVar("T")
 
 # A cost is roughly the characters to rewrite. These bounds rank jobs by cost; a lower rank may interrupt a higher.
 _RANK_BOUNDS = (500, 4_000, 32_000)
@@ -93,6 +95,10 @@ class Scheduler:
             job.future.add_done_callback(lambda _: self._forget(job))
             self._changed.notify()
         return job.future
+
+    def call(self, work: Callable[[], T], cost: int = 0) -> Future[list[T]]:
+        """`submit` for work that shares no batch. The list holds its one result."""
+        return self.submit(Lane(lambda _: [work()], batch_size=1), [None], [cost + 1])
 
     def _forget(self, job: _Job) -> None:
         with self._changed:

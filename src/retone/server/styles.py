@@ -30,7 +30,7 @@ class ServedStyle:
         self.generate = Lane(partial(self.retoner.run, task="generate"), self.retoner.settings.batch_size)
         self._labelling = self.retoner.setup_for(()).labellings[0]
         self.is_tone, self._arguments, self._config = self._labelling.style.is_tone, arguments, config
-        self.described = lru_cache(_KEPT_SAMPLERS)(self._described)
+        self.described = lru_cache(_KEPT_SAMPLERS)(lambda description: self._beside(Style(describe=description)))
         # The rest of a config is written for the served preset, and may not suit the samplers.
         self._models = read_toml(config).get("models", {}) if config else {}
         self._sampler = lru_cache(_KEPT_SAMPLERS)(self._build_sampler)
@@ -43,21 +43,12 @@ class ServedStyle:
             return [*(BUILT_IN[style.built_in].targets if style.built_in else labels[1:])]
         return [*labels, *(f"not:{label}" for label in labels if self._labelling.sigmoid)]
 
-    def check_aim(self, to: str) -> None:
-        """`Retoner.check_aim` would wait for the models, and a wrong label should be refused at once."""
-        labelling = self.retoner.setup_for(to).labellings[0]
-        if not labelling.means_others(to):
-            labelling.aim(to)
-
     def tones(self) -> dict[str, ServedStyle]:
         """The built-in tones, whose models load when they are first asked. None if the settings cannot run them."""
         try:
             return {name: self._beside(Style(built_in=name)) for name in BUILT_IN if name != SENTIMENT}
         except UsageError:
             return {}
-
-    def _described(self, description: str) -> ServedStyle:
-        return self._beside(Style(describe=description))
 
     def _beside(self, style: Style) -> ServedStyle:
         return ServedStyle(style, config=self._config, **self._arguments)
@@ -85,3 +76,17 @@ class ServedStyle:
         }
         arguments: dict[str, Any] = {**self._arguments, "preset": sampler, "config": config, "drafters": None}
         return Retoner(self.retoner.styles, **arguments)
+
+
+def chosen_style(served: Mapping[str, ServedStyle], name: str | None, to: str, description: str | None) -> ServedStyle:
+    if description is not None:
+        if not (tone := next((style for style in served.values() if style.is_tone), None)):
+            raise UsageError("This server has no tone style, so it takes no description.")
+        return tone.described(description)
+    if not (style := served.get(name or next(iter(served)))):
+        raise UsageError(f"Unknown style {name!r}. This server has: {', '.join(served)}.")
+    # `Retoner.check_aim` would wait for the models, and a wrong label should be refused at once.
+    labelling = style.retoner.setup_for(to).labellings[0]
+    if not labelling.means_others(to):
+        labelling.aim(to)
+    return style

@@ -2,115 +2,84 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 from retone.errors import FileError, UsageError
-from retone.files import ReadOptions, Row, Table, editable, open_bytes
+from retone.files import ReadOptions, Row, Table, open_bytes
+from retone.files.editing import editable, refused
 from retone.files.formats import FORMATS, format_of, one_of
 from retone.files.formats.delimited import CSV, TSV
 from retone.files.grid import Record
+from retone.files.source import SIGNATURE_BYTES
+from retone.files.table import fold
 from retone.pauses import pause
 from retone.results import Edit
 from retone.server.bodies import Change, ExportBody, PlaceBody, Upload
-from retone.server.limits import MAX_ROWS, Limits
+from retone.server.limits import Limits
+from retone.server.replies import Passage
 
 _NO_HEADER, _FIRST_LINE = 0, 1
-_SIGNATURE_BYTES = 4096
 
 
-@dataclass(frozen=True)
-class Cell:
-    """A document's paragraph, or one cell of a table. If it cannot be read, it has a `problem` and no text."""
+class OpenUpload:
+    """`passages` are a document's paragraphs, or the cells of the `chosen` columns, across each row and then down."""
 
-    line: int
-    column: int
-    text: str
-    problem: str | None = None
-
-
-@dataclass(frozen=True)
-class Opened:
-    table: Table
-    header: bool | None  # None for a format that has no header
-    chosen: Sequence[int]  # the columns under review, by their places
-    cells: Sequence[Cell]  # across each row, and then down
-
-    @property
-    def names(self) -> list[str]:
-        return [self.table.columns[column] for column in self.chosen]
+    def __init__(self, upload: Upload, limits: Limits) -> None:
+        _check_kind_and_size(upload, limits)
+        with _table(upload) as table:
+            rows = [*islice(table, limits.rows + 1)]
+            self.table, self.chosen = table, _chosen(upload, table, rows)
+            if len(rows) * len(self.chosen) > limits.rows:
+                raise UsageError(f"{upload.name} is over the limit of {limits.rows:,} paragraphs or cells. Split it.")
+            self.passages = [_passage(table, row, column) for row in rows for column in self.chosen]
+            limits.check_length(sum(len(passage.text) for passage in self.passages), upload.name)
+            self.file = editable(table, [table.columns[column] for column in self.chosen])
+        assert table.source is not None
+        self.header = table.source.options.header_line != _NO_HEADER if table.format in (CSV, TSV) else None
+        self.notes = [*table.source.warnings, *table.unread.notes()]
 
     def edits(self, row: int, changes: Sequence[Change]) -> list[Edit]:
-        """The changes as ordered edits to one cell."""
-        if row >= len(self.cells):
+        """The changes as ordered edits to one passage."""
+        if row >= len(self.passages):
             raise UsageError(f"{self.table.name} has no row {row}.")
-        text, edits = self.cells[row].text, list[Edit]()
+        text, edits = self.passages[row].text, list[Edit]()
         for change in sorted(changes, key=lambda change: (change.start, change.end)):
             if not (edits[-1].end if edits else 0) <= change.start <= change.end <= len(text):
                 raise UsageError(f"An edit to row {row} lies outside its text, or across another.")
             edits.append(Edit(change.start, change.end, text[change.start : change.end], change.new))
         return edits
 
+    def holds(self, row: int, changes: Sequence[Change]) -> bool:
+        pause()
+        return self.file.holds(row, self.edits(row, changes))
+
+
+opened = lru_cache(maxsize=2)(OpenUpload)  # the page sends its file again after each few rewrites
+
 
 def refused_groups(body: PlaceBody, limits: Limits) -> list[list[int]]:
-    """For each row, the groups of edits that the file cannot hold along with the earlier ones that it can."""
-    with opened(body.file, limits) as upload:
-        file = editable(upload.table, upload.names)
-
-        def holds(row: int, groups: Sequence[Sequence[Change]]) -> bool:
-            pause()
-            edits = upload.edits(row, [*chain(*groups)])
-            return file.holds(row, edits)
-
-        def refused(row: int, groups: Sequence[Sequence[Change]]) -> Iterator[int]:
-            kept: list[Sequence[Change]] = []
-            for index, group in enumerate(() if holds(row, groups) else groups):
-                if holds(row, [*kept, group]):
-                    kept.append(group)
-                else:
-                    yield index
-
-        return [[*refused(asked.row, asked.groups)] for asked in body.rows]
+    upload = opened(body.file, limits)
+    return [refused(asked.groups, partial(upload.holds, asked.row)) for asked in body.rows]
 
 
 def exported(body: ExportBody, limits: Limits) -> bytes:
-    by_row: dict[int, list[Change]] = {}
+    upload, by_row = opened(body.file, limits), defaultdict[int, list[Change]](list)
     for change in body.edits:
-        by_row.setdefault(change.row, []).append(change)
-    with opened(body.file, limits) as upload:
-        file = editable(upload.table, upload.names)
-        edits = {row: upload.edits(row, changes) for row, changes in by_row.items()}
-        for row, own in edits.items():
-            if not file.holds(row, own):
-                raise UsageError(f"The edits to “{upload.cells[row].text[:60]}” would break its formatting.")
-        return file.rewritten(edits)
-
-
-@contextmanager
-def opened(file: Upload, limits: Limits) -> Iterator[Opened]:
-    _check_kind_and_size(file, limits)
-    try:
-        with _table(file) as table:
-            rows = [*islice(table, MAX_ROWS + 1)]
-            chosen = _chosen(file, table, rows)
-            if len(rows) * len(chosen) > MAX_ROWS:
-                raise UsageError(f"{file.name} is over the limit of {MAX_ROWS:,} paragraphs or cells. Split it.")
-            cells = [_cell(table, row, column) for row in rows for column in chosen]
-            limits.check_length(sum(len(cell.text) for cell in cells), file.name)
-            has_header = table.request is not None and table.request.options.header_line != _NO_HEADER
-            yield Opened(table, has_header if table.format in (CSV, TSV) else None, chosen, cells)
-    except FileError as error:  # the client's fault, not the server's
-        raise UsageError(str(error)) from error
+        by_row[change.row].append(change)
+    for row, changes in by_row.items():
+        if not upload.holds(row, changes):
+            raise UsageError(f"The edits to “{upload.passages[row].text[:60]}” would break its formatting.")
+    return upload.file.rewritten({row: upload.edits(row, changes) for row, changes in by_row.items()})
 
 
 def _check_kind_and_size(file: Upload, limits: Limits) -> None:
     """The limits go by the file's name, so a packed or binary file under another format's name is refused."""
     name, data, format = file.name, file.data, format_of(Path(file.name))
-    signed = [known for known in FORMATS if known.has_signature(data[:_SIGNATURE_BYTES])]
+    signed = [known for known in FORMATS if known.has_signature(data[:SIGNATURE_BYTES])]
     misnamed = data.startswith(b"\x1f\x8b") or (signed and format and not format.trusts_suffix and format not in signed)
     if not format or not format.upload_ratio or misnamed:
         accepted = [known.title for known in sorted(FORMATS, key=lambda f: not f.is_document) if known.upload_ratio]
@@ -151,15 +120,17 @@ def _chosen(file: Upload, table: Table, rows: Sequence[Row]) -> list[int]:
         if max(file.columns) >= len(table.columns):
             raise UsageError(f"{file.name} has no column {max(file.columns) + 1}.")
         return sorted({*file.columns})
+    if file.column is not None or not table.columns:
+        return [table.columns.index(table.column(file.column))]
     sizes = Counter[str]()
     for row in rows:
         sizes.update({column: len(str(value)) for column, value in row.values.items()})
-    fullest = None if table.find("text") or not sizes else sizes.most_common(1)[0][0]
-    return [table.columns.index(table.column(fullest if file.column is None else file.column))]
+    best = max(table.columns, key=lambda column: (column == "text", fold(column) == "text", sizes[column]))
+    return [table.columns.index(best)]
 
 
-def _cell(table: Table, row: Row, column: int) -> Cell:
+def _passage(table: Table, row: Row, column: int) -> Passage:
     try:
-        return Cell(row.line, column, table.text(row, table.columns[column]))
+        return Passage(text=table.text(row, table.columns[column]), line=row.line, column=column)
     except FileError as error:
-        return Cell(row.line, column, "", str(error))
+        return Passage(text="", line=row.line, column=column, problem=str(error))

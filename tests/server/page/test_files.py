@@ -93,10 +93,12 @@ def test_several_columns_are_reviewed_and_a_change_of_columns_loses_no_choice(us
     user.sees("So warm", "The tea was warm, sadly.", "So kind", "The waiter was rude.")
 
 
-@pytest.mark.parametrize(("header", "first"), [(b"note,note", "note"), (b",note", "Column 1")])
-def test_columns_may_share_a_name_or_have_none(user, header, first):
+@pytest.mark.parametrize(
+    ("header", "other"), [(b"note,note", "note"), (b"text,text", "text_2"), (b",note", "Column 1")]
+)
+def test_columns_may_share_a_name_or_have_none(user, header, other):
     user.open("a.csv", header + b"\nSo cold.,The waiter was rude.\n")
-    user.use(column(user, first))
+    user.use(column(user, other))
     user.sees("So cold.", "The waiter was rude.")
     user.rewrite()
     assert user.downloaded() == header + b"\nSo warm.,The waiter was kind.\n"

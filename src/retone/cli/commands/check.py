@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -76,10 +77,10 @@ def check(
 def lsp(*, flags: LinterFlags) -> None:
     """Run a language server, which shows those sentences in a text editor."""
     require("pygls")
-    from retone.linting.lsp import Server
+    from retone.server.lsp import Server
 
     server = Server(*_linter(flags))
-    with reserved_standard_output() as out:
+    with reserved_standard_output() as out, closing(server.scheduler):
         server.start_io(sys.stdin.buffer, os.fdopen(os.dup(out.fileno()), "wb"))  # it closes the stream that it gets
 
 

@@ -21,14 +21,13 @@ class Cells:
     """The cells of `columns` are numbered across each row, and then down."""
 
     def __init__(self, table: Table, columns: Sequence[str]) -> None:
-        source, request, syntax = table.source, table.request, table.format.cell_syntax
-        if source is None or request is None or syntax is None:
+        source, syntax = table.source, table.format.cell_syntax
+        if source is None or syntax is None:
             raise FileError(f"--diff needs a text file, which {table.name} is not.")
         self.data, self.name = source.whole(), table.name
-        self._table, self._rows, self._syntax = table, [*table], syntax
-        self._columns = columns
-        self._source, self._expected = ExactText(self.data, source.encoding, self.name), request.expected
-        self._options = replace(request.options, format=table.format.name, encoding=source.encoding)
+        self._table, self._rows, self._columns, self._syntax = table, [*table], columns, syntax
+        self._file, self._expected = ExactText(self.data, source.encoding, self.name), source.expected
+        self._options = replace(source.options, format=table.format.name, encoding=source.encoding)
         inside = f"[^\r\n\ufeff {re.escape(DELIMITERS + (self._options.delimiter or ''))}]"
         self._before, self._after = (re.compile(border.format(inside=inside)) for border in syntax.borders)
         self._spans = dict(self._locate())
@@ -44,7 +43,7 @@ class Cells:
             row, index = divmod(number, len(self._columns))
             wanted[row][self._columns[index]] = self._new_text(number, edits[number])
             splices.append(self._splice(number, edits[number]))
-        data = self._source.spliced(sorted(filter(None, splices)))
+        data = self._file.spliced(sorted(filter(None, splices)))
         with open_bytes(data, self.name, self._options, expect=self._expected) as edited:
             if [repr(row.values) for row in edited] != [*map(repr, wanted)]:
                 raise FileError(f"With its edits, {self.name} does not read back as it should.")
@@ -60,12 +59,12 @@ class Cells:
         if number not in self._spans or not (new := self._new_text(number, edits)).strip():
             return None
         old, start, end = self._spans[number]
-        spelling = dict(self._syntax.spellings(old, new, self._options)).get(self._source.text[start:end])
-        return Splice(start, end, spelling) if spelling and self._source.encodes(spelling) else None
+        spelling = dict(self._syntax.spellings(old, new, self._options)).get(self._file.text[start:end])
+        return Splice(start, end, spelling) if spelling and self._file.encodes(spelling) else None
 
     def _locate(self) -> Iterator[tuple[int, tuple[str, int, int]]]:
         """Each cell's number, text and span. All strings are followed in order, so none is mistaken for its equal."""
-        starts, taken = [*self._source.starts, len(self._source.text)], set[int]()
+        starts, taken = [*self._file.starts, len(self._file.text)], set[int]()
         column_ends: dict[str, int] = {}  # pandas may write a whole column before the next
         for number, (row, following) in enumerate(zip(self._rows, [*self._rows[1:], None], strict=False)):
             at = starts[row.line - 1]
@@ -80,7 +79,7 @@ class Cells:
 
     def _find(self, cell: str, start: int, end: int, taken: set[int]) -> tuple[int, int] | None:
         """The first span that is this cell, in any of its spellings. A near window is searched before a wider one."""
-        text, width = self._source.text, 4 * len(cell) + 256
+        text, width = self._file.text, 4 * len(cell) + 256
         spellings = {spelling for spelling, _ in self._syntax.spellings(cell, cell, self._options)}
         while True:
             spans = []

@@ -11,8 +11,8 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from retone.files.documents.html import CODE_TAGS
 from retone.files.documents.paragraphs import Piece, Splice, gap
-from retone.files.formats.html import CODE_TAGS
 
 # Brackets hold a footnote's mark or a task's box, braces hold attributes, and colons fence a container.
 _EXTENSION = r"\[[^\[\]\n]*\]|\{+[^{}]*\}+|(?m:^:::.*)"

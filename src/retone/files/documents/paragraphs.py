@@ -9,11 +9,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from rapidfuzz.distance import Levenshtein
 
 from retone.errors import FileError
+from retone.files.spelling import counted
 from retone.results import Edit, apply_edits
 
 Edits = Mapping[int, Sequence[Edit]]  # keyed by row number
@@ -146,9 +148,10 @@ class Unread(Counter[str]):
         if words := sum(any(map(str.isalpha, word)) for word in text.split()):
             self[where] += words
 
-    def note(self) -> str | None:
-        counts = [f"{count:,} word{'s' * (count != 1)} in {where}" for where, count in self.most_common()]
-        return f"Not read: {'; '.join(counts)}." if counts else None
+    def notes(self) -> list[str]:
+        """One sentence for the user, or none if all was read."""
+        counts = [f"{counted(count, 'word')} in {where}" for where, count in self.most_common()]
+        return [f"Not read: {'; '.join(counts)}."] if counts else []
 
 
 class Document(ABC):
@@ -157,6 +160,7 @@ class Document(ABC):
     unit = "line"  # what `Paragraph.line` counts
     is_text = True  # False if the file is binary, and so cannot be shown as a diff
     _frozen_kinds = "links, templates or mathematics"  # what a paragraph with no prose may hold
+    path: Path | None = None  # where the file is, if it is on this disk
 
     def __init__(self, data: bytes, name: str) -> None:
         self.data, self.name, self.unread = data, name, Unread()

@@ -8,6 +8,7 @@ from typing import Any
 
 from retone.files.documents.paragraphs import Piece, Unread, gap
 from retone.files.documents.tracked_changes import name_of
+from retone.pauses import pause
 
 # A style's id is opaque, but Word saves the name of each built-in style in English, whatever the user's language.
 _CODE_STYLE = re.compile("code|verbatim|preformatted|macro|html (?:keyboard|sample|typewriter|variable)", re.IGNORECASE)
@@ -30,6 +31,7 @@ class WordText:
         """For each paragraph, its pieces and whether it is a title."""
         pieces, self._fields = list[Piece](), 0
         for paragraph in root.iter(f"{self._space}p"):
+            pause()
             if around := {name_of(one) for one in paragraph.iterancestors("{*}txbxContent", "{*}Fallback")}:
                 self._unread.add("text boxes", "" if "Fallback" in around else text_of(paragraph))
                 continue

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from retone.files.format import Format
-from retone.files.formats import delimited, html, json, markdown, parquet, text, word, xlsx
+from retone.files.formats import delimited, documents, json, parquet, text, xlsx
 
 # If a file's content fits several formats, the last one listed wins, so put the more specific ones later.
 FORMATS = (
     *(text.TEXT, delimited.CSV, delimited.TSV, json.JSON, json.JSON_LINES, xlsx.XLSX, parquet.PARQUET),
-    *(markdown.MARKDOWN, html.HTML, word.WORD),
+    *documents.FORMATS,
 )
 
 

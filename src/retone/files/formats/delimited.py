@@ -7,6 +7,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from types import SimpleNamespace
@@ -16,21 +17,12 @@ import regex
 
 from retone.errors import FileError, UsageError
 from retone.files import formulas, limits
-from retone.files.format import CellSyntax, Format, ReadRequest, Writer
-from retone.files.grid import (
-    DELIMITERS,
-    HEAD_RECORDS,
-    HEADER_ADVICE,
-    Record,
-    column_names,
-    find_header,
-    is_prose,
-    rows_under,
-)
+from retone.files.format import CellSyntax, Format, Writer
+from retone.files.grid import DELIMITERS, HEAD_RECORDS, HEADER_ADVICE, Record, find_header, is_prose, table_under
 from retone.files.layout import Layout, Pairs
-from retone.files.source import Source
+from retone.files.source import ReadOptions, Source
 from retone.files.spelling import as_cell, utf8
-from retone.files.table import ReadOptions, Table, fold, has_undecodable
+from retone.files.table import Table, fold, has_undecodable
 
 _OWN_COLUMNS = {"row", "sample", "text", "target", "output", "status", "edits"}  # mark a table that retone wrote
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
@@ -44,8 +36,8 @@ class Dialect(NamedTuple):
     padded: bool = False  # a space follows each delimiter
 
 
-def _read(usual_delimiter: str, source: Source, reading: ReadRequest) -> Table:
-    format, options, expected, _ = reading
+def _read(usual_delimiter: str, source: Source, format: Format) -> Table:
+    options = source.options
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
     head = _head(source, options.header_line or 0)
     declared = _SEP_LINE.fullmatch(head[0]) if head else None
@@ -55,18 +47,18 @@ def _read(usual_delimiter: str, source: Source, reading: ReadRequest) -> Table:
         delimiters = _checked_delimiter(options.delimiter)
     else:
         delimiters = declared[1] if declared else usual_delimiter + DELIMITERS
-    trials = [_read_head(head, delimiter, expected, options) for delimiter in dict.fromkeys(delimiters)]
+    trials = [_read_head(head, delimiter, source) for delimiter in dict.fromkeys(delimiters)]
     _, dialect, header = max(trials, key=lambda trial: trial[0])  # a tie goes to the format's own delimiter
-    if header is None:
-        return Table(source.name, format, (), lambda: iter(()))
-    columns = column_names(header, expected, source, guessed=options.header_line is None)
 
     def records() -> Iterator[Record]:
-        every = _records(source.lines(), dialect, len(columns), header.line, None if options.quotes else source.name)
-        return islice(every, 1 if declared else 0, None)
+        assert header is not None
+        strict_file = None if options.quotes else source.name
+        return islice(
+            _records(source.lines(), dialect, len(header.cells), header.line, strict_file), bool(declared), None
+        )
 
-    escaped = frozenset(columns if _OWN_COLUMNS.issubset(columns) else ())
-    return Table(source.name, format, columns, lambda: rows_under(header, columns, records()), escaped=escaped)
+    table = table_under(header, records, source, format)
+    return replace(table, escaped=_OWN_COLUMNS.issubset(table.columns))
 
 
 def _head(source: Source, header_line: int) -> list[str]:
@@ -86,14 +78,13 @@ def _checked_delimiter(given: str) -> str:
     return delimiter
 
 
-def _read_head(
-    head: list[str], delimiter: str, expected: Sequence[str], options: ReadOptions
-) -> tuple[tuple[float, ...], Dialect, Record | None]:
+def _read_head(head: list[str], delimiter: str, source: Source) -> tuple[tuple[float, ...], Dialect, Record | None]:
     """Read the first lines with one delimiter, and score how much they then look like a table."""
+    options = source.options
     quotes = options.quotes if options.quotes is not None else delimiter != "\t" or _tabs_use_quotes(head)
     dialect = Dialect(delimiter, quotes)
     records = list(islice(_records(head, dialect), HEAD_RECORDS + (options.header_line or 0)))
-    header = find_header(records, expected, options.header_line)
+    header = find_header(records, source)
     if header is None:
         return (0,), dialect, None
     if len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:]) and delimiter != " ":
@@ -103,7 +94,7 @@ def _read_head(
     body = [record for record in records if record.filled and record.line >= header.line]
     fitting = sum(len(record.cells) == len(header.cells) and not record.problem for record in body)
     share = fitting / sum(1 for record in records if record.filled)
-    return (header.names_any(expected), len(header.cells) > 1 and share >= 0.5, share), dialect, header
+    return (header.names_any(source.expected), len(header.cells) > 1 and share >= 0.5, share), dialect, header
 
 
 def _tabs_use_quotes(head: list[str]) -> bool:
@@ -205,14 +196,15 @@ def _unwrapped(cell: str) -> str:
 def _write(delimiter: str, file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
     # `csv` quotes a CR in a cell only if its line terminator has one. So it writes CRLF, which is then changed to LF.
     writer = csv.writer(SimpleNamespace(write=lambda line: file.write(utf8(f"{line[:-2]}\n"))), delimiter=delimiter)
-    # Other columns from a CSV may hold real formulas, so they stay. From any other format they are text to escape.
-    risky = {layout.names[layout.column]} if layout.table.format in (CSV, TSV) else {*layout.carried.values()}
-    risky |= formulas.RESULT_COLUMNS
-    unsafe = [layout.escapes_formulas and name in risky for name in layout.columns]
+    # A CSV's other columns open in a spreadsheet as they did before, such as `-5` as a number, unless they would run.
+    as_before = {*layout.carried.values()} - {layout.names[layout.column]} if layout.table.format in (CSV, TSV) else ()
+    is_risky = [formulas.is_active if name in as_before else formulas.is_formula for name in layout.columns]
 
     def write(cells: Iterable[Any]) -> None:
-        risks = zip(cells, unsafe, strict=True)
-        writer.writerow([formulas.escape(c) if risk and isinstance(c, str) else as_cell(c) for c, risk in risks])
+        writer.writerow(
+            f"'{cell}" if layout.escapes_formulas and isinstance(cell, str) and risky(cell) else as_cell(cell)
+            for cell, risky in zip(cells, is_risky, strict=True)
+        )
 
     write(layout.columns)
     for values, result in pairs:

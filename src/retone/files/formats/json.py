@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 from itertools import islice
@@ -12,11 +12,11 @@ from typing import IO, Any
 
 from retone.errors import FileError
 from retone.files import limits
-from retone.files.format import CellSyntax, Format, ReadRequest, Writer
+from retone.files.format import CellSyntax, Format, Writer
 from retone.files.layout import Layout, Pairs
-from retone.files.source import Source
+from retone.files.source import ReadOptions, Source
 from retone.files.spelling import as_json, utf8
-from retone.files.table import ReadOptions, Row, Table, fold
+from retone.files.table import Row, Table, fold
 
 _TOO_DEEP = f"JSON is nested past the limit of {limits.JSON_DEPTH} levels"
 _NOT_SPACE = re.compile(r"[^\s\ufeff\x1a]")
@@ -32,9 +32,9 @@ def _number(spelling: str) -> float | Decimal:
 _DECODER = json.JSONDecoder(parse_float=_number, strict=False)
 
 
-def _read(source: Source, reading: ReadRequest) -> Table:
+def _read(source: Source, format: Format) -> Table:
     """Choose JSON or JSON Lines by the content, since each is often saved with the other's suffix."""
-    read = _choose_reader(source, reading.format, reading.expected)
+    read = _choose_reader(source, format)
     columns: dict[str, Any] = {}
     problem = None
     for row in read():  # any row may bring a new key
@@ -44,10 +44,10 @@ def _read(source: Source, reading: ReadRequest) -> Table:
             raise FileError(f"{source.name} is over the limit of {limits.COLUMNS:,} different keys.")
     if problem and not columns:
         raise FileError(problem)
-    return Table(source.name, reading.format, tuple(columns), read)
+    return Table(source.name, format, tuple(columns), read)
 
 
-def _choose_reader(source: Source, format: Format, expected: Sequence[str]) -> Callable[[], Iterator[Row]]:
+def _choose_reader(source: Source, format: Format) -> Callable[[], Iterator[Row]]:
     with source.text() as file:
         start = file.read(_CHUNK_CHARACTERS).lstrip()
     if not start.startswith("["):
@@ -56,7 +56,7 @@ def _choose_reader(source: Source, format: Format, expected: Sequence[str]) -> C
         indented = re.match(r"\{\s*[\r\n]", start)
         if not indented and (format is JSON_LINES or (sound and len(first) > 1)):
             return lambda: _line_rows(source)
-    return lambda: _document_rows(source, expected)
+    return lambda: _document_rows(source)
 
 
 def _line_rows(source: Source) -> Iterator[Row]:
@@ -89,7 +89,7 @@ def _too_deep(value: dict[str, Any]) -> bool:
     return True
 
 
-def _document_rows(source: Source, expected: Sequence[str]) -> Iterator[Row]:
+def _document_rows(source: Source) -> Iterator[Row]:
     with source.text() as file:
         scanner, first = _Scanner(file, source.name), True
         while scanner.peek():
@@ -99,7 +99,7 @@ def _document_rows(source: Source, expected: Sequence[str]) -> Iterator[Row]:
             else:
                 value = scanner.value()
                 alone, first = first and not scanner.peek(), False
-                yield from (_row(line, row) for row in (_unwrapped(value, expected, source.name) if alone else [value]))
+                yield from (_row(line, row) for row in (_unwrapped(value, source) if alone else [value]))
 
 
 def _list_rows(scanner: _Scanner) -> Iterator[Row]:
@@ -109,11 +109,11 @@ def _list_rows(scanner: _Scanner) -> Iterator[Row]:
             raise scanner.error("not valid JSON (expected a comma or a closing bracket)")
 
 
-def _unwrapped(value: Any, expected: Sequence[str], name: str) -> list[Any]:
+def _unwrapped(value: Any, source: Source) -> list[Any]:
     """The rows in an object: itself, the one list of rows that it holds, or any of pandas' layouts."""
     if not isinstance(value, dict):
         return [value]
-    wanted = {fold(column) for column in expected}
+    wanted = {fold(column) for column in source.expected}
     named = [cell for key, cell in value.items() if fold(key) in wanted]
     if named and all(isinstance(cell, dict) and cell.keys() == named[0].keys() for cell in value.values()):
         return [{key: cells[index] for key, cells in value.items()} for index in named[0]]
@@ -134,7 +134,7 @@ def _unwrapped(value: Any, expected: Sequence[str], name: str) -> list[Any]:
     if not lists:
         return [value]
     if len(lists) > 1:
-        raise FileError(f"{name} holds several lists of rows ({', '.join(lists)}). Save the one you want by itself.")
+        raise FileError(f"{source.name} holds several lists of rows ({', '.join(lists)}). Save one by itself.")
     return next(iter(lists.values()))
 
 

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from retone.errors import FileError
 from retone.extras import require
 from retone.files import limits
-from retone.files.format import Format, ReadRequest, Writer
+from retone.files.format import Format, Writer
 from retone.files.layout import Layout, Pairs
 from retone.files.source import Source
 from retone.files.spelling import as_cell, utf8
@@ -34,7 +34,7 @@ class ArrowValues(dict[str, Any]):
     index: int
 
 
-def _read(source: Source, reading: ReadRequest) -> Table:
+def _read(source: Source, format: Format) -> Table:
     arrow, path, name = require("pyarrow"), source.path, source.name
     parts = {file: _partition(file, path) for file in _files(path, name)}
     with _explained(name):

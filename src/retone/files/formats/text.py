@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO
 
-from retone.files.format import CellSyntax, Format, ReadRequest, Writer
+from retone.files.format import CellSyntax, Format, Writer
 from retone.files.layout import Layout, Pairs
-from retone.files.source import Source, bounded_lines, decoded, encoding_of
+from retone.files.source import Source, bounded_lines, decoded, encoding_of, whole_characters
 from retone.files.spelling import as_line, utf8
 from retone.files.table import Row, Table
 
 
-def open_lines(source: Source, reading: ReadRequest) -> Table:
+def open_lines(source: Source, format: Format) -> Table:
     # Editors leave blank lines at the end of a file, and those are not rows.
     last = max((number for number, line in enumerate(source.lines(), 1) if line.strip()), default=0)
     return Table(source.name, TEXT, ("text",), lambda: _rows(islice(source.lines(), last)))
@@ -24,7 +24,7 @@ def stream_lines(stream: io.BufferedReader, name: str, encoding: str | None = No
     """A pipe's lines as they arrive. Unlike other tables, this one can be read only once."""
 
     def lines() -> Iterator[str]:
-        sample = stream.peek().rstrip(bytes(range(128, 256)))  # the buffer may end within a character
+        sample = whole_characters(stream.peek())
         with decoded(stream, encoding_of(sample, name, encoding), name) as text:
             yield from bounded_lines(text, name)
 

@@ -9,48 +9,46 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
-
-from lxml.etree import SerialisationError
 
 from retone.errors import FileError, RetoneError
 from retone.extras import require
 from retone.files import limits
-from retone.files.format import Format, ReadRequest, Writer
-from retone.files.grid import HEAD_RECORDS, HEADER_ADVICE, Record, column_names, find_header, rows_under
+from retone.files.format import Format, Writer
+from retone.files.grid import HEAD_RECORDS, HEADER_ADVICE, Record, find_header, table_under
 from retone.files.layout import Layout, Pairs
 from retone.files.limits import TooLargeError
 from retone.files.source import Source
 from retone.files.spelling import as_cell, utf8
-from retone.files.table import NoText, Row, Table, fold
+from retone.files.table import NoText, Table, fold
 
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")  # how xlsx spells what XML cannot hold
 # Characters that XML forbids or would turn into LF, and an underscore that would be misread as starting an escape.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def _read(source: Source, reading: ReadRequest) -> Table:
-    options, expected = reading.options, reading.expected
+def _read(source: Source, format: Format) -> Table:
+    options = source.options
     with _workbook(source) as book:
         titles = [sheet.title for sheet in book.worksheets if options.sheet or sheet.sheet_state == "visible"]
         count = HEAD_RECORDS + (options.header_line or 0)
         heads = {title: list(islice(_records(source, book[title]), count)) for title in titles}
-    title = _choose_sheet(heads, expected, options.sheet, source.name)
-    header = find_header(heads[title], expected, options.header_line) if title else None
-    if header is None:
-        return Table(source.name, XLSX, (), lambda: iter(()))
-    width = max(len(record.cells) for record in heads[title] if record.line >= header.line)
-    padded = header._replace(cells=header.cells + [None] * (width - len(header.cells)))
-    columns = column_names(padded, expected, source, guessed=options.header_line is None)
-    empty = dict.fromkeys(columns)  # a sheet does not store the empty cells at the end of a row
+    title = _choose_sheet(heads, source.expected, options.sheet, source.name)
+    head = heads.get(title, [])
+    header = find_header(head, source)
+    width = max(len(record.cells) for record in head if record.line >= header.line) if header else 0
 
-    def read() -> Iterator[Row]:
+    def padded(record: Record) -> Record:
+        """A sheet does not store the empty cells at the end of a row."""
+        return record._replace(cells=record.cells + [None] * (width - len(record.cells)))
+
+    def records() -> Iterator[Record]:
         with _workbook(source) as book:
-            for row in rows_under(header, columns, _records(source, book[title])):
-                yield row._replace(values=empty | row.values)
+            yield from map(padded, _records(source, book[title]))
 
-    return Table(source.name, XLSX, columns, read, unit="row")
+    return replace(table_under(header and padded(header), records, source, format), unit="row")
 
 
 def _choose_sheet(heads: dict[str, list[Record]], expected: Sequence[str], wanted: str | None, name: str) -> str:
@@ -159,7 +157,7 @@ def _write(file: IO[bytes], layout: Layout, pairs: Pairs) -> None:
                 if line > limits.XLSX_ROWS:
                     raise TooLargeError(f"The results are over xlsx's limit of {limits.XLSX_ROWS:,} rows.")
                 sheet.append([cell(value, line) for value in layout.as_cells(values, result)])
-    except SerialisationError as error:
+    except require("lxml.etree").SerialisationError as error:
         raise OSError(errno.EIO, f"a temporary file could not be written ({error})") from error
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:  # `book.save` leaves its own open on failure
         require("openpyxl.writer.excel").ExcelWriter(book, archive).write_data()

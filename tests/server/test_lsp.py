@@ -9,8 +9,8 @@ import pytest_lsp
 from lsprotocol import types
 from waiting import PATIENCE
 
-from retone.linting.lsp import Server
 from retone.pauses import pause
+from retone.server.lsp import Server
 
 URI = "file:///notes.md"
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import threading
+import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -22,25 +21,22 @@ from retone.files.documents.paragraphs import Place
 from retone.linting.linter import Finding, Linter
 from retone.linting.project import Project
 from retone.linting.reading import COMMIT, document_of, kind_of, wanted_paragraphs
-from retone.pauses import at_each_pause
+from retone.server.scheduler import Scheduler
 
 T = TypeVar("T")
 
-_PAUSE = 0.25  # seconds with no typing, after which a text is checked
+_IDLE_SECONDS = 0.25  # with no typing, after which a text is checked
 _PARAGRAPHS_AT_ONCE = 8  # these are cached together, so typing loses no more work than that
 _SECONDS_BETWEEN_REPORTS = 1.5  # while a long text is read for the first time
 _KINDS = {"markdown": "markdown", "html": "html", "gitcommit": COMMIT, "git-commit": COMMIT}  # by an editor's names
-
-
-class _Stale(BaseException):
-    """Stops model work that nobody awaits. It is no `Exception`, which `Retoner.run` would report as a row's error."""
 
 
 class Server(LanguageServer):
     def __init__(self, linter: Linter, project: Project) -> None:
         super().__init__("retone", metadata.version("retone"), types.TextDocumentSyncKind.Full)
         self._linter, self._project = linter, project
-        self._models = ThreadPoolExecutor(1, "retone-models")
+        self.scheduler = Scheduler(capacity=sys.maxsize)
+        self.scheduler.start()
         self._checking: dict[str, asyncio.Task[None]] = {}
         self._found: dict[str, tuple[Markup, list[Finding]]] = {}  # for the text as it now is
         self._complained: set[str] = set()
@@ -66,13 +62,13 @@ class Server(LanguageServer):
             task.cancel()
 
     async def _check(self, uri: str) -> None:
-        await asyncio.sleep(_PAUSE)
+        await asyncio.sleep(_IDLE_SECONDS)
         text, path = self.workspace.get_text_document(uri), Path(to_fs_path(uri) or uri)
         kind, data = _KINDS.get(text.language_id or "", kind_of(path)), text.source.encode("utf-8", "replace")
         if self._project.excludes(path):
             return
         try:
-            document = await self._in_thread(lambda: document_of(data, path.name, kind, "utf-8"))
+            document = await self._in_thread(lambda: document_of(data, path, kind, "utf-8"))
             assert isinstance(document, Markup)  # a client sends only text
             numbers, findings, reported = wanted_paragraphs(document), list[Finding](), time.monotonic()
             for start in range(0, len(numbers), _PARAGRAPHS_AT_ONCE):
@@ -111,7 +107,7 @@ class Server(LanguageServer):
 
     def _action(self, uri: str, document: Markup, fix: Finding) -> types.CodeAction:
         splices = document.splices_for(document.paragraphs[fix.paragraph], fix.edits) or ()
-        edits = [types.TextEdit(self._range(document, document.source.place(s.start, s.end)), s.new) for s in splices]
+        edits = [types.TextEdit(self._range(document, document.file.place(s.start, s.end)), s.new) for s in splices]
         return types.CodeAction(
             f"Rewrite: {' '.join((fix.sentence.suggestion or '').split())}",
             types.CodeActionKind.QuickFix,
@@ -127,27 +123,15 @@ class Server(LanguageServer):
         """A client counts from 0, and in its own units, of which an emoji usually takes two."""
 
         def position(line: int, column: int) -> types.Position:
-            before = document.source.text[(start := document.source.starts[line - 1]) : start + column - 1]
+            before = document.file.text[(start := document.file.starts[line - 1]) : start + column - 1]
             return types.Position(line - 1, self.workspace.position_codec.client_num_units(before))
 
         return types.Range(position(place.line, place.column), position(place.end_line, place.end_column))
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         """Cancelling the caller stops the work at its next pause."""
-        stale = threading.Event()
-
-        def stop_if_stale() -> None:
-            if stale.is_set():
-                raise _Stale
-
-        def run() -> T:
-            with at_each_pause(stop_if_stale):
-                return work()
-
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._models, run)
-        finally:
-            stale.set()
+        (result,) = await asyncio.wrap_future(self.scheduler.call(work))
+        return result
 
     def _complain(self, message: str) -> None:
         """Once, and not at every keystroke."""

@@ -14,7 +14,7 @@ from retone.files.documents.embedded import TEMPLATE, Embedded
 from retone.files.documents.exact_text import spliced
 from retone.files.documents.markup import Markup
 from retone.files.documents.paragraphs import Paragraph, Piece, Splice, Unread, gap
-from retone.files.format import Format
+from retone.pauses import pause
 from retone.results import Edit, apply_edits
 
 CODE_TAGS = frozenset({"code", "kbd", "samp", "tt", "var", "math"})
@@ -28,13 +28,13 @@ _SPECIAL = re.compile(r"(?P<space>[ \t\r\n\f]{2,}|[\t\r\n\f])|&#?\w+;?")
 
 class Html(Markup):
     def _parse(self) -> Iterator[Paragraph]:
-        return map(Embedded(self.source.text).freeze, self._html(0, len(self.source.text)))
+        return map(Embedded(self.file.text).freeze, self._html(0, len(self.file.text)))
 
     def _html(self, start: int, end: int) -> Iterator[Paragraph]:
         comments: list[tuple[int, int]] = []
-        for pieces, is_title in _paragraphs(self.source.text[start:end], self.unread, comments):
+        for pieces, is_title in _paragraphs(self.file.text[start:end], self.unread, comments):
             pieces = [piece._replace(start=start + piece.start, end=start + piece.end) for piece in pieces]
-            yield Paragraph(self.source.line(next(piece.start for piece in pieces if piece.text)), pieces, is_title)
+            yield Paragraph(self.file.line(next(piece.start for piece in pieces if piece.text)), pieces, is_title)
         self._comments += [(start + first, start + last) for first, last in comments]
 
     def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
@@ -42,10 +42,10 @@ class Html(Markup):
         if not (found := paragraph.splices(edits)):
             return found
         # A browser may take the page for any encoding, unless it already has Unicode's bytes. References are safe.
-        codec = "utf-8" if self.source.codec.startswith("utf") and not self.source.text.isascii() else "ascii"
+        codec = "utf-8" if self.file.codec.startswith("utf") and not self.file.text.isascii() else "ascii"
         found = [one._replace(new=with_references(html.escape(one.new, quote=False), codec)) for one in found]
         start, end = paragraph.pieces[0].start, paragraph.pieces[-1].end
-        new = spliced(self.source.text[start:end], found, start)
+        new = spliced(self.file.text[start:end], found, start)
         read = ["".join(one.text for one in pieces).split() for pieces, _ in _paragraphs(f"{new}<p>", Unread(), [])]
         return found if read == [apply_edits(paragraph.text, edits).split()] else None
 
@@ -113,6 +113,7 @@ class _Events(HTMLParser):
         self.close()
 
     def _add(self, kind: str, tag: str = "") -> None:
+        pause()
         line, column = self.getpos()
         if kind != "text" or not self.found or self.found[-1][1] != "text":
             self.found.append((self._starts[line - 1] + column, kind, tag))
@@ -131,6 +132,3 @@ class _Events(HTMLParser):
         self._add("other")
 
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
-
-
-HTML = Format("html", "HTML", (".html", ".htm", ".xhtml"), Html.read, upload_ratio=20)

@@ -7,7 +7,6 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any, Self
 
 from lxml import etree
@@ -17,8 +16,6 @@ from retone.files import limits
 from retone.files.documents.paragraphs import Document, Paragraph, Splice
 from retone.files.documents.tracked_changes import Tracker
 from retone.files.documents.word_text import WordText, text_of
-from retone.files.format import Format
-from retone.files.table import Table
 
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, SyntaxError)
@@ -96,21 +93,3 @@ def _parts(archive: zipfile.ZipFile, name: str, packed: int) -> dict[str, tuple[
     if any(root.getroottree().docinfo.doctype for _, root in parts.values()):
         raise ValueError("it declares a document type")
     return parts
-
-
-def _parsed_bytes(data: bytes) -> int:
-    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return sum(entry.file_size for entry in archive.infolist() if "/media/" not in entry.filename)
-    return 0  # a damaged file goes on to the reader, which says what is wrong with it
-
-
-WORD = Format(
-    "docx",
-    "Word",
-    (".docx",),
-    lambda source, reading: Table.of_paragraphs(Word(source.whole(), source.name), reading.format),
-    has_signature=lambda head: head.startswith(b"PK\x03\x04") and b"word/" in head,
-    trusts_suffix=True,
-    upload_ratio=100,
-    parsed_bytes=_parsed_bytes,
-)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,17 +22,26 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from retone.errors import FileError
+from retone.files import limits
 from retone.files.documents.embedded import Embedded
 from retone.files.documents.exact_text import spliced
+from retone.files.documents.html import Html, with_references
 from retone.files.documents.markdown_inline import Inline
 from retone.files.documents.paragraphs import Paragraph, Splice
-from retone.files.format import Format
-from retone.files.formats.html import Html, with_references
+from retone.pauses import pause
 from retone.results import Edit, apply_edits
+
+
+def _pausing_rule(*_: object) -> bool:
+    """It matches nothing, but lets other work run between blocks."""
+    pause()
+    return False
+
 
 _BLOCKS = MarkdownIt().enable("table").disable(["inline", "text_join"])
 _BLOCKS.use(front_matter_plugin).use(dollarmath_plugin).use(amsmath_plugin).use(admon_plugin)
 _BLOCKS.use(footnote_plugin, move_to_end=False)
+_BLOCKS.block.ruler.before("table", "pause", _pausing_rule)
 _UNREAD = {  # by the type of a token
     **dict.fromkeys(("fence", "code_block"), "code"),
     **dict.fromkeys(("math_block", "math_block_label", "amsmath"), "mathematics"),
@@ -39,7 +51,9 @@ _UNREAD = {  # by the type of a token
 _TOML_FENCE = re.compile(r"(?<![^\r\n])\+\+\+(?= *(?![^\r\n]))")
 _SETTING = re.compile(r"(?m)^ *\S+?(?::(?!\S)| *=)")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>&~#]|(?<=\d)[.)]|^[-+=]")
-_JOINS_ITS_EDGE = re.compile(r"\A\s|(?<!\S)#+\s*\Z|(?<!\\)\\\Z")  # as indentation, a heading's end, or an escape
+# What may join the lines around a block: indentation, a heading's end, an escape, an underline, an empty line.
+_JOINS_ITS_EDGE = re.compile(r"\A\s|(?<!\S)#+\s*\Z|(?<!\\)\\\Z|(?m:^[-=|: \t]*$)")
+_FRAGMENT = re.compile(r"#([\w%-]+)")
 
 
 @dataclass(eq=False)
@@ -47,6 +61,7 @@ class _Block(Paragraph):
     """A paragraph whose pieces index into `inline.content`: its text without list markers and indentation."""
 
     inline: Inline
+    is_body_cell: bool
     offsets: list[int]  # the file offset of each character of `inline.content`, and of its end
 
     def offset(self, position: int) -> int:
@@ -55,13 +70,15 @@ class _Block(Paragraph):
 
 class Markdown(Html):
     def _parse(self) -> Iterator[Paragraph]:
-        text = self.source.text.replace("\0", "\ufffd")
-        starts = [*self.source.starts, len(text)]
-        skipped = self.source.line(len(text) - len(text.lstrip())) - 1  # front matter may follow blank lines
+        text = self.file.text.replace("\0", "\ufffd")
+        starts = [*self.file.starts, len(text)]
+        skipped = self.file.line(len(text) - len(text.lstrip())) - 1  # front matter may follow blank lines
         self._links: dict[str, Any] = {}
         paragraphs, code = list[Paragraph](), list[Splice]()
         quotes = done = 0  # how many block quotes are open, and where the last block ended
-        for opening, token in pairwise([Token("start", "", 0), *_tokens(text[starts[skipped] :], self._links)]):
+        tokens = [Token("start", "", 0), *_tokens(text[starts[skipped] :], self._links)]
+        self._opens_with_a_rule = any(token.type == "hr" for token in tokens[:2])
+        for opening, token in pairwise(tokens):
             quotes += token.nesting * (token.tag == "blockquote")
             if not (token.map and token.content) or opening.type == "admonition_title_open":
                 continue
@@ -79,6 +96,7 @@ class Markdown(Html):
 
     def _block(self, content: str, tag: str, first: int, text: str, starts: Sequence[int], done: int) -> _Block:
         """The parser gives only a block's text and its first line, so find each line of that text in the file."""
+        pause()
         in_table, offsets = tag in ("th", "td"), list[int]()
         lines = [line.lstrip(" \t") for line in content.replace("|", "\\|" if in_table else "|").split("\n")]
         for number, line in enumerate(lines, first):
@@ -88,11 +106,12 @@ class Markdown(Html):
             offsets += range(start, start + len(line) + 1)
         inline = Inline("\n".join(lines), self._links)
         self._comments += [(offsets[start], offsets[end]) for start, end in inline.tags]
-        return _Block(first + 1, inline.pieces, tag not in ("p", "td"), inline, offsets)
+        return _Block(first + 1, inline.pieces, tag not in ("p", "td"), inline, tag == "td", offsets)
 
     @cached_property
     def _link_targets(self) -> set[str]:
-        return {_slug(unquote(fragment)) for fragment in re.findall(r"#([\w%-]+)", self.source.text)}
+        texts = chain([self.file.text], _neighbours(self.path) if self.path else ())
+        return {_slug(unquote(fragment)) for text in texts for fragment in _FRAGMENT.findall(text)}
 
     def splices_for(self, paragraph: Paragraph, edits: Sequence[Edit]) -> list[Splice] | None:
         """Escape the new text only if Markdown would otherwise parse it as syntax."""
@@ -105,20 +124,29 @@ class Markdown(Html):
             return None
         found = sorted([*found, *paragraph.inline.emptied_emphasis(found)], key=lambda splice: splice[:2])
         for escape in (lambda new: new, lambda new: _SYNTAX.sub(r"\\\g<0>", new)):
-            texts = (with_references(escape(splice.new).replace("|", "\\|"), self.source.codec) for splice in found)
+            texts = (with_references(escape(splice.new).replace("|", "\\|"), self.file.codec) for splice in found)
             own = [splice._replace(new=text) for splice, text in zip(found, texts, strict=True)]
             new = spliced(old, own)
             read = "".join(piece.text for piece in Inline(new, self._links).pieces)
-            is_same_block = _block_types(new) == _block_types(old) and not _JOINS_ITS_EDGE.search(new)
-            if is_same_block and read.split() == wanted.split():
+            if read.split() == wanted.split() and self._is_same_block(paragraph, new):
                 return [Splice(paragraph.offset(start), paragraph.offset(end), text) for start, end, text, _ in own]
         return None
 
+    def _is_same_block(self, block: _Block, new: str) -> bool:
+        """Whether the block, with this content, is still parsed as it was, alone and among the lines around it."""
+        old = block.inline.content
+        return (
+            _block_types(new) == _block_types(old)
+            and not _JOINS_ITS_EDGE.search(new)
+            and (block.is_body_cell or _cells(new) == _cells(old))
+            and not (self._opens_with_a_rule and _SETTING.search(new) and not _SETTING.search(old))  # front matter
+        )
+
     def _leaves_a_blank_line(self, splices: Sequence[Splice]) -> bool:
-        source = self.source
-        start, end = source.starts[source.line(splices[0].start) - 1], splices[-1].end
-        rest = source.text[end : next(iter(source.starts[(line := source.line(end)) : line + 1]), None)]
-        lines = (spliced(source.text[start:end], splices, start) + rest).splitlines()
+        file = self.file
+        start, end = file.starts[file.line(splices[0].start) - 1], splices[-1].end
+        rest = file.text[end : next(iter(file.starts[(line := file.line(end)) : line + 1]), None)]
+        lines = (spliced(file.text[start:end], splices, start) + rest).splitlines()
         return not all(map(str.strip, lines))
 
 
@@ -133,9 +161,26 @@ def _block_types(content: str) -> list[str]:
     return [token.type for token in _BLOCKS.parse(content)]
 
 
+def _cells(content: str) -> list[list[tuple[bool, bool]]]:
+    """Of each stretch between pipes, whether it is filled and whether it escapes the next. That decides on a table."""
+    lines = content.split("\n") if "|" in content else []
+    return [[(bool(cell.strip()), cell.endswith("\\")) for cell in line.split("|")] for line in lines]
+
+
+def _neighbours(path: Path) -> Iterator[str]:
+    """The text of each page that may link to this one: those of its Git repository, or else those of its folder."""
+    above = path.resolve().parents
+    repository = next((folder for folder in above if (folder / ".git").exists()), None)
+    for folder, inner, names in os.walk(repository or above[0]):
+        inner[:] = [name for name in inner if repository and name not in (".git", ".venv", "node_modules")]
+        for page in (
+            Path(folder, name) for name in names if name.endswith((".md", ".markdown", ".mdx", ".html", ".rst"))
+        ):
+            with suppress(OSError):
+                if page.is_file() and page.stat().st_size <= limits.MARKUP_BYTES:
+                    yield page.read_text("utf-8", "replace")
+
+
 def _slug(heading: str) -> str:
     """What all sites keep when they make an anchor of a heading. They differ in marks, and number a repeated one."""
     return re.sub(r"[\W_\d]", "", heading.lower())
-
-
-MARKDOWN = Format("markdown", "Markdown", (".md", ".markdown", ".mdown", ".mkd"), Markdown.read, upload_ratio=5)
