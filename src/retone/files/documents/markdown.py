@@ -139,7 +139,9 @@ class Markdown(Html):
             _block_types(new) == _block_types(old)
             and not _JOINS_ITS_EDGE.search(new)
             and (block.is_body_cell or _cells(new) == _cells(old))
-            and not (self._opens_with_a_rule and _SETTING.search(new) and not _SETTING.search(old))  # front matter
+            and not (
+                self._opens_with_a_rule and _SETTING.search(f"{new}\n# {new}") and not _SETTING.search(old)
+            )  # front matter
         )
 
     def _leaves_a_blank_line(self, splices: Sequence[Splice]) -> bool:
