@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -123,20 +124,64 @@ def test_with_no_style_one_is_trained(command, tiny_config, tiny_models, monkeyp
     assert "style style-yelp-" in json.loads(command(line).out)["signature"]["default"]
 
 
-def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(
-    command, tiny_models, judge_flags, monkeypatch
-):
-    recipe = partial(Recipe, tiny_models["masked"], budget=300, mucola_lm=tiny_models["causal"])
-    monkeypatch.setattr(bench_command, "Recipe", recipe)
-    Path("short.toml").write_text(f"models.masked = {json.dumps(tiny_models['masked'])}\nsampler.steps = 2\n")
-    line = f"bench table1 --data data --config short.toml --limit 2 {judge_flags}"
-    first, second = command(line), command(line)
+def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(papers):
+    first, second = papers("table1 --limit 2"), papers("table1 --limit 2")
     assert first.err.index("2 rows take about") < first.err.index("Fitting")
     assert ("Fitting" in second.err, second.err.count("2 of 2 rows are saved")) == (False, 3)
     for system in ("paper", "mix-and-match", "mucola", "half (published)", "the paper's sampler"):
         assert f"| {system} " in second.out
     (manifest,) = Path("cache/models").glob("style-*/retone.json")
     assert json.loads(manifest.read_text())["training"]["temperature"] == 1
+
+
+@pytest.fixture
+def papers(command, tiny_models, judge_flags, monkeypatch):
+    recipe = partial(Recipe, tiny_models["masked"], budget=300, mucola_lm=tiny_models["causal"])
+    monkeypatch.setattr(bench_command, "Recipe", recipe)
+    Path("short.toml").write_text(
+        f"models.masked = {json.dumps(tiny_models['masked'])}\nsampler = {{ steps = 2, chains = 1 }}\n"
+    )
+    return lambda line: command(f"bench {line} --data data --config short.toml --precision fp32 {judge_flags}")
+
+
+def test_one_command_makes_the_papers_four_tables_and_resumes(papers, monkeypatch):
+    line = "paper --limit 2 --rows paper=5 --guides 2 --guide-rows 3 --prompts 1 --samples 2"
+    first = papers(f"{line} --json")
+    assert first.code == 0, first.err
+    report = json.loads(first.out)
+    grids = {title: {row[0]: row[1:] for row in rows} for title, (_, rows) in report["tables"].items()}
+    others, systems = ["copy the input", "people", "half (published)"], ["paper", "mix-and-match", "mucola"]
+    assert [*grids["Table 1, on 5 rows"]] == ["paper", *others]
+    assert [*grids["Table 1, on 2 rows"]] == [*systems, *others]
+    assert sum(report["figures"]["Table 1, on 2 rows"]["systems"]["paper"]["statuses"].values()) == 2
+    by_guide = "Table 1 for paper under 2 guides, on 3 rows"
+    assert [*grids[by_guide]] == ["guide 0", "guide 1", "lowest to highest"]
+    assert len({report["figures"][by_guide]["signature"][f"guide {n}"].split("@")[1] for n in (0, 1)}) == 2
+    _, transfer, generation = (rows for title, rows in grids.items() if title.startswith("Table 3"))
+    assert [*transfer][:3] == [*generation] == systems
+    assert all(cell for system in systems for cell in (*transfer[system], *generation[system]))
+    printed, *ours = grids["Table 2"]["The associates program is no longer an option."]
+    assert (printed, len(ours)) == ("The associates program is quite welcome an option.", 3)
+    assert [text[:12].lower() for text in grids["Table 4"]["The country"]] == ["the country "] * 4
+    monkeypatch.delattr(Retoner, "run")
+    assert re.findall("### (.*)", papers(line).out) == [*grids]
+
+
+@pytest.mark.parametrize("rows", ["mine=3", "paper=0", "paper=many", "3"])
+def test_a_wrong_row_count_is_refused_before_any_fitting(papers, rows):
+    assert "--rows takes one of paper, mix-and-match, mucola" in papers(f"paper --rows {rows}").err
+    assert not Path("cache/models").exists()
+
+
+def test_the_curve_varies_the_classifiers_weight_on_dev_rows(papers, tiny_style):
+    Path("data/yelp/test.tsv").rename("data/yelp/dev.tsv")
+    outcome = papers(f"curve --style {tiny_style} --limit 2 --weight 400 --weight 50 --plot curve.svg --json")
+    systems = json.loads(outcome.out)["systems"]
+    assert [*systems] == ["paper, 50", "paper, 400", "copy the input", "people"]
+    for weight in (50, 400):
+        header = json.loads(Path(systems[f"paper, {weight}"]["file"]).read_text().splitlines()[0])
+        assert header["settings"]["experts"]["classifier"]["weight"] == weight
+    assert "as the paper prints it" in Path("curve.svg").read_text()
 
 
 def test_speed_plots_j_against_cost(bench):

@@ -1,5 +1,6 @@
 import math
 import shutil
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from retone.evaluation.bleu import corpus_bleu
 from retone.evaluation.identity import revision_of
 from retone.evaluation.judges import Judge
 from retone.evaluation.metrics import Panel
+from retone.evaluation.plots import quality_against_cost
 from retone.evaluation.scoring import Outputs, Scorer
 from retone.evaluation.words import clauses, respell, word_edits
 from retone.models.classifier import Classifier
@@ -135,6 +137,13 @@ def test_a_judge_takes_names_indices_and_negations(tiny_style):
     assert Judge(tiny_style, Runtime(), ["sad", "glad"]).verdicts(["the soup was great."], ["glad"])[0] == 1
     with pytest.raises(UsageError, match="its labels are negative, positive"):
         Judge(tiny_style, Runtime()).verdicts(["the soup"], ["formal"])
+
+
+def test_a_plot_typesets_its_scale_but_not_its_names(tmp_path):
+    points = {name: (cost, intervals.Estimate(0.5, 0.4, 0.6)) for name, cost in (("$a_b$", 1), ("c", 1000))}
+    quality_against_cost(points, "J", "seconds", tmp_path / "cost.svg")
+    shown = "".join(ElementTree.parse(tmp_path / "cost.svg").getroot().itertext())
+    assert ("$a_b$" in shown, shown.count("$")) == (True, 2)
 
 
 def test_no_text_is_judged_twice(tiny_style):

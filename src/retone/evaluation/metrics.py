@@ -54,6 +54,8 @@ METRICS = {
     "distinct_3": Metric("distinct-3", 3),
     "different": Metric("different samples", 2),
 }
+TABLE_1 = ("bleu_paper", "bertscore", "hamming", "internal", "hit")  # the columns of the paper's tables
+TABLE_3 = ("fine", "distinct_1", "distinct_2", "distinct_3")
 
 
 @dataclass(frozen=True)

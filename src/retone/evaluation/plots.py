@@ -15,13 +15,13 @@ from retone.extras import require
 def plot(path: Path, **settings: Any) -> Iterator[Any]:
     """Axes to draw on, with `settings` such as `xlabel`. Whatever is given a label goes in a legend."""
     figure = require("matplotlib.figure").Figure(figsize=(7, 4), layout="constrained")
-    # An SVG keeps its words as text, and a dollar sign in a name does not begin mathematics.
-    with require("matplotlib").rc_context({"svg.fonttype": "none", "text.parse_math": False}):
-        axes = figure.subplots(subplot_kw=settings)
-        axes.grid(alpha=0.3)
-        yield axes
-        if axes.get_legend_handles_labels()[0]:
-            figure.legend(loc="outside right upper", frameon=False)
+    axes = figure.subplots(subplot_kw=settings)
+    axes.grid(alpha=0.3)
+    yield axes
+    if axes.get_legend_handles_labels()[0]:
+        for label in figure.legend(loc="outside right upper", frameon=False).get_texts():
+            label.set_parse_math(False)  # a name may have dollar signs
+    with require("matplotlib").rc_context({"svg.fonttype": "none"}):  # an SVG keeps its words as text
         figure.savefig(path, dpi=150, metadata={"Date": None} if path.suffix == ".svg" else None)
 
 

@@ -15,7 +15,7 @@ from retone.cli.commands.evaluate import Json, JudgeFlags, comma_list, show
 from retone.cli.console import say
 from retone.errors import UsageError
 from retone.evaluation.destinations import check_destination
-from retone.evaluation.metrics import METRICS, check_metrics, roles
+from retone.evaluation.metrics import METRICS, TABLE_1, TABLE_3, check_metrics, roles
 from retone.extras import require
 from retone.settings.styles import DEFAULT_STYLE
 from retone.training.recipe import Recipe
@@ -29,11 +29,9 @@ if TYPE_CHECKING:
 TRAINED, UNTRAINED, PAPER = "trained", "untrained", "paper"
 SAMPLES_A_PROMPT = 20
 OUTSIDE_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"  # for the perplexity of continuations, since GPT-2 writes some
-# The paired differences that test the cyclical step and the cap vary by about 100 and 265 between sentences. So many
-# sentences give them intervals of about ±14 and ±37.
-SAMPLER_SENTENCES = 200
-TABLE_1 = ("bleu_paper", "bertscore", "hamming", "internal", "hit")
-TABLE_3 = ("fine", "distinct_1", "distinct_2", "distinct_3")
+# The paired differences that test the cyclical step and the cap have standard deviations of about 100 and 265, so this
+# many sentences give them intervals of about ±14 and ±37. They give an accuracy one of about ±0.05.
+DEV_ROWS = 200
 _TONES = {  # for each aim: the built-in style, the data's folder, and the prefix of its tables' names
     "non-toxic": ("toxicity", "paradetox", ""),
     "polite": ("politeness", "politeness", "impolite-"),
@@ -66,16 +64,18 @@ class BenchFlags:
         """Each preset with each style. `presets` and `style` apply where the flags name none."""
         from retone.evaluation.bench.runs import Contender
 
-        styles = [self._resolve_style(suite, name) for name in self.styles or [style]]
+        styles = [self.resolve_style(suite, name) for name in self.styles or [style]]
         shared = self.config, self.seed, self.device, self.precision
         return [Contender(preset, found, *shared) for found in styles for preset in self.presets or presets]
 
-    def _resolve_style(self, suite: str, name: str) -> str | None:
+    def resolve_style(self, suite: str, name: str, seed: int = 0) -> str | None:
+        """The model that `--style NAME` stands for. One that needs fitting is fitted with `seed`, once."""
         from retone.evaluation.bench.fitted import trained_style
 
         if name == TRAINED or (name == PAPER and not Path(name).is_dir()):
-            mucola = name == PAPER or "mucola" in (self.presets or ())
-            return trained_style(suite, self.data, Recipe(mucola=mucola, device=self.device, paper=name == PAPER))
+            mucola = not seed and (name == PAPER or "mucola" in (self.presets or ()))
+            recipe = Recipe(mucola=mucola, seed=seed, device=self.device, paper=name == PAPER)
+            return trained_style(suite, self.data, recipe)
         return None if name == UNTRAINED else str(Path(name).resolve()) if Path(name).is_dir() else name
 
     def file(self, folder: str, name: str) -> Path:
@@ -131,7 +131,7 @@ class TransferFlags(ScoredFlags):
 def register(app: typer.Typer) -> None:
     bench = typer.Typer(help="Run and score presets on public data.")
     app.add_typer(bench, name="bench")
-    for command in (yelp, detox, tone, counterfactual, generate, speed, table1, samplers):
+    for command in (yelp, detox, tone, counterfactual, generate, speed, table1, paper, curve, samplers):
         bench.command()(options.expand_groups(command))
 
 
@@ -257,19 +257,74 @@ def speed(
 
 def table1(*, flags: TransferFlags) -> None:
     """Remake the paper's Table 1: fetch Yelp, fit the guide, run the sampler and its baselines, and score them."""
-    from retone.evaluation.bench import table1, yardstick
-    from retone.models import int8
-    from retone.models.runtime import Runtime
+    from retone.evaluation.bench.paper import PASSES_A_ROW, forecast, printed
+    from retone.evaluation.bench.yardstick import seconds_per_pass
 
-    metrics, presets = flags.measures(TABLE_1), flags.presets or [*table1.PASSES_A_ROW]
-    flags = replace(flags, presets=presets)
-    if not flags.precision and Runtime.choose(flags.device).device == "cpu" and int8.available():
-        flags = replace(flags, precision="int8")  # float32 would take several times as long
-    sample = flags.sample("yelp")
-    say(table1.forecast(len(sample.sources), presets, yardstick.seconds_per_pass()))
-    found = flags.compare("yelp", sample, flags.contenders("yelp", style=PAPER), metrics)
-    printed = {"As the paper prints it, for all 1,000 rows and with its own judge": table1.printed()}
-    show(found.to_json(), found.markdown({"Table 1": metrics}, printed), flags.as_json)
+    flags, presets = _in_int8(flags), flags.presets or [*PASSES_A_ROW]
+    metrics, sample = flags.measures(TABLE_1), flags.sample("yelp")
+    say(forecast(dict.fromkeys(presets, len(sample.sources)), seconds_per_pass()))
+    found = flags.compare("yelp", sample, flags.contenders("yelp", presets, PAPER), metrics)
+    show(found.to_json(), found.markdown({"Table 1": metrics}, printed(1)), flags.as_json)
+
+
+def paper(
+    rows: Annotated[
+        list[str] | None, _data("--rows", "PRESET=N", "One system's rows, in place of --limit. Repeats.")
+    ] = None,
+    guides: Annotated[int, _run("--guides", "N", "Guides to fit, by seed, unless --style names them.", min=1)] = 3,
+    guide_rows: Annotated[int, _data("--guide-rows", "N", "The rows on which guides are compared.", min=1)] = 200,
+    prompts: Annotated[int | None, _data("--prompts", "N", "Only the first N of Table 4's prompts.", min=1)] = None,
+    samples: Annotated[int, _run("--samples", "N", "Continuations of each prompt.", min=1)] = SAMPLES_A_PROMPT,
+    *,
+    flags: TransferFlags,
+) -> None:
+    """Remake the paper's Tables 1 to 4 as one report, with Table 1's spread over several guides."""
+    from retone.evaluation.bench.paper import PASSES_A_ROW, PaperReport, forecast
+    from retone.evaluation.bench.yardstick import seconds_per_pass
+
+    flags, presets, test = _in_int8(flags), flags.presets or [*PASSES_A_ROW], replace(flags, limit=None).sample("yelp")
+    total, metrics = len(test.sources), check_metrics([*TABLE_1, *TABLE_3, *comma_list(flags.metrics)])
+    counts = dict.fromkeys(presets, min(flags.limit or total, total))
+    for preset, _, count in (given.rpartition("=") for given in rows or ()):
+        if preset not in counts or not count.isdecimal() or not int(count):
+            raise UsageError(f"--rows takes one of {', '.join(counts)} and a count above 0, as in {presets[0]}=300.")
+        counts[preset] = min(int(count), total)
+    say(forecast(counts, seconds_per_pass()))
+    first, *others = flags.styles or [PAPER] * guides
+    systems = replace(flags, presets=[*counts], styles=[first]).contenders("yelp")
+    report = PaperReport(systems, flags.scorer("yelp", metrics, systems[0]), flags.fresh)
+    other_guides = [flags.resolve_style("yelp", name, seed) or DEFAULT_STYLE for seed, name in enumerate(others, 1)]
+    report.add_table_1(test, [*counts.values()], other_guides, min(guide_rows, counts[presets[0]]))
+    report.add_table_2()
+    report.add_tables_3_and_4(prompts, samples)
+    show(report.to_json(), report.markdown(), flags.as_json)
+
+
+def curve(
+    weights: Annotated[
+        list[float] | None, _run("--weight", "W", "The classifier's weight. Repeats; 50, 100, 200 and 400 by default.")
+    ] = None,
+    plot: Plot = None,
+    overwrite: options.Overwrite = False,
+    *,
+    flags: ScoredFlags,
+) -> None:
+    """BERTScore against external accuracy on Yelp's dev rows, as the classifier's weight in the energy grows."""
+    _check_plot(plot, overwrite)
+
+    from retone.evaluation.bench.paper import plot_curves, printed
+
+    dev = _in_int8(replace(TransferFlags(**vars(flags)), split="dev", limit=flags.limit or DEV_ROWS))
+    metrics, sample = check_metrics([*TABLE_1, *comma_list(flags.metrics)]), dev.sample("yelp")
+    contenders = [
+        replace(one, title=f"{one.name}, {weight:g}").with_config({"experts": {"classifier": {"weight": weight}}})
+        for one in dev.contenders("yelp", ["paper"], PAPER)
+        for weight in sorted(set(weights or (50, 100, 200, 400)))
+    ]
+    found = dev.compare("yelp", sample, contenders, metrics)
+    show(found.to_json(), found.markdown({"By the classifier's weight": metrics}, printed(1)), flags.as_json)
+    if plot:
+        plot_curves(found, plot)
 
 
 def samplers(
@@ -286,12 +341,21 @@ def samplers(
 
     from retone.evaluation.bench.samplers import compare_samplers, short_sentences
 
-    sample = short_sentences(flags.file("yelp", "dev.tsv"), flags.limit or SAMPLER_SENTENCES)
+    sample = short_sentences(flags.file("yelp", "dev.tsv"), flags.limit or DEV_ROWS)
     (contender,) = flags.contenders("yelp", ["paper"])
     report = compare_samplers(contender, sample, calls, fresh=flags.fresh)
     show(report.to_json(), report.markdown(), flags.as_json)
     if plot:
         report.plot(plot)
+
+
+def _in_int8(flags: TransferFlags) -> TransferFlags:
+    """The paper's presets ask for float32, which takes several times as long on a CPU."""
+    from retone.models import int8
+    from retone.models.runtime import Runtime
+
+    can = not flags.precision and Runtime.choose(flags.device).device == "cpu" and int8.available()
+    return replace(flags, precision="int8") if can else flags
 
 
 def _check_plot(plot: Path | None, overwrite: bool, *inputs: Path | None) -> None:
