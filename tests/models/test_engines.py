@@ -16,8 +16,8 @@ from retone import RetoneError
 from retone.drafters.beams import Order, write_lines
 from retone.models.adapter import Adapter
 from retone.models.engines import conversion, load_engine
-from retone.models.engines.graph import PRODUCTS
 from retone.models.engines.onnx_runtime import OnnxEngine
+from retone.models.engines.protocol import PRODUCTS
 from retone.models.language_model import LanguageModel, Line
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
@@ -182,8 +182,8 @@ def test_more_rows_than_one_tree_holds_are_all_read_right(tiny_llama):
 
 def test_a_killed_conversion_is_done_again_and_a_finished_one_never(tiny_llama, cache, monkeypatch):
     script = (
-        "import os, sys; from retone.models.engines import graph, onnx_runtime;"
-        "graph.LlamaGraph._attention = lambda *a: os._exit(9); onnx_runtime.OnnxEngine(sys.argv[1])"
+        "import os, sys; from retone.models.engines import conversion, graph;"
+        "graph.LlamaGraph._attention = lambda *a: os._exit(9); conversion.converted(sys.argv[1])"
     )
     assert subprocess.run([sys.executable, "-c", script, tiny_llama], env=os.environ).returncode == 9
     assert [path.suffix for path in cache.iterdir() if path.is_dir()] == [".partial"]
@@ -193,8 +193,22 @@ def test_a_killed_conversion_is_done_again_and_a_finished_one_never(tiny_llama, 
     assert error_of(tiny_llama, QUANTISED) < 0.05
 
 
+def test_a_converted_model_writes_as_before_without_importing_transformers_or_onnx(tiny_llama):
+    script = (
+        "import sys; from retone.drafters.beams import *; from retone.models.engines import *;"
+        "model = LanguageModel(load_engine(sys.argv[1], Runtime(may_quantise=True)));"
+        "print(write_lines(model, [Order(model.encode('the soup </s> was'), 30, 20)]), model.tokens.line_ends);"
+        "print(sorted({'onnx', 'transformers'} & set(sys.modules)))"
+    )
+    first, second = (subprocess.check_output([sys.executable, "-c", script, tiny_llama], text=True) for _ in range(2))
+    assert second == first.replace("['onnx', 'transformers']", "[]") != first
+    ours, theirs = (load_engine(tiny_llama, runtime).tokens for runtime in (QUANTISED, PLAIN))
+    assert ours.encode(["the soup </s>"], special=False) == theirs.encode(["the soup </s>"], special=False)
+    assert (ours.window, ours.start_id, ours.pieces) == (theirs.window, theirs.start_id, theirs.pieces)
+
+
 def test_the_engine_leaves_no_telemetry(tiny_llama, tmp_path):
-    script = "import sys; from retone.models.engines import onnx_runtime; onnx_runtime.OnnxEngine(sys.argv[1])"
+    script = "import sys; from retone.models.engines import conversion; conversion.converted(sys.argv[1])"
     environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "home")}
     environment.pop("ORT_DISABLE_TELEMETRY", None)
     subprocess.run([sys.executable, "-c", script, tiny_llama], env=environment, check=True)

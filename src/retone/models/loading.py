@@ -99,7 +99,7 @@ def load_tokenizer(name: str, revision: str | None = None, trust_remote_code: bo
 def weight_files(name: str) -> list[Path]:
     """A causal language model's safetensors, if it has them. The hub's bar shows the size of any download."""
     name = locate(name)
-    with _loading(name, _AUTO_CLASSES["causal"][1]):
+    with _explained(name, _AUTO_CLASSES["causal"][1]):
         return [] if is_adapter(name) else safetensors_of(name)
 
 
@@ -113,8 +113,14 @@ def _checked(name: str, tokenizer: Any) -> Any:
 def _loading(name: str, description: str) -> Iterator[None]:
     # Otherwise transformers asks a hosted service to convert .bin files.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    with _explained(name, description), _quietly():
+        yield
+
+
+@contextmanager
+def _explained(name: str, description: str) -> Iterator[None]:
     try:
-        with _quietly(), loading(name):
+        with loading(name):
             yield
     except RetoneError:
         raise

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import copy
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
+
+from tokenizers import Tokenizer
 
 from retone.errors import UsageError
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _UNLIMITED = 100_000  # tokenizers with no stated limit report a huge one
+_BACKEND_FILE, _FACTS_FILE = "tokenizer.json", "tokens.json"
 
 
 class Tokens:
@@ -120,8 +125,9 @@ class Tokens:
         return self._decoded(ids).partition("\n")[0].strip()
 
     def _decoded(self, ids: Sequence[int]) -> str:
-        text: str = self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)
-        return text
+        if self._backend is not None:
+            return str(self._backend.decode(list(ids), skip_special_tokens=False))
+        return str(self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False))
 
     def whole_words(self) -> dict[int, str]:
         """The tokens that can stand alone as a word, spelt as text."""
@@ -134,6 +140,34 @@ class Tokens:
             elif not marked:
                 words[token] = piece
         return {token: word for token, word in words.items() if word.isalpha()}
+
+    @property
+    def can_be_saved(self) -> bool:
+        return self._backend is not None
+
+    def save(self, folder: Path) -> None:
+        """For `SavedTokens`."""
+        self.tokenizer.backend_tokenizer.save(str(folder / _BACKEND_FILE), pretty=False)
+        facts = self.window, self.start_id, self.line_ends, [*self.closings.items()]
+        (folder / _FACTS_FILE).write_text(json.dumps(facts))
+
+
+class SavedTokens(Tokens):
+    """All that a causal model needs to read and write lines, without transformers, which takes seconds to import.
+
+    For anything else, `load` is called for the whole tokenizer.
+    """
+
+    def __init__(self, folder: Path, load: Callable[[], Any]) -> None:
+        self._load, self._context = load, None
+        self._backend = Tokenizer.from_file(str(folder / _BACKEND_FILE))
+        self._literal = self._backend.encode_special_tokens = True
+        self.window, self.start_id, self.line_ends, closings = json.loads((folder / _FACTS_FILE).read_bytes())
+        self.closings = {token: tuple(marks) for token, marks in closings}
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return self._load()
 
 
 def _clean(text: str) -> str:

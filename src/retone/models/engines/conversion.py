@@ -8,6 +8,7 @@ import logging
 import os
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,15 @@ from retone.cache_folder import cache_folder
 from retone.errors import ModelError
 from retone.models.engines.protocol import head_size
 from retone.models.engines.rotation import BLOCK
+from retone.models.engines.sessions import largest_weight
+from retone.models.loading import load_config, load_tokenizer, weight_files
+from retone.models.tokens import Tokens
 from retone.progress import progress
 
 GRAPH_FILE, EMBEDDINGS_FILE = "model.onnx", "embeddings.npy"
 _SIZES_FILE = "sizes.json"  # of the other files, so that damage to one is noticed
 _EMBEDDINGS = "model.embed_tokens.weight"
-_FORMAT = 3  # raise it when the graph changes
+_FORMAT = 4  # raise it when the graph or the files change
 
 
 def convertible(config: Any) -> bool:
@@ -43,28 +47,35 @@ def convertible(config: Any) -> bool:
     )
 
 
-def converted(name: str, files: list[Path], config: Any, levels: int) -> Path:
-    """The folder of the converted model. `files` are its safetensors, and `levels` its largest weight."""
-    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    source, version = (_digest(part) for part in ((str(files[0].resolve()), levels), (_FORMAT, stamps)))
-    folder = cache_folder() / "converted" / f"{source}-{version}"
-    if _is_whole(folder):
-        return folder
-    partial = folder.with_suffix(".partial")
+def converted(name: str) -> Path | None:
+    """The folder of the converted model, or None for a model that cannot be converted.
+
+    Once the folder exists, this needs nothing from transformers.
+    """
+    home, files = cache_folder() / "converted", weight_files(name)
+    if not files:
+        return None
+    described = [path for path in sorted(files[0].parent.glob("*.json")) if path.name.startswith(("config", "token"))]
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f"{source}.lock")):
+        levels = largest_weight(home)
+        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in (*files, *described)]
+        source = _digest((str(files[0].resolve()), levels))
+        if _is_whole(folder := home / f"{source}-{_digest((_FORMAT, stamps))}"):
+            return folder
+        config = load_config(name)
+        if not (convertible(config) and (tokens := Tokens(load_tokenizer(name), config)).can_be_saved):
+            return None
+        with FileLock(home / f"{source}.lock"):
             if not _is_whole(folder):  # or another process has just made it
-                logging.getLogger("retone").info("Converting %s to int8, in %s (first use only)", name, folder.parent)
-                for outdated in folder.parent.glob(f"{source}-*"):  # damaged, unfinished, or of older weights
+                logging.getLogger("retone").info("Converting %s to int8, in %s (first use only)", name, home)
+                for outdated in home.glob(f"{source}-*"):  # damaged, unfinished, or of older weights
                     shutil.rmtree(outdated, ignore_errors=True)
-                partial.mkdir()
-                _convert(files, config, partial, levels)
-                partial.rename(folder)
+                with TemporaryDirectory(".partial", f"{source}-", home) as scratch:
+                    _convert(files, config, tokens, levels, Path(scratch, "model"))
+                    Path(scratch, "model").rename(folder)
     except (OSError, SafetensorError, KeyError) as error:
-        shutil.rmtree(partial, ignore_errors=True)
         raise ModelError(
-            f"Cannot convert {name} into {folder.parent}: {error}. Set RETONE_CACHE to a folder with room, "
+            f"Cannot convert {name} into {home}: {error}. Set RETONE_CACHE to a folder with room, "
             "or pass --precision fp32, which needs no conversion."
         ) from error
     return folder
@@ -82,7 +93,7 @@ def _is_whole(folder: Path) -> bool:
     return (folder / _SIZES_FILE).is_file() and (folder / _SIZES_FILE).read_bytes() == _sizes(folder).encode()
 
 
-def _convert(files: list[Path], config: Any, folder: Path, levels: int) -> None:
+def _convert(files: list[Path], config: Any, tokens: Tokens, levels: int, folder: Path) -> None:
     from retone.models.engines.graph import HEAD, WEIGHTS_FILE, LlamaGraph  # onnx is slow to import
 
     homes = {key: file for file in files for key in safe_open(file, "pt").keys()}  # noqa: SIM118
@@ -92,6 +103,8 @@ def _convert(files: list[Path], config: Any, folder: Path, levels: int) -> None:
         found: Tensor = safe_open(homes[key], "pt").get_tensor(key)  # opened anew, so that read pages do not pile up
         return found
 
+    folder.mkdir()
+    tokens.save(folder)
     np.save(folder / EMBEDDINGS_FILE, tensor(_EMBEDDINGS).half().numpy())
     with (folder / WEIGHTS_FILE).open("wb") as weights, progress("Converting", config.num_hidden_layers) as advance:
         graph = LlamaGraph(config, tensor, weights, levels).build(advance)

@@ -10,21 +10,28 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
-from retone.models.engines.protocol import MOST_NODES, head_size
+from retone.models.engines.protocol import MOST_NODES, PRODUCTS, head_size
 from retone.models.engines.rotation import BLOCK, HADAMARD, LEVELS, quantised
 
 WEIGHTS_FILE = "weights.bin"
 HEAD = "lm_head.weight"
-# Each of a layer's products, and the model's linear layers that it does at once.
-PRODUCTS = {
-    "attend": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
-    "merge": ("self_attn.o_proj",),
-    "widen": ("mlp.gate_proj", "mlp.up_proj"),
-    "narrow": ("mlp.down_proj",),
-}
 _CONTRIB = "com.microsoft"
 _ALIGNMENT = 1 << 16  # so that every system can map each tensor from the file
 _ROWS_AT_ONCE = 4096  # bounds the memory that conversion takes
+
+
+def largest_product() -> onnx.ModelProto:
+    """A graph that multiplies `rows` of bytes by weights that are all as large as they can be."""
+    weights = numpy_helper.from_array(torch.full((BLOCK, 16), LEVELS, dtype=torch.int8).numpy(), "weights")
+    rows = helper.make_tensor_value_info("rows", TensorProto.UINT8, ["count", BLOCK])
+    sums = helper.make_tensor_value_info("sums", TensorProto.INT32, None)
+    node = helper.make_node("MatMulInteger", ["rows", "weights"], ["sums"])
+    return _model(helper.make_graph([node], "product", [rows], [sums], [weights]))
+
+
+def _model(graph: onnx.GraphProto) -> onnx.ModelProto:
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
 class LlamaGraph:
@@ -65,9 +72,7 @@ class LlamaGraph:
             helper.make_node("Identity", [self._int8(self._norm(hidden, "model.norm"), head)], ["logits"])
         )
         outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in self._outputs]
-        graph = helper.make_graph(self._nodes, "drafter", self._inputs, outputs, self._constants)
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        return _model(helper.make_graph(self._nodes, "drafter", self._inputs, outputs, self._constants))
 
     def _attention_inputs(self) -> list[str]:
         """What every layer's attention takes after its cache."""

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import mmap
-import os
-from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,15 +12,16 @@ import torch
 from torch import Tensor
 
 from retone.models.adapter import Adapter
-from retone.models.engines.conversion import EMBEDDINGS_FILE, GRAPH_FILE, converted
-from retone.models.engines.protocol import MOST_NODES, Pass, Sizes, head_size
-from retone.models.engines.rotation import LEVELS
-from retone.models.loading import load_config, load_tokenizer, weight_files
-from retone.models.tokens import Tokens
+from retone.models.engines.conversion import EMBEDDINGS_FILE, GRAPH_FILE
+from retone.models.engines.protocol import MOST_NODES, PRODUCTS, Pass, Sizes
+from retone.models.engines.sessions import session
+from retone.models.loading import load_tokenizer
+from retone.models.tokens import SavedTokens, Tokens
 
+_CACHES = ("keys.", "values.")  # how the names of those inputs begin
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
-_STORE_BYTES, _LARGEST_TREE = 400 << 20, 8192  # the limits on the keys and values that one pass object keeps
-_GROUP = 1600  # each pass reads all the weights, so it pays to decode many sentences in one
+_TREE = 4608  # nodes, which is what a batch needs: its reading, its drafts and their verdicts
+_GROUP = 1200  # more sentences in a pass share the reading of the weights, but each token attends to them all
 _NODES_A_COPY = 128  # bounds the memory that filling the cache takes
 _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
 
@@ -29,52 +29,17 @@ _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cach
 class OnnxEngine:
     device = "cpu"
 
-    def __init__(self, name: str) -> None:
-        onnxruntime = _silent_runtime()
-        self.name, self.config = name, load_config(name)
-        self.tokens = Tokens(load_tokenizer(name), self.config)
-        config = self.config
-        self.cache_shape = (2 * config.num_hidden_layers, config.num_key_value_heads, head_size(config))
-        tree = min(max(_STORE_BYTES // (2 * math.prod(self.cache_shape)), MOST_NODES), _LARGEST_TREE)
-        self.sizes = Sizes(tree, group=_GROUP, roomy=tree)
-        folder = converted(name, weight_files(name), self.config, LEVELS // 2 if _overflows() else LEVELS)
+    def __init__(self, name: str, folder: Path) -> None:
+        """`folder` holds the model as it was converted."""
+        self.name, self.session = name, session(folder / GRAPH_FILE)
+        self.tokens: Tokens = SavedTokens(folder, lambda: load_tokenizer(name))
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.log_severity_level = 4  # a fault is raised, so it need not be printed too
-        options.enable_mem_pattern = False  # no two passes have one shape
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores between passes
-        self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"])
+        caches = [spec.shape for spec in self.session.get_inputs() if spec.name.startswith(_CACHES)]
+        self.cache_shape = (len(caches), caches[0][1], caches[0][3])  # two for each layer, heads, a head's size
+        self.sizes = Sizes(_TREE, group=_GROUP, roomy=_TREE)
 
     def open(self, adapter: Adapter | None) -> Pass:
         return _OnnxPass(self, adapter)
-
-
-def _silent_runtime() -> Any:
-    """ONNX Runtime reports its use to its makers, from the moment that it is imported, unless it is told not to."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()  # on Windows, older builds heed only this
-    return onnxruntime
-
-
-@cache
-def _overflows() -> bool:
-    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, so there weights get only seven.
-
-    ONNX Runtime's own remedy is slower, and takes ten times as long to load.
-    """
-    from onnx import TensorProto, helper, numpy_helper
-
-    weights = numpy_helper.from_array(np.full((64, 16), 127, np.int8), "weights")
-    rows = helper.make_tensor_value_info("rows", TensorProto.UINT8, [4, 64])
-    sums = helper.make_tensor_value_info("sums", TensorProto.INT32, [4, 16])
-    node = helper.make_node("MatMulInteger", ["rows", "weights"], ["sums"])
-    graph = helper.make_graph([node], "probe", [rows], [sums], [weights])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
-    session = _silent_runtime().InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
-    return bool((session.run(None, {"rows": np.full((4, 64), 255, np.uint8)})[0] != 64 * 255 * 127).any())
 
 
 class _OnnxPass:
@@ -92,7 +57,7 @@ class _OnnxPass:
         self._cached = torch.zeros(0, dtype=torch.long)  # the node at each place in the cache
         layers = iter(self._cache.numpy())
         for spec in engine.session.get_inputs():
-            if spec.name.startswith(("keys.", "values.")):  # attention writes to its cache in place
+            if spec.name.startswith(_CACHES):  # attention writes to its cache in place
                 cache = self._bind(spec.name, next(layers)[None])
                 self._binding.bind_output(f"new.{spec.name}", "cpu", 0, np.float32, cache.shape, cache.ctypes.data)
             elif spec.name.startswith(("down.", "up.")):
@@ -134,7 +99,7 @@ class _OnnxPass:
         }
         for name, values in inputs.items():
             self._binding.bind_cpu_input(name, values)
-        logits = torch.empty(len(wanted), self._engine.config.vocab_size)
+        logits = torch.empty(len(wanted), len(self._engine.embeddings))
         self._binding.bind_output("logits", "cpu", 0, np.float32, logits.shape, logits.data_ptr())
         self._engine.session.run_with_iobinding(self._binding)
         return logits
@@ -153,8 +118,6 @@ def _untouched(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
 
 def _factor(adapter: Adapter | None, side: str, product: str, layer: str, *, width: int) -> Any:
     """[rank, width]: one of the two matrices that adapt a product. Its rank is 0 where there is nothing to add."""
-    from retone.models.engines.graph import PRODUCTS
-
     names = [f"model.layers.{layer}.{part}" for part in PRODUCTS[product]]
     if adapter is None or names[0] not in adapter.factors:
         return np.zeros((0, width), np.float32)

@@ -10,6 +10,13 @@ from retone.models.adapter import Adapter
 from retone.models.tokens import Tokens
 
 MOST_NODES = 2048  # in one row, and the most that one pass attends to on a CPU
+# Each of a layer's products, and the model's linear layers that it does at once.
+PRODUCTS = {
+    "attend": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "merge": ("self_attn.o_proj",),
+    "widen": ("mlp.gate_proj", "mlp.up_proj"),
+    "narrow": ("mlp.down_proj",),
+}
 
 
 def head_size(config: Any) -> int:
@@ -23,8 +30,8 @@ class Sizes(NamedTuple):
     recent: int = 512  # the newest nodes, whose whole next-token distributions are kept
     group: int = 700  # rows that are decoded together add about this many
     roomy: int = 384  # where a pass attends to the whole tree, a larger one is cut back to what is still needed
-    a_pass: int = 128  # bounds the memory of one pass
-    free: int = 12  # a pass waits on memory, so before it has read any token it costs as much as this many
+    a_pass: int = 256  # bounds the memory of one pass
+    free: int = 24  # a pass waits on memory, so before it has read any token it costs as much as this many
 
 
 class Pass(Protocol):
