@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -30,7 +31,7 @@ from retone.models.runtime import Runtime
 
 T = TypeVar("T")
 
-SINGLE_SENTENCES, COLD_STARTS = 10, 3
+SINGLE_SENTENCES, COLD_STARTS = 5, 3
 
 
 class Timing(NamedTuple):
@@ -52,6 +53,7 @@ class Race(NamedTuple):
 
     name: str
     model: str
+    kind: str  # of its prompt: chat or plain
     rows: int
     ours: Cost
     theirs: Cost
@@ -65,7 +67,7 @@ class Race(NamedTuple):
             ("a cold start", self.cold[0], self.cold[1], "s"),
             ("peak memory", ours.peak / 1e9, theirs.peak / 1e9, "GB"),
         ):
-            title = f"{self.name}, against the prompt in {theirs.precision}: {what}"
+            title = f"{self.name}, against the {self.kind} prompt in {theirs.precision}: {what}"
             yield Timing(title, own / other, "times as much", f"{own:.2f} {unit} against {other:.2f} {unit}")
         hours, other = (cost.in_a_file * 1e6 / 3600 for cost in (ours, theirs))
         yield Timing(f"{self.name}: a million texts", hours, "hours", f"at that rate; the prompt {other:.0f}")
@@ -107,22 +109,33 @@ def system_of(contender: Contender) -> str:
 
 def against_rival(contender: Contender, sample: Sample) -> Race | None:
     """None for a preset that has no drafting model to prompt."""
-    model = next(iter(contender.load().settings.drafting_models), None)
-    return next(races([contender], sample, model, chat=False)) if model else None
+    return next(races([contender], sample), None)
 
 
-def races(contenders: Sequence[Contender], sample: Sample, model: str, *, chat: bool) -> Iterator[Race]:
-    """Each contender against one run of the rival."""
-    logging.getLogger("retone").info("Timing retone beside %s, which takes minutes", model)
-    theirs, first = in_new_process(_rival_cost, contenders[0], sample, model, chat), sample.sources[0]
-    calls = [["-m", rival.__name__, "chat" if chat else "plain", model, first.target, first.text]]
-    calls += [_transfer_call(contender, first) for contender in contenders]
-    ours = [in_new_process(_our_cost, contender, sample) for contender in contenders]
-    # They take turns, so that a change in the machine's load slows all alike.
-    starts = [[time_python(call) for call in calls] for _ in range(COLD_STARTS)]
-    their_cold, *our_colds = (statistics.median(times) for times in zip(*starts, strict=True))
-    for contender, cost, cold in zip(contenders, ours, our_colds, strict=True):
-        yield Race(system_of(contender), model, len(sample.sources), cost, theirs, (cold, their_cold))
+def races(
+    contenders: Sequence[Contender], sample: Sample, chat_model: str | None = None, *, plain: bool = True
+) -> Iterator[Race]:
+    """Each contender against one run of the `chat_model`, and with `plain`, against its own drafting model."""
+    first = sample.sources[0]
+
+    @cache
+    def theirs(kind: str, model: str) -> tuple[Cost, float]:
+        logging.getLogger("retone").info("Timing %s, which takes minutes", model)
+        cost = in_new_process(_rival_cost, contenders[0], sample, model, kind == "chat")
+        return cost, _cold_start(["-m", rival.__name__, kind, model, first.target, first.text])
+
+    for contender in contenders:
+        rivals = [("chat", chat_model)] if chat_model else []
+        rivals += [("plain", model) for model in contender.load().settings.drafting_models[:1] if plain]
+        if rivals:
+            ours, cold = in_new_process(_our_cost, contender, sample), _cold_start(_transfer_call(contender, first))
+        for kind, model in rivals:
+            cost, their_cold = theirs(kind, model)
+            yield Race(system_of(contender), model, kind, len(sample.sources), ours, cost, (cold, their_cold))
+
+
+def _cold_start(arguments: Sequence[str]) -> float:
+    return statistics.median(time_python(arguments) for _ in range(COLD_STARTS))
 
 
 def _our_cost(contender: Contender, sample: Sample) -> Cost:
@@ -174,7 +187,7 @@ def in_new_process(function: Callable[..., T], *arguments: object) -> T:
 def time_python(arguments: Sequence[str]) -> float:
     start = time.perf_counter()
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, errors="replace")
-    if done.returncode:
+    if done.returncode not in (0, 3):  # 3 says that a sentence was `not_reached`
         raise RetoneError(f"A timed process failed: {done.stderr.strip()[-300:]}")
     return time.perf_counter() - start
 
