@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, starmap, zip_longest
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import Any, get_args
 
+from retone.batches import in_batches
 from retone.checks.users import UserExpert, users_checks
 from retone.errors import NO_MEMORY, ExpertError, ModelError, RetoneError, TooLongError, UsageError, lacks_memory
 from retone.failures import failed
@@ -19,6 +20,7 @@ from retone.models.cache import ModelCache
 from retone.models.language_model import forget_earlier_work
 from retone.models.runtime import Runtime
 from retone.pauses import MODELS_IN_USE
+from retone.progress import stage
 from retone.results import Result, SentenceResult
 from retone.rewrite.batch import check_batch, transfer_batch
 from retone.search.mucola import check_mucola
@@ -175,8 +177,7 @@ class Retoner:
         """Yield one result for each `Request`, in order. `task` is `transfer`, `check` or `generate`."""
         if task not in get_args(Task):
             raise UsageError(f"Unknown task {task!r}. Choose from {', '.join(get_args(Task))}.")
-        pending = iter(requests)
-        while batch := list(islice(pending, self.settings.batch_size)):
+        for batch in in_batches(requests, self.settings.batch_size):
             yield from self._batch_or_each_row(batch, task)
 
     def _requests(self, texts: Iterable[str], to: Aims, values: dict[str, Any]) -> Iterator[Request]:
@@ -202,7 +203,7 @@ class Retoner:
             options.check_suits(task)
         groups: dict[Setup, dict[int, Request]] = defaultdict(dict)
         results: dict[int, Result] = {}
-        with MODELS_IN_USE:
+        with MODELS_IN_USE, stage(0, len(batch)):
             forget_earlier_work()
             for index, request in enumerate(batch):
                 groups[self.setup_for(request.to, task)][index] = request

@@ -11,12 +11,18 @@ from contextvars import ContextVar
 MODELS_IN_USE = threading.Condition()
 _POLL_SECONDS = 0.01
 
-_at_pause: ContextVar[Callable[[], None]] = ContextVar("at_pause", default=lambda: None)
+_at_pause: ContextVar[Callable[[], None] | None] = ContextVar("at_pause", default=None)
 
 
 def pause() -> None:
     """Call this only where other work may use the same models: outside any hook or gradient mode."""
-    _at_pause.get()()
+    if action := _at_pause.get():
+        action()
+
+
+def pauses_are_awaited() -> bool:
+    """Whether anything waits for the next pause, so that work should come in small steps."""
+    return _at_pause.get() is not None
 
 
 def pause_until(is_done: Callable[[], bool]) -> None:

@@ -6,7 +6,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -77,7 +77,7 @@ def loading(model: str) -> Iterator[None]:
 def progress(description: str, total: int | None = None, *, shown: bool = True, batch: int = 1) -> Iterator[Advance]:
     """Show the progress of a job of `total` steps, and yield the function that counts them.
 
-    Where steps are done a `batch` at a time, `within_batch` moves the bar before they are counted.
+    Where steps are done up to a `batch` at a time, `within_batch` moves the bar before they are counted.
     """
     if not shown:
         yield lambda steps=1: None
@@ -85,9 +85,9 @@ def progress(description: str, total: int | None = None, *, shown: bool = True, 
     with _bar(description, total) if sys.stderr.isatty() else _lines(description, total) as move:
         done = ahead = 0
 
-        def estimate(share: float) -> None:
+        def estimate(about: float) -> None:
             nonlocal ahead
-            steps = int(share * (min(batch, total - done if total else batch) - 1))  # the last waits for the end
+            steps = min(int(about), batch - 1, total - done - 1 if total else batch)  # the last waits for the end
             if steps > ahead:
                 move(steps - ahead)
                 ahead = steps
@@ -97,17 +97,29 @@ def progress(description: str, total: int | None = None, *, shown: bool = True, 
             move(steps - ahead)
             done, ahead = done + steps, 0
 
-        outer = _estimate.get()
-        _estimate.set(estimate)
-        try:
+        with _estimating(estimate):
             yield advance
-        finally:
-            _estimate.set(outer)
+
+
+def stage(start: float, end: float) -> AbstractContextManager[None]:
+    """The block does this part of the work around it: a share of an outer stage, or else a range of the bar's steps."""
+    outer = _estimate.get()
+    return _estimating(lambda share: outer(start + share * (end - start)))
 
 
 def within_batch(share: float) -> None:
-    """Tell the innermost bar that about this share of its batch is done."""
+    """Say that about this share of the innermost stage is done."""
     _estimate.get()(share)
+
+
+@contextmanager
+def _estimating(estimate: Callable[[float], None]) -> Iterator[None]:
+    outer = _estimate.get()
+    _estimate.set(estimate)  # and not `reset` after it, since a generator may be closed in another context
+    try:
+        yield
+    finally:
+        _estimate.set(outer)
 
 
 @contextmanager

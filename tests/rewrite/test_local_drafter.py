@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import torch
 
 from retone import RetoneError, Retoner
-from retone.drafters import prompts
+from retone.drafters import beams, prompts
 from retone.drafters.beams import Order, write_lines
+from retone.drafters.guesses import guessed
 from retone.drafters.local import LocalDrafter
 from retone.models.engines import load_engine
 from retone.models.language_model import LanguageModel
@@ -77,6 +79,34 @@ def test_guessing_from_the_source_saves_passes_and_changes_no_draft(tiny_drafter
     assert write_lines(model, [replace(order, source=model.encode(f" {TEXT}"))]) == plain
     assert plain[0]
     assert len(passes) - before < 0.7 * before
+
+
+@pytest.mark.parametrize(
+    ("written", "worth", "expected"),
+    [
+        ((1, 2), 100, (3, 2, 4, 5)),
+        ((1, 2), 0.2, (3,)),
+        ((1, 2), 0.1, ()),
+        ((3, 2), 100, (4, 5)),  # the 2 after the 3, though the other is nearer
+        ((1, 9), 100, ()),
+        ((), 100, (1, 2, 3, 2, 4, 5)),
+    ],
+)
+def test_a_guess_goes_on_from_where_the_draft_is_copying_while_that_pays(written, worth, expected):
+    assert guessed((1, 2, 3, 2, 4, 5), written, worth) == expected
+
+
+def test_a_search_that_ends_makes_way_for_another_and_no_draft_changes(tiny_drafter, monkeypatch):
+    model, sizes = LanguageModel(load_engine(tiny_drafter, Runtime())), []
+    texts = [f"The soup was {'very ' * count}cold." for count in range(5)]
+    orders = [Order(model.encode(prompts.request("positive", text)), 4 + 4 * n) for n, text in enumerate(texts)]
+    alone = [write_lines(model, [order])[0] for order in orders]
+    model.forget()
+    model.sizes, step = model.sizes._replace(group=2 * len(orders[-1].prompt) + 10), beams._step
+    monkeypatch.setattr(beams, "_step", lambda live, *rest: sizes.append({s.order for s in live}) or step(live, *rest))
+    assert write_lines(model, orders) == alone
+    assert max(map(len, sizes)) < len(orders)
+    assert any(before & after and after - before for before, after in pairwise(sizes))
 
 
 def test_a_loyal_beam_brings_in_no_word_where_a_free_one_would(tiny_drafter):

@@ -18,9 +18,10 @@ from retone import Style
 from retone.models.editor import Editor
 from retone.models.editor_lines import ANSWERS
 from retone.models.engines import load_engine
-from retone.models.language_model import LanguageModel
+from retone.models.language_model import LanguageModel, Line
 from retone.models.meter import METER
 from retone.models.runtime import Runtime
+from retone.pauses import at_each_pause
 from retone.server.limits import Limits
 from retone.server.styles import ServedStyle
 
@@ -88,6 +89,18 @@ def test_a_short_request_waits_for_only_a_few_passes_of_the_longest_text(style, 
         turnstile.allowed += own_passes + SPARE_PASSES
         assert reply.result(PATIENCE / 4).json()["findings"] == [[pytest.approx(vars(one)) for one in alone]]
         assert in_hand(client) == 1
+
+
+def test_passes_are_smaller_while_a_pause_is_awaited(tiny_llama, monkeypatch):
+    model, sizes = LanguageModel(load_engine(tiny_llama, Runtime())), []
+    read, lines = model._pass, [Line(tuple(range(first, first + 20)), 0) for first in range(10, 40)]
+    monkeypatch.setattr(model, "_pass", lambda tokens, *rest: sizes.append(len(tokens)) or read(tokens, *rest))
+    model.score(lines)
+    assert max(sizes) == 240
+    model.forget()
+    with at_each_pause(lambda: sizes.append("pause")):
+        model.score(lines)
+    assert sizes[-20:] == [60, "pause"] * 10
 
 
 def test_reading_the_longest_text_stops_within_a_few_passes_of_its_client_leaving(style, monkeypatch):

@@ -15,6 +15,7 @@ import typer
 
 import retone
 from retone import cluster
+from retone.batches import in_batches
 from retone.cli import destination, display
 from retone.cli.console import complain, reserved_standard_output, say, sign_of_life
 from retone.cli.identity import hub_models, identity_of
@@ -177,7 +178,7 @@ class _Run:
         is_typed = self.inputs.table.once and self.job.is_being_typed
         size = 1 if is_typed else self.retoner.settings.batch_size
         requests = (self.inputs.request(number, row) for number, row in asked)
-        batches = iter(lambda: list(islice(requests, size)), [])
+        batches = in_batches(requests, size)
         with (
             progress("Rows", count, shown=not is_typed, batch=size) as advance,
             closing(self._answers(batches)) as answers,

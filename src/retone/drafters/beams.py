@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from rapidfuzz.distance import Prefix
 from torch import Tensor
 
+from retone.drafters.guesses import guessed
 from retone.models.batching import sent
 from retone.models.language_model import LanguageModel, Line, Row
 from retone.models.tokens import Tokens
@@ -19,8 +23,6 @@ from retone.pauses import pause
 from retone.progress import within_batch
 
 _SPARE_CHOICES = 4  # tokens listed for each line beyond its search's width, for the draws
-_COPIED = 0.75  # the assumed chance that a token guessed from the source is right, if the one before it was
-_MOST_GUESSES = 16  # fewer tokens than this are guessed for one row in a pass
 _SKIP = 6  # the most tokens of its source that a line may pass over, and still be copying it
 
 
@@ -37,39 +39,40 @@ class Order:
     loyalty: float = 0.0  # nats gained for each token copied in order, and lost for any other
 
 
-class _Line(NamedTuple):
+class _Beam(NamedTuple):
     score: float  # the log-probability, with the noise of any draws
     tokens: Row
     copied: int = 0  # how far into the source it has come
 
 
-@dataclass
+@dataclass(eq=False)
 class _Search:
     order: Order
-    live: list[_Line] = field(default_factory=lambda: [_Line(0.0, ())])
-    ended: list[_Line] = field(default_factory=list)
+    live: list[_Beam] = field(default_factory=lambda: [_Beam(0.0, ())])
+    ended: list[_Beam] = field(default_factory=list)
 
     @property
     def rows(self) -> list[Row]:
         return [self.order.prompt + line.tokens for line in self.live]
 
     @property
-    def nodes(self) -> int:
-        """About how many it will read."""
-        return len(self.order.prompt) + self.order.width * self.order.longest // 2
+    def growth(self) -> int:
+        """About how many tokens it will add to its prompt."""
+        return self.order.width * self.order.longest // 2
 
-    def guessed(self, row: Row, count: int) -> Line:
-        """The row, and up to `count` tokens that follow its last in the source: a rewrite is mostly a copy."""
-        source, written = self.order.source, len(row) - len(self.order.prompt)
-        places = [at + 1 for at, token in enumerate(source) if written and token == row[-1]]
-        start = min(places, key=lambda at: abs(at - written), default=written)
-        return Line(row + source[start : start + min(count, self.order.longest - written)], len(self.order.prompt))
+    def with_guesses(self, worth: float) -> list[Line]:
+        """Each live line, with the tokens that are likely to follow it."""
+        order = self.order
+        return [
+            Line.after(order.prompt, (line.tokens + guessed(order.source, line.tokens, worth))[: order.longest])
+            for line in self.live
+        ]
 
-    def barred(self, line: _Line, end: int) -> list[int]:
+    def barred(self, line: _Beam, end: int) -> list[int]:
         tokens = [run[-1] for run in self.order.banned if line.tokens[len(line.tokens) - len(run) + 1 :] == run[:-1]]
         return tokens if line.tokens else [*tokens, end]
 
-    def ahead(self, line: _Line) -> Row:
+    def ahead(self, line: _Beam) -> Row:
         return self.order.source[line.copied : line.copied + _SKIP]
 
     def advance(self, values: np.ndarray, tokens: np.ndarray, end: int, closings: Mapping[int, Row]) -> None:
@@ -87,44 +90,73 @@ class _Search:
         grown = []
         for score, line, token in sorted(offers, key=itemgetter(0), reverse=True)[: order.width]:
             added = (*closings[token], end) if token in closings else (token,)
-            grown.append(_Line(score, line.tokens + added, line.copied + self._passed(line, token)))
+            grown.append(_Beam(score, line.tokens + added, line.copied + self._passed(line, token)))
         best = sorted([*grown, *self.ended], reverse=True)[: order.width]
         best = [line for line in best if line.score >= best[0].score - order.gap]
         self.ended = [line for line in best if line.tokens[-1] == end]
         self.live = [line for line in best if line.tokens[-1] != end and len(line.tokens) < order.longest]
 
-    def _passed(self, line: _Line, token: int) -> int:
+    def _passed(self, line: _Beam, token: int) -> int:
         ahead = self.ahead(line)
         return ahead.index(token) + 1 if token in ahead else 0
 
 
 def write_lines(model: LanguageModel, orders: Sequence[Order]) -> list[list[str]]:
-    """For each order, up to `width` lines, the likeliest first."""
+    """For each order, up to `width` lines, the likeliest first.
+
+    Searches share each pass. The longest begin first, and each that ends makes way for another.
+    """
     searches = [_Search(order) for order in orders]
-    for group in _groups(searches, model.sizes.group):
-        model.make_room(sum(search.nodes for search in group), [s.order.prompt for s in searches if s.live])
-        while live := [search for search in group if search.live]:
-            pause()
-            within_batch(sum(not search.live for search in searches) / len(searches))
-            # A search goes on for as long as its guesses were right. Then one pass serves them all.
-            if not (ready := [search for search in live if all(map(model.has_read, search.rows))]):
-                unread = [(search, row) for search in live for row in search.rows if not model.has_read(row)]
-                guesses = _best_guess_length(len(unread), model.sizes.free)
-                model.read([search.guessed(row, guesses) for search, row in unread])
-            ready = ready or live
+    waiting = deque(sorted(searches, key=lambda search: -search.order.longest))
+    live: list[_Search] = []
+    ended: list[Line] = []  # the editor's mark follows a line's end, so that is read with the next pass
+    while waiting or live:
+        pause()
+        within_batch(1 - (len(waiting) + len(live)) / len(searches))
+        _admit(model, waiting, live)
+        ready, lines = _next_pass(model, live, ended)
+        model.read(lines)
+        while ready:  # a search goes on for as long as its guesses were right
             _step(ready, model.following([row for search in ready for row in search.rows]), model.tokens)
-        if model.answers:  # they follow a line's end, which takes one token to read while the line is in the tree
-            end = model.encode("\n")
-            model.read([Line.after(s.order.prompt, line.tokens[:-1] + end) for s in group for line in s.ended])
+            ready = [search for search in ready if search.live and all(map(model.has_read, search.rows))]
+        done, live = [search for search in live if not search.live], [search for search in live if search.live]
+        if model.answers:
+            ended = [
+                Line.after(s.order.prompt, line.tokens[:-1] + model.encode("\n")) for s in done for line in s.ended
+            ]
+    model.read(ended)
     return [[model.tokens.line(line.tokens[:-1]) for line in search.ended] for search in searches]
 
 
-def _best_guess_length(rows: int, free: int) -> int:
-    """How many tokens to guess for each row, so that a token that proves right costs least.
+def _admit(model: LanguageModel, waiting: deque[_Search], live: list[_Search]) -> None:
+    """Move searches to `live`, while one pass can attend to them all. The tree is cut back only when none is live."""
+    if is_fresh := not live:
+        model.make_room(min(sum(s.growth for s in waiting), model.sizes.group), [s.order.prompt for s in waiting])
+    while waiting:
+        together = [*live, waiting[0]]
+        growth = sum(search.growth for search in together)
+        fits = _nodes([search.order.prompt for search in together]) + growth <= model.sizes.group
+        if live and not (fits and (is_fresh or model.has_room(growth))):
+            return
+        live.append(waiting.popleft())
 
-    A pass costs as much as `free` tokens before it has read any, and a wrong guess wastes those that follow it.
-    """
-    return min(range(_MOST_GUESSES), key=lambda count: (free + rows * (count + 1)) / (1 - _COPIED ** (count + 1)))
+
+def _nodes(rows: Sequence[Row]) -> int:
+    """The size of a tree of these rows."""
+    return sum(len(row) - Prefix.similarity(before, row) for before, row in pairwise([(), *sorted(rows)]))
+
+
+def _next_pass(model: LanguageModel, live: Sequence[_Search], ended: list[Line]) -> tuple[list[_Search], list[Line]]:
+    """As many of the searches as one pass can serve, and the lines that they need read."""
+    worth, size = model.sizes.free / sum(len(search.live) for search in live), len(ended)
+    lines = [*ended]
+    for count, search in enumerate(live):
+        own = search.with_guesses(worth)
+        size += sum(max(model.unread(line.row), 1) for line in own)
+        if count and size > model.a_run:
+            return [*live[:count]], lines
+        lines += own
+    return [*live], lines
 
 
 def _step(searches: Sequence[_Search], following: Tensor, vocabulary: Tokens) -> None:
@@ -148,17 +180,3 @@ def _step(searches: Sequence[_Search], following: Tensor, vocabulary: Tokens) ->
     for search in searches:
         own, start = slice(start, start + len(search.live)), start + len(search.live)
         search.advance(values[own], tokens[own], end, vocabulary.closings)
-
-
-def _groups(searches: Sequence[_Search], size: int) -> Iterator[list[_Search]]:
-    """Searches of like length, which end at about the same step."""
-    group: list[_Search] = []
-    nodes = 0
-    for search in sorted(searches, key=lambda search: len(search.order.prompt)):
-        if group and nodes + search.nodes > size:
-            yield group
-            group, nodes = [], 0
-        group.append(search)
-        nodes += search.nodes
-    if group:
-        yield group

@@ -18,7 +18,8 @@ from retone.models.batching import sent
 from retone.models.engines.protocol import MOST_NODES, Engine
 from retone.models.meter import METER
 from retone.models.speller import Speller
-from retone.pauses import pause
+from retone.pauses import pause, pauses_are_awaited
+from retone.progress import within_batch
 
 Row = tuple[int, ...]
 
@@ -82,6 +83,11 @@ class LanguageModel:
     def speller(self) -> Speller:
         return Speller(self.tokens, self.following([()]).shape[1])
 
+    @property
+    def a_run(self) -> int:
+        """How many tokens to read between two pauses. Large passes are cheaper, but others must wait for them."""
+        return self.sizes.a_pass // 4 if pauses_are_awaited() else self.sizes.a_pass
+
     def clear(self) -> None:
         """Forget the tree, but for the preamble."""
         self._paths.clear()
@@ -93,17 +99,25 @@ class LanguageModel:
         self._fresh_notes.clear()
         self.clear()
 
+    def has_room(self, nodes: int) -> bool:
+        """Whether the tree can take so many more nodes, and stay cheap to attend to."""
+        return self._nodes - len(self._preamble) + nodes <= self.sizes.roomy
+
     def make_room(self, nodes: int, rows: Sequence[Row]) -> None:
         """Prepare for so many more nodes. A tree that would grow too large is cut back to what best serves `rows`."""
-        base = len(self._preamble)
-        if self._nodes - base + nodes <= self.sizes.roomy:
+        if self.has_room(nodes):
             return
+        base = len(self._preamble)
         used = sorted({node - base for row in rows for node in self._read_part(row)})
         gains = [
             (count * _NODES_A_READ - node, node + 1) for count, node in enumerate(used, 1) if node < self.sizes.group
         ]
         self._nodes = min(self._nodes, base + max([(0, 0), *gains])[1])
         self._paths = {row: path for row, path in self._paths.items() if path[-1] < self._nodes}
+
+    def unread(self, row: Row) -> int:
+        """How many of the row's tokens are not in the tree."""
+        return len(row) - len(self._read_part(row))
 
     def has_read(self, row: Row) -> bool:
         """Whether the row is in the tree, and so recently that what follows it is still known."""
@@ -150,9 +164,10 @@ class LanguageModel:
         found = self._noted([line for line in lines if line in self._notes])
         if new := sorted({*lines} - found.keys()):  # sorted, like rows share a tree
             rows = [line.row for line in new]
-            self.make_room(sum(len(row) - len(self._read_part(row)) for row in rows), rows)
+            self.make_room(sum(map(self.unread, rows)), rows)
         for run in self._visit(new, max(self.sizes.group, self.sizes.roomy), noted=True):
             found |= self._noted(run)
+            within_batch(len(found) / len(lines))
             pause()
         return [found[line] for line in lines]
 
@@ -199,10 +214,10 @@ class LanguageModel:
             due: dict[Row, int] = {}  # each beginning that this run reads, with the start of its line
             end = done
             for line in lines[done:]:
-                unread = self._unread(line, due, noted)
+                unread = self._to_read(line, due, noted)
                 size = len(due) + len(unread)
                 is_full = self._nodes + size > most and (self._paths or due)
-                is_long = end > done and size > self.sizes.recent // 2
+                is_long = end > done and size > self.a_run
                 # A token can be in one line's prompt and not in another's. The second line then waits for a new run.
                 if unread and (is_full or is_long or any(row in due for row in unread)):
                     break
@@ -216,24 +231,23 @@ class LanguageModel:
                 self.clear()
             done = end
 
-    def _unread(self, line: Line, due: Mapping[Row, int], noted: bool) -> list[Row]:
-        """The beginnings of the line that must be read, shortest first, besides those that are `due` anyway.
-
-        One that is in the tree is read again if it lacks a note, or if what follows it is needed and is not known.
-        """
-        (row, start), unread = line, []
-        is_new = True
-        while is_new and len(row) >= max(start, 1) and due.get(row) != start:
-            lacks_note = (noted or len(row) > start) and Line(row, start) not in self._notes
-            is_new = row in due or row not in self._paths or lacks_note
-            if not is_new and self.has_read(row):
+    def _to_read(self, line: Line, due: Mapping[Row, int], noted: bool) -> list[Row]:
+        """The beginnings of the line that must be read, shortest first, besides those that are `due` anyway."""
+        (row, start), found = line, []
+        # Past the prompt, a new node's note comes from what follows its parent. So this goes back over the new nodes,
+        # to the first old one, which is read again unless what follows it is still known.
+        while len(row) >= max(start, 1) and due.get(row) != start:
+            needs_note = noted or len(row) > start
+            is_old = row in self._paths and row not in due and (Line(row, start) in self._notes or not needs_note)
+            if not (is_old and self.has_read(row)):
+                found.append(row)
+            row = row[:-1]
+            if is_old:
                 break
-            unread.append(row)
+        while row and row not in due and row not in self._paths:  # a prompt needs only to be in the tree
+            found.append(row)
             row = row[:-1]
-        while row and row not in due and row not in self._paths:
-            unread.append(row)
-            row = row[:-1]
-        return unread[::-1]
+        return found[::-1]
 
     def _read_part(self, row: Row) -> Sequence[int]:
         """The nodes of as much of it as is in the tree."""
@@ -289,7 +303,7 @@ class LanguageModel:
             self._nodes = 0
             raise
         self._nodes += len(paths)
-        return logits.log_softmax(1)
+        return torch.log_softmax(logits, 1, out=logits)
 
     def _visible(self, positions: Tensor, paths: Sequence[list[int]]) -> Tensor:
         """[new, kept + new]: each new node sees the preamble before it, and its path."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from retone.errors import UsageError
 from retone.failures import failed
 from retone.pauses import pause
+from retone.progress import stage
 from retone.results import Result
 from retone.rewrite.findings import findings_in, with_rewrites
 from retone.rewrite.flagged import rewrite_flagged
@@ -50,8 +51,9 @@ def _by_plan(setup: Setup, requests: Sequence[Request], task: Callable[[Plan, li
     for (aims, options), group in groups.items():
         plan = Plan(setup, aims, options)
         makes_edits = task is _transfer or options.suggest
-        for work, own in task(plan, group).items():
-            concluded[work] = [with_glossary(plan, work, result, makes_edits=makes_edits) for result in own]
+        with stage(len(concluded) / len(works), (len(concluded) + len(group)) / len(works)):
+            for work, own in task(plan, group).items():
+                concluded[work] = [with_glossary(plan, work, result, makes_edits=makes_edits) for result in own]
     for index, work in works:
         results[index] += concluded[work]
     return [*map(bundled, results)]

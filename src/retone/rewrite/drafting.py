@@ -12,6 +12,7 @@ from retone.drafters.brief import Brief, Drafter, Steerable
 from retone.lattice.alignment import Alignment
 from retone.lattice.literal import LiteralAlignment
 from retone.pauses import pause
+from retone.progress import stage
 from retone.rewrite.blame import blamed_words
 from retone.rewrite.trials import Trial, Trials
 from retone.rewrite.trimming import trim
@@ -20,7 +21,7 @@ from retone.search.ranking import finalist_energies
 from retone.settings import Options
 from retone.styles.plan import Plan
 
-_LONG_SENTENCE = 18  # words
+_LONG_SENTENCE = 12  # words
 
 
 def rewrites_to_keep(options: Options) -> int | None:
@@ -42,7 +43,10 @@ class Drafting:
         for drafter in drafters:
             if not (pending := [trials for trials in pending if len(trials.passing()) < options.samples]):
                 break
-            self._check(pending, drafter, _first_drafts(drafter, [trials.brief for trials in pending]))
+            with stage(0, 1 / 2):
+                drafts = _first_drafts(drafter, [trials.brief for trials in pending])
+            with stage(1 / 2, 3 / 4):
+                self._check(pending, drafter, drafts)
             if isinstance(drafter, Steerable):
                 pending = [trials for trials in pending if trials.brief.redrafts or not trials.brief.one_of_many]
                 self._draft_again([trials for trials in pending if self._is_doubtful(trials)], drafter)
@@ -80,7 +84,8 @@ class Drafting:
 
     def _draft_again(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
         """Each further round is for the sentences that still have no rewrite that passes, and forbids more words."""
-        self._finish_drafts([trials for trials in sentences if trials.brief.redrafts], drafter)
+        with stage(3 / 4, 7 / 8):
+            self._finish_drafts([trials for trials in sentences if trials.brief.redrafts], drafter)
         sentences = [trials for trials in sentences if self._is_doubtful(trials) and self._may_gain(trials, drafter)]
         blamed: dict[Trials, list[str]] = {trials: [] for trials in sentences}
         attempt = 0
@@ -93,9 +98,9 @@ class Drafting:
             sentences, attempt = [trials for trials in sentences if not trials.passing()], attempt + 1
 
     def _may_gain(self, trials: Trials, drafter: Drafter) -> bool:
-        """On marked dev drafts, the editor's wider beams mended 23 of 135 short sentences, but only 5 of 119 long ones.
+        """The editor's wider beams cost more for a long sentence and seldom help it, so one with a draft gets none.
 
-        Their cost grows with the length too, so a long sentence that has a draft is not given them.
+        Of its dev sentences whose first draft failed, they made 26 of 81 short ones pass, and 5 of 116 long ones.
         """
         is_usual = self._options.samples == 1 and not (self._plan.classifier_styles or self.checker.has_users_checks)
         is_long = len(trials.brief.sentence.words) > _LONG_SENTENCE

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from retone.drafters.brief import Brief
-from retone.progress import progress
+from retone.progress import progress, stage
 from retone.rewrite.rewrites import rewrite
 from retone.rewrite.work import Work
 from retone.styles.plan import Plan
@@ -47,10 +47,12 @@ class Queue:
 def rewrite_wave(plan: Plan, queues: Sequence[Queue]) -> None:
     jobs = [(queue.work, brief) for queue in queues for brief in queue.next_briefs()]
     size = plan.settings.batch_size
-    with progress("Sentences", len(jobs), shown=len(jobs) > size, batch=size) as advance:
+    is_long = len(jobs) > size
+    with progress("Sentences", len(jobs), shown=is_long, batch=size) as advance:
         for start in range(0, len(jobs), size):
             batch = jobs[start : start + size]
-            found = rewrite(plan.afresh(), [brief for _, brief in batch])
+            with stage(0, len(batch) if is_long else 1):
+                found = rewrite(plan.afresh(), [brief for _, brief in batch])
             for (work, brief), rewrites in zip(batch, found, strict=True):
                 work.rewrites[brief.number] = rewrites
             advance(len(batch))

@@ -19,7 +19,7 @@ from retone.text.stand_ins import stand_ins
 from retone.text.words import code_spans
 
 Lesson = dict[tuple[Row, int], float]  # {(tokens so far, the right next token): weight}, for one message
-Line = dict[str, Any]
+Example = dict[str, Any]
 
 TOKENS_A_STEP = 320
 VERDICT_WEIGHT, FAULT_WEIGHT, GOOD_WEIGHT = 2.5, 2.5, 1.0  # beside one token of a rewrite
@@ -37,7 +37,7 @@ class Teacher:
     def verdict(self, sentences: Sequence[str], style: str, verdict: str) -> Lesson:
         return {(self.lines.question(sentences, style), self.verdicts[verdict]): VERDICT_WEIGHT}
 
-    def rewrite(self, sentences: Sequence[str], style: str, line: Line) -> Lesson:
+    def rewrite(self, sentences: Sequence[str], style: str, line: Example) -> Lesson:
         request, rewrite = self.lines.request(sentences, style), self.lines.rewrite(line["rewrite"])
         lesson = {(request + rewrite[:at], token): 1.0 for at, token in enumerate(rewrite)}
         for draft, mark in [(line["rewrite"], "good"), *line["marked"]]:
@@ -45,7 +45,7 @@ class Teacher:
             lesson[request + self.lines.rewrite(draft), self.marks[mark]] = weight
         return lesson
 
-    def pair(self, before: Sequence[str], style: str, line: Line) -> Lesson:
+    def pair(self, before: Sequence[str], style: str, line: Example) -> Lesson:
         """That the text is not in the style, how it is rewritten, and that the rewrite is in the style."""
         return (
             self.verdict([*before, line["text"]], style, "no")
@@ -53,7 +53,7 @@ class Teacher:
             | self.verdict([*before, line["rewrite"]], style, "yes")
         )
 
-    def as_read(self, line: Line, tidy: Callable[[str], str]) -> Line:
+    def as_read(self, line: Example, tidy: Callable[[str], str]) -> Example:
         """The line as the editor would be shown it, with stand-ins for whatever its rewrite has kept whole."""
         text: str = line["text"]
         rewrite: str = line.get("rewrite", text)
