@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate
+from operator import or_
 
 import pytest
 import torch
@@ -99,14 +100,15 @@ def test_a_guess_goes_on_from_where_the_draft_is_copying_while_that_pays(written
 def test_a_search_that_ends_makes_way_for_another_and_no_draft_changes(tiny_drafter, monkeypatch):
     model, sizes = LanguageModel(load_engine(tiny_drafter, Runtime())), []
     texts = [f"The soup was {'very ' * count}cold." for count in range(5)]
-    orders = [Order(model.encode(prompts.request("positive", text)), 4 + 4 * n) for n, text in enumerate(texts)]
+    limits = [30, 4, 3, 3, 2]  # so that the first goes on after the second has ended
+    orders = [Order(model.encode(prompts.request("positive", text)), n) for text, n in zip(texts, limits, strict=True)]
     alone = [write_lines(model, [order])[0] for order in orders]
     model.forget()
-    model.sizes, step = model.sizes._replace(group=2 * len(orders[-1].prompt) + 10), beams._step
+    model.sizes, step = model.sizes._replace(group=len(orders[-1].prompt) + 25), beams._step
     monkeypatch.setattr(beams, "_step", lambda live, *rest: sizes.append({s.order for s in live}) or step(live, *rest))
     assert write_lines(model, orders) == alone
     assert max(map(len, sizes)) < len(orders)
-    assert any(before & after and after - before for before, after in pairwise(sizes))
+    assert any(now & before and now - before for before, now in zip(accumulate(sizes, or_), sizes[1:], strict=False))
 
 
 def test_a_loyal_beam_brings_in_no_word_where_a_free_one_would(tiny_drafter):

@@ -149,6 +149,19 @@ def test_only_a_short_sentence_with_a_draft_is_given_wider_beams(script, monkeyp
     assert (Retoner().transfer(text, "polite").status, len(script.redrafted)) == ("not_reached", redrafted)
 
 
+@pytest.mark.parametrize(("description", "echoes"), [("as my cat would", True), ('add "as my cat would"', False)])
+def test_a_draft_may_not_spell_out_its_description(script, monkeypatch, description, echoes):
+    monkeypatch.setitem(scripted.DRAFTS, text := "Fix this stupid bug.", "Fix this bug as my cat would.")
+    result = Retoner(describe=description).transfer(text, on_fail="best")
+    assert (result.output == text, "repeats the description" in (result.reason or "")) == (echoes, echoes)
+
+
+def test_a_described_style_leaves_a_lone_name_and_is_quoted_in_a_reason(script):
+    result = Retoner(describe="say it gently").transfer("fool,\n\nFix this stupid bug.")
+    assert (result.output, result.status) == ("fool,\n\nFix this bug.", "changed")
+    assert result.sentences[0].reason.endswith('make the sentence true to the style "say it gently".')
+
+
 def test_what_is_refused_or_left_out_of_a_draft_is_told(script):
     text = "I will not pay this stupid bill. It came on Monday."
     assert Retoner().transfer(text, "polite", drafts=["I will pay this stupid bill."]).caught == (

@@ -9,12 +9,14 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from retone.lattice.slots import SentenceLattice, pair_of
+from retone.results import Edit, apply_edits
 from retone.sampling import State
+from retone.text.quotations import quotation_spans
 from retone.text.tidy import RECENT, tidied
 
 _WORD = regex.compile(r"[\w'*]+")
 _LONGEST_REPEAT = 8  # words
-_BORROWED = 4  # words in a row
+_BORROWED, _ECHOED = 4, 3  # words in a row
 
 
 @lru_cache(RECENT)
@@ -55,14 +57,27 @@ def borrowing(state: State) -> str | None:
     source, rewrite = pair_of(state)
     old, new = words_in(source.shown), words_in(rewrite.shown)
 
-    def runs(words: tuple[str, ...]) -> set[tuple[str, ...]]:
-        return {words[at : at + _BORROWED] for at in range(len(words) - _BORROWED + 1)}
-
     def is_copied(earlier: tuple[str, ...]) -> bool:
         opens_it = new[: len(earlier)] == earlier and not set(earlier) <= set(old)
-        return opens_it or not runs(earlier).isdisjoint(runs(new) - runs(old))
+        return opens_it or _copies(earlier, old, new, _BORROWED)
 
     return "it repeats an earlier sentence" if any(map(is_copied, map(words_in, source.before))) else None
+
+
+def echoing(description: str, state: State) -> str | None:
+    """A rewrite must follow its style's description, and not spell it out. Words that it quotes may be written."""
+    asked = apply_edits(description, [Edit(start, end, "", " ") for start, end in quotation_spans(description)])
+    if _copies(words_in(asked), words_in(state.source.text), words_in(state.text), _ECHOED):
+        return "it repeats the description, in which any words to write need quotation marks"
+    return None
+
+
+def _copies(other: tuple[str, ...], old: tuple[str, ...], new: tuple[str, ...], length: int) -> bool:
+    """Whether the new words have gained a run of this length from the other ones."""
+    theirs, had, has = (
+        {words[at : at + length] for at in range(len(words) - length + 1)} for words in (other, old, new)
+    )
+    return not theirs.isdisjoint(has - had)
 
 
 def _repeats(words: Sequence[str]) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from retone.checks.check import NO_MODEL, Check, OfStates
-from retone.checks.closeness import borrowing, large_edit, repetition, straying, words_in
+from retone.checks.closeness import borrowing, echoing, large_edit, repetition, straying, words_in
 from retone.errors import UsageError
 from retone.sampling import State
 from retone.search.experts.distance import EditLimits
@@ -50,7 +50,8 @@ def meaning_rules(plan: Plan) -> Iterator[Check]:
         fault=lambda state: facts(state.source.text).fault(facts(state.text)),
         doubt=lambda state: facts(state.source.text).doubt(facts(state.text)),
     )
-    yield rule("borrowed", borrowing)
+    description = plan.setup.styles[0].describe or ""
+    yield rule("borrowed", lambda state: borrowing(state) or echoing(description, state))
 
 
 def _profanity(plan: Plan, state: State) -> str | None:

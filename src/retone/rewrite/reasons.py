@@ -15,7 +15,7 @@ _MOST_QUOTED = 3  # a reason quotes at most this many of a sentence's edits
 def why_changed(plan: Plan, attempt: Attempt) -> str:
     replaced = [edit.old.strip() for edit in _largest_first(attempt) if any(map(str.isalnum, edit.old))]
     words = ", ".join(map(quoted, replaced[:_MOST_QUOTED] or [attempt.sentence.text]))
-    return f"Rewrote {words} to make the sentence {plan.description}."
+    return f"Rewrote {words} to make the sentence {plan.adjective}."
 
 
 def why_not_reached(plan: Plan, attempt: Attempt, cause: str) -> str:
@@ -25,7 +25,7 @@ def why_not_reached(plan: Plan, attempt: Attempt, cause: str) -> str:
         return f"{quoted(attempt.sentence.text)} was left as it is: {cause}. {fault.advice}"
     if fault.of_style:
         clause = _least_in_style(plan, attempt.rewritten)
-        what = f"In the closest rewrite, {quoted(clause)} is still not {plan.description}."
+        what = f"In the closest rewrite, {quoted(clause)} is still not {plan.adjective}."
     else:
         what = f"The closest rewrite, which {_change(_largest_first(attempt)[0])}, did not pass: {cause}."
     if plan.on_fail == "best":
@@ -34,7 +34,7 @@ def why_not_reached(plan: Plan, attempt: Attempt, cause: str) -> str:
 
 
 def why_reported(plan: Plan, sentence: Sentence) -> str:
-    return f"{quoted(_least_in_style(plan, sentence))} is not {plan.description}."
+    return f"{quoted(_least_in_style(plan, sentence))} is not {plan.adjective}."
 
 
 def _largest_first(attempt: Attempt) -> list[Edit]:

@@ -127,7 +127,7 @@ def _unsure(plan: Plan, work: Work, version: Version) -> str | None:
     if version.edits or not (work.flagged and plan.setup.styles[0].is_described):
         return None
     sentence = work.sentences[min(work.flagged, key=work.flagged.__getitem__)]
-    return f"the editor is not sure that {quoted(sentence.text)} is {plan.description}, and found no better rewrite"
+    return f"the editor is not sure that {quoted(sentence.text)} is {plan.adjective}, and found no better rewrite"
 
 
 def _refusal(plan: Plan, work: Work, version: Version) -> str | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+import regex
+
 from retone.checks.check import Fault
 from retone.drafters.brief import Brief, WholeDrafts
 from retone.drafters.choosing import GIVEN
@@ -22,6 +24,7 @@ from retone.text.prose import Sentence
 from retone.text.words import kept_spans
 
 _LONG_TEXT = 4  # sentences
+_LONE_NAME = regex.compile(r"\p{L}+ ?[,:-]*")
 _FOREIGN = Fault("it is not in English", decisive=True, advice="For another language, name a classifier with --style.")
 _OUT_OF_EDITS = Fault("the limit on edits is used up", decisive=True, advice="Raise --max-edits.")
 
@@ -41,6 +44,10 @@ class Work:
             request, message = replace(request, text=replaced.text), setup.read(replaced.text, replaced.hidden)
         self.request = request
         sentences = () if request.is_title and setup.skips_headings else message.sentences
+        if setup.styles[
+            0
+        ].is_described:  # the editor knows a greeting's or a signature's name only under its own styles
+            sentences = [one for one in sentences if not _LONE_NAME.fullmatch(one.text)] or sentences
         if setup.settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(setup, sentence) for sentence in sentences]
         self.message = message._replace(sentences=[sentence for sentence in sentences if sentence.editable])

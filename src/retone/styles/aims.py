@@ -17,6 +17,7 @@ from retone.models.classifier import Classifier
 from retone.settings import DEFAULT_STYLE, Style
 from retone.settings.styles import BUILT_IN
 from retone.styles.called import CalledGuide
+from retone.text.quotations import quoted
 
 OTHERS = "others"
 _NOT = "not:"
@@ -142,6 +143,12 @@ class Aim:
     def wanted(self) -> list[str]:
         """The labels that meet it."""
         return [label for index, label in enumerate(self.labelling.labels) if (index in self.indices) != self.away]
+
+    @property
+    def adjective(self) -> str:
+        """The first label that meets it, as it can follow "is". A description may be any phrase, so it is quoted."""
+        style, label = self.labelling.style, self.wanted[0]
+        return f"true to the style {quoted(label)}" if style.is_described and style.describe else label
 
     @property
     def has_opposite(self) -> bool:

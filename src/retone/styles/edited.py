@@ -86,7 +86,7 @@ class EditedStyle(StyleModel):
         if not (carrying := [(reading, text) for reading, text in read if not reading.neutral]):
             return self._without_style(message)
         worst, text = min(carrying)
-        fault = f"{quoted(text)} is not {'in English' if worst.foreign else self.label}"
+        fault = f"{quoted(text)} is not {'in English' if worst.foreign else self.aim.adjective}"
         return Verdict(worst.probability, None if worst.margin > 0 else fault)
 
 

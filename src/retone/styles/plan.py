@@ -128,6 +128,11 @@ class Plan:
         return " and ".join(parts).replace("_", " ")
 
     @property
+    def adjective(self) -> str:
+        """The aims, as a user is told of them."""
+        return self.aims[0].adjective if self.setup.styles[0].is_described else self.description
+
+    @property
     def style_for_editor(self) -> str:
         """The style, as the editor is asked to write it."""
         return f"{self._degree} {self.sentiment}".strip() if self.sentiment else self.description
