@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import scripted
 import tiny
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -75,6 +76,15 @@ def test_the_terms_of_examples_apply_only_to_the_style_that_they_describe(script
     examples = [("Our customers left.", "Our members left.")]
     assert Retoner(examples=examples).transfer("One customer stayed.").output == "One member stayed."
     assert Retoner("politeness", examples=examples).transfer("One customer stayed.", "polite").status == "already"
+
+
+def test_a_word_that_examples_shun_is_flagged_and_no_rewrite_may_keep_it(script, monkeypatch):
+    retoner = Retoner(examples=[("Please send the form!", "Send the form.")])
+    drafts = {"Please call Jo today.": "Call Jo today.", "Please come back soon!": "Come back soon!"}
+    monkeypatch.setattr(scripted, "DRAFTS", drafts)
+    result = retoner.transfer("Please call Jo today. It is a stupid form. Please come back soon!")
+    assert result.output == "Call Jo today. It is a stupid form. Please come back soon!"
+    assert [one.status for one in result.sentences] == ["changed", "not_reached"]
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])

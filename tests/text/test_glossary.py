@@ -3,7 +3,7 @@ import pytest
 from retone.results import apply_edits
 from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.language import language
-from retone.text.learnt_terms import learnt_terms
+from retone.text.learnt_terms import habits, learnt_terms
 from retone.text.prose import read_message
 
 ENTRIES = {
@@ -104,3 +104,22 @@ def test_terms_that_pairs_swap_are_learnt_with_their_forms():
 )
 def test_what_is_not_consistent_is_not_a_term(pairs):
     assert learnt_terms(pairs) == []
+
+
+RULES = [
+    ("Sorry, the trainer is ill!", "The coach is ill."),
+    ("Could you send me the form?", "Send us the form?"),
+    ("I closed the form that you sent.", "We closed the form you sent."),
+    ("Please read that page.", "Read that page."),
+]
+
+
+def test_what_pairs_take_out_and_never_write_is_shunned():
+    assert habits(RULES) == (["sorry", "trainer", "!", "could you", "me", "i", "please"], True)
+    assert applied("Two trainers left.", learnt_terms(RULES)) == "Two coaches left."
+
+
+@pytest.mark.parametrize("other", [("It is late.", "Arr, it is late."), ("It is late.", "Night has come upon us!")])
+def test_pairs_that_also_add_or_rebuild_are_not_mere_rules(other):
+    assert not habits([*RULES, other, other]).are_rules
+    assert habits([]) == ([], False)

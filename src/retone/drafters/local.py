@@ -89,8 +89,10 @@ class LocalDrafter:
         length += length // 2 * plan.keeps_meaning
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
         avoided = [word for word in self._options.avoid if word.strip() and not whole_word(word).search(text)]
-        return Order(prompt, longest, width, gap, self._spellings(avoided), source=model.encode(f" {text}"))
+        banned = self._spellings([*avoided, *plan.setup.habits.shunned])
+        loyalty = 2 * _LOYALTY * plan.setup.habits.are_rules  # then only the banned words need to change
+        return Order(prompt, longest, width, gap, banned, source=model.encode(f" {text}"), loyalty=loyalty)
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))
-        return [self._model.encode(f" {form}") for form in dict.fromkeys(forms)]
+        return [self._model.encode(" " * form[0].isalnum() + form) for form in dict.fromkeys(forms)]

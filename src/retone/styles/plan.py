@@ -19,6 +19,7 @@ from retone.styles.editor_guide import EditorGuide
 from retone.styles.margins import Margins, Reader
 from retone.styles.protocol import StyleModel, Verdict
 from retone.styles.setup import Setup
+from retone.styles.shown import ShownStyle
 from retone.text.prose import Message
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
@@ -192,4 +193,6 @@ class Plan:
         if not isinstance(guide, EditorGuide):
             adviser = self.adviser if advised and settings.drafters == (WORDS,) else None
             return ClassifierStyle(Reader(aim), self.setup.language.code, settings.sentences, adviser)
+        if aim.labelling.style.is_described and self.setup.habits.shunned:
+            return ShownStyle(aim, guide, settings.tone, self.setup.habits)
         return ToneStyle(aim, guide, settings.tone) if guide.rules.is_tone else SentimentStyle(aim, guide)

@@ -22,7 +22,7 @@ from retone.styles.editor_guide import EditorGuide
 from retone.styles.objects import guide_of
 from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.language import Language
-from retone.text.learnt_terms import learnt_terms
+from retone.text.learnt_terms import habits, learnt_terms
 from retone.text.prose import Message, read_message
 from retone.text.sentences import LONGEST
 from retone.text.stand_ins import Span
@@ -48,8 +48,9 @@ class Setup:
                 "The word search needs a classifier's gradients, which a tone style and a described one lack. "
                 "Use --preset default or fast, or name a classifier with --style."
             )
-        learnt = learnt_terms(self.styles[0].examples) if self.styles[0].is_described else []
-        terms, language = (*self.terms, *learnt), self.language
+        pairs = self.styles[0].examples if self.styles[0].is_described else ()
+        self.habits = habits(pairs)
+        terms, language = (*self.terms, *learnt_terms(pairs)), self.language
         # Takes one call's own entries, which win over the others.
         self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(GlossaryTerm, own), *terms], language))
         self.labellings = [*map(self._labelling, self.styles)]

@@ -1,10 +1,11 @@
-"""The terms that pairs of a text and its rewrite replace consistently."""
+"""What pairs of a text and its rewrite do consistently: the terms that they replace, and the words that they shun."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 from rapidfuzz.distance import Indel
@@ -12,6 +13,7 @@ from rapidfuzz.distance import Indel
 from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.inflection import forms, inflected, parts_of_speech, role_of
 from retone.text.language import language
+from retone.text.words import whole_word
 
 _WORD = regex.compile(r"\w+(?:[-'’](?!s\b)\w+)*|\S")
 _PARTICLES = frozenset(["in", "out", "up", "down", "on", "off"])
@@ -25,7 +27,7 @@ _MOSTLY_KEPT = 0.5  # the similarity under which a sentence has been rebuilt
 def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[GlossaryTerm]:
     """Those that the most pairs replace come first. A term must be replaced in two pairs.
 
-    One pair is enough for a noun or a verb if the pairs are few, and that one does nothing but swap terms.
+    One pair is enough for a noun or a verb if the pairs are few, and that one only swaps terms and cuts words.
     """
     pairs, support = pairs[:_MOST], Counter[GlossaryTerm]()
     for pair in pairs:
@@ -44,19 +46,42 @@ def learnt_terms(pairs: Sequence[tuple[str, str]]) -> list[GlossaryTerm]:
     return sorted(attested, key=lambda term: -attested[term])
 
 
+class Habits(NamedTuple):
+    shunned: Sequence[str]  # words, short phrases and marks that some pair takes out, and that no rewrite has
+    are_rules: bool  # the pairs do little else than take these out, so that a text without them needs no change
+
+
+def habits(pairs: Sequence[tuple[str, str]]) -> Habits:
+    removed: list[str] = []  # by each change, or "" for one that only adds, or that takes out a longer run
+    for old, new in ([*map(_words, pair)] for pair in pairs):
+        changes = [*_changes(old, new)]
+        removed += [""] * (old != new and not changes)
+        for first, last, _, _ in changes:
+            words = [word.lower() for word in old[first:last] if word[0].isalnum() or last - first == 1]
+            removed.append(" ".join(words) if len(words) < _LONGEST else "")
+    shunned = [one for one in removed if one and not any(whole_word(one).search(rewrite) for _, rewrite in pairs)]
+    return Habits([*dict.fromkeys(shunned)], bool(shunned) and len(shunned) >= _CONSISTENT * len(removed))
+
+
+def _changes(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+    """Where each run of changed words begins and ends, in both. A sentence that has been rebuilt gives none."""
+    if Indel.normalized_similarity(old, new) >= _MOSTLY_KEPT:
+        blocks = [(0, 0, 0), *((b.a, b.b, b.size) for b in Indel.opcodes(old, new).as_matching_blocks())]
+        for (a, b, size), (last, end, _) in pairwise(blocks):
+            if (a + size, b + size) != (last, end):
+                yield a + size, last, b + size, end
+
+
 def _swaps(old: Sequence[str], new: Sequence[str]) -> Iterator[list[GlossaryTerm]]:
     """For each run of changed words, its terms: the whole run, and each word if the run keeps its length."""
-    if Indel.normalized_similarity(old, new) < _MOSTLY_KEPT:
-        return
-    blocks = [(0, 0, 0), *((b.a, b.b, b.size) for b in Indel.opcodes(old, new).as_matching_blocks())]
-    for (a, b, size), (last, end, _) in pairwise(blocks):
-        first, start = a + size, b + size
+    for first, last, start, end in _changes(old, new):
         while first < last and start < end and not (_has_content(old[first]) or _has_content(new[start])):
             first, start = first + 1, start + 1
         runs = [(first, last, start, end)]
         if last - first == end - start > 1:
             runs += [(first + at, first + at + 1, start + at, start + at + 1) for at in range(last - first)]
-        if any(map(_has_content, (*old[first:last], *new[start:end]))):
+        is_a_cut = start == end and last - first < _LONGEST  # such as "Sorry,"
+        if not is_a_cut and any(map(_has_content, (*old[first:last], *new[start:end]))):
             yield [term for i, j, k, m in runs if (term := _term(old[:i], old[i:j], new[k:m], old[j:]))]
 
 
