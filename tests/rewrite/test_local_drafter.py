@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from retone import RetoneError, Retoner
-from retone.drafters import beams, prompts
+from retone.drafters import beams, local, prompts
 from retone.drafters.beams import Order, write_lines
 from retone.drafters.guesses import guessed
 from retone.drafters.local import LocalDrafter
@@ -109,6 +109,14 @@ def test_a_search_that_ends_makes_way_for_another_and_no_draft_changes(tiny_draf
     assert write_lines(model, orders) == alone
     assert max(map(len, sizes)) < len(orders)
     assert any(now & before and now - before for before, now in zip(accumulate(sizes, or_), sizes[1:], strict=False))
+
+
+def test_a_banned_word_does_not_bar_a_longer_one_that_begins_with_its_tokens(drafting, monkeypatch):
+    orders = []
+    monkeypatch.setattr(local, "write_lines", lambda model, own: orders.extend(own) or [[] for _ in own])
+    drafting.transfer("The soupy rice was cold.", "positive", avoid=["soup", "bed"])
+    encode = LanguageModel(load_engine(drafting.settings.drafters[0], Runtime())).encode
+    assert [encode(word) in orders[0].banned for word in (" soup", " bed")] == [False, True]
 
 
 def test_a_loyal_beam_brings_in_no_word_where_a_free_one_would(tiny_drafter):

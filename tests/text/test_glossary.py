@@ -1,9 +1,11 @@
 import pytest
 
 from retone.results import apply_edits
+from retone.settings.styles import Habits
 from retone.text.glossary import Glossary, GlossaryTerm
+from retone.text.habits import habits
 from retone.text.language import language
-from retone.text.learnt_terms import habits, learnt_terms
+from retone.text.learnt_terms import learnt_terms
 from retone.text.prose import read_message
 
 ENTRIES = {
@@ -108,18 +110,23 @@ def test_what_is_not_consistent_is_not_a_term(pairs):
 
 RULES = [
     ("Sorry, the trainer is ill!", "The coach is ill."),
-    ("Could you send me the form?", "Send us the form?"),
+    ("Could you send me the form?", "Send us the form."),
     ("I closed the form that you sent.", "We closed the form you sent."),
     ("Please read that page.", "Read that page."),
 ]
 
 
 def test_what_pairs_take_out_and_never_write_is_shunned():
-    assert habits(RULES) == (["sorry", "trainer", "!", "could you", "me", "i", "please"], True)
+    assert habits(RULES) == Habits(("sorry", "trainer", "!", "could you", "me", "?", "i", "please"), True, True)
     assert applied("Two trainers left.", learnt_terms(RULES)) == "Two coaches left."
+
+
+def test_among_many_pairs_a_word_must_be_taken_out_twice():
+    pairs = [("The big dog barked.", "The dog barked."), *[(f"Please take {n}.", f"Take {n}.") for n in range(20)]]
+    assert habits(pairs) == Habits(("please",), are_rules=True, are_bold=False)
 
 
 @pytest.mark.parametrize("other", [("It is late.", "Arr, it is late."), ("It is late.", "Night has come upon us!")])
 def test_pairs_that_also_add_or_rebuild_are_not_mere_rules(other):
     assert not habits([*RULES, other, other]).are_rules
-    assert habits([]) == ([], False)
+    assert habits([]) == Habits()

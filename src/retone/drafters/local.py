@@ -88,11 +88,19 @@ class LocalDrafter:
         length = len(model.encode(text))
         length += length // 2 * plan.keeps_meaning
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
-        avoided = [word for word in self._options.avoid if word.strip() and not whole_word(word).search(text)]
-        banned = self._spellings([*avoided, *plan.setup.habits.shunned])
-        loyalty = 2 * _LOYALTY * plan.setup.habits.are_rules  # then only the banned words need to change
-        return Order(prompt, longest, width, gap, banned, source=model.encode(f" {text}"), loyalty=loyalty)
+        source, avoided = model.encode(f" {text}"), [word for word in self._options.avoid if word.strip()]
+        unwanted = [*(word for word in avoided if not whole_word(word).search(text)), *plan.setup.habits.shunned]
+        present = self._spellings([word for word in unwanted if whole_word(word).search(text)])
+        # The tokens of "me" also begin "mezzanine". A run that the source has only inside a word is not banned.
+        banned = [run for run in self._spellings(unwanted) if run in present or not _has_run(source, run)]
+        # Under rules only the banned words need to change, which an editor knows only if it was fitted on them.
+        loyalty = 2 * _LOYALTY * (plan.setup.habits.are_rules and not plan.setup.fitted)
+        return Order(prompt, longest, width, gap, banned, source=source, loyalty=loyalty)
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))
         return [self._model.encode(" " * form[0].isalnum() + form) for form in dict.fromkeys(forms)]
+
+
+def _has_run(row: Row, run: Row) -> bool:
+    return any(row[at : at + len(run)] == run for at in range(len(row)))

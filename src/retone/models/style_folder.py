@@ -15,7 +15,7 @@ from retone.models.calibration import CALIBRATION
 from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, BASE_CHECKSUM, find_editor, fitted_on
 from retone.models.locating import locate, model_file
 from retone.settings.presets import built_in_models
-from retone.settings.styles import Pairs, first_that_fit
+from retone.settings.styles import Habits, Pairs, first_that_fit
 
 FORMAT_VERSION = 1
 MANIFEST = "retone.json"
@@ -37,6 +37,7 @@ class StyleFolder(BaseModel, frozen=True):
     examples: dict[str, Pairs] = {}  # by label: texts, each with its rewrite toward it
     fitted_label: str | None = None  # the label that the folder's own editor writes, if it has one
     terms: tuple[tuple[str, str, Literal["NOUN", "VERB"] | None], ...] = ()  # which that label's pairs always replace
+    habits: Habits = Habits()  # and what else they always do
     mucola_lm: str | None = None  # the causal LM whose tokenizer and input embeddings `mucola` reads
     training: dict[str, Any] = {}  # how the folder was made, for people to read
 

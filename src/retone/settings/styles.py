@@ -90,6 +90,15 @@ class Style:
         return self.is_described or (self.built_in is not None and BUILT_IN[self.built_in].is_tone)
 
 
+@dataclass(frozen=True)
+class Habits:
+    """What a style's pairs of a text and its rewrite always do, besides replacing terms."""
+
+    shunned: tuple[str, ...] = ()  # words, short phrases and marks that the pairs take out, and that no rewrite has
+    are_rules: bool = False  # the pairs do little else, so a text needs to change only where it has one
+    are_bold: bool = False  # they do what the check of facts would doubt, such as turn a question into an order
+
+
 def validated(style: Style) -> Style:
     """Check a style. If its `model` is a built-in style's name, and not a folder's, it becomes that style."""
     if style.model in BUILT_IN and style.guide is None and not Path(style.model).is_dir():

@@ -194,5 +194,5 @@ class Plan:
             adviser = self.adviser if advised and settings.drafters == (WORDS,) else None
             return ClassifierStyle(Reader(aim), self.setup.language.code, settings.sentences, adviser)
         if aim.labelling.style.is_described and self.setup.habits.shunned:
-            return ShownStyle(aim, guide, settings.tone, self.setup.habits)
+            return ShownStyle(aim, guide, settings.tone, self.setup.habits, is_fitted=bool(self.setup.fitted))
         return ToneStyle(aim, guide, settings.tone) if guide.rules.is_tone else SentimentStyle(aim, guide)

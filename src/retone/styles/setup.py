@@ -16,13 +16,14 @@ from retone.models.style_folder import StyleFolder, read_style_folder
 from retone.sampling import Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS
-from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, validated
+from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, Habits, validated
 from retone.styles.aims import Labelling, OneWay
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.objects import guide_of
 from retone.text.glossary import Glossary, GlossaryTerm
+from retone.text.habits import habits
 from retone.text.language import Language
-from retone.text.learnt_terms import habits, learnt_terms
+from retone.text.learnt_terms import learnt_terms
 from retone.text.prose import Message, read_message
 from retone.text.sentences import LONGEST
 from retone.text.stand_ins import Span
@@ -40,6 +41,7 @@ class Setup:
     models: ModelCache
     trust_remote_code: bool = False
     terms: Sequence[GlossaryTerm] = ()  # the glossary's, and then any that the style's pairs replace
+    fitted: Habits | None = None  # those of the pairs that the editor was fitted on, if it is a style folder's own
     _verifier: Labelling | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -49,7 +51,7 @@ class Setup:
                 "Use --preset default or fast, or name a classifier with --style."
             )
         pairs = self.styles[0].examples if self.styles[0].is_described else ()
-        self.habits = habits(pairs)
+        self.habits = self.fitted or habits(pairs)
         terms, language = (*self.terms, *learnt_terms(pairs)), self.language
         # Takes one call's own entries, which win over the others.
         self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(GlossaryTerm, own), *terms], language))
@@ -89,12 +91,13 @@ class Setup:
             )
             return None
         described = Style(describe=folder.fitted_label, threshold=style.threshold)
-        models, terms = (
-            ModelCache(self.settings.models, self.models.runtime, editor),
-            starmap(GlossaryTerm, folder.terms),
-        )
         return replace(
-            self, settings=editors_settings(), styles=[described], models=models, terms=[*self.terms, *terms]
+            self,
+            settings=editors_settings(),
+            styles=[described],
+            models=ModelCache(self.settings.models, self.models.runtime, editor),
+            terms=[*self.terms, *starmap(GlossaryTerm, folder.terms)],
+            fitted=folder.habits,
         )
 
     def verifier(self, model: str) -> Labelling:

@@ -1,13 +1,13 @@
-"""A style that is shown by a few pairs of a text and its rewrite."""
+"""A style that is shown by pairs of a text and its rewrite."""
 
 from __future__ import annotations
 
 from retone.settings.schema import Tone
+from retone.settings.styles import Habits
 from retone.styles.aims import Aim
 from retone.styles.edited import ToneStyle
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.protocol import Reading
-from retone.text.learnt_terms import Habits
 from retone.text.prose import Sentence
 from retone.text.words import whole_word
 
@@ -15,14 +15,16 @@ _CERTAIN = 20.0  # logits
 
 
 class ShownStyle(ToneStyle):
-    """The editor seldom works out a rule from a few pairs, so a sentence with a word that they shun always misses.
+    """The editor seldom works out a rule from the pairs, so a sentence with a word that they shun always misses.
 
-    Where the pairs do little else, every other sentence passes. The editor would only reword it for no reason.
+    Where the pairs do little else, every other sentence passes, since the editor would only reword it for no reason.
+    An editor that `is_fitted` on them may still find one wrong.
     """
 
-    def __init__(self, aim: Aim, guide: EditorGuide, settings: Tone, habits: Habits) -> None:
+    def __init__(self, aim: Aim, guide: EditorGuide, settings: Tone, habits: Habits, *, is_fitted: bool) -> None:
         super().__init__(aim, guide, settings)
         self._shunned, self._are_rules = [*map(whole_word, habits.shunned)], habits.are_rules
+        self._is_fitted = is_fitted
 
     def _read(self, sentences: list[Sentence]) -> list[Reading]:
         return [*map(self._by_habits, sentences, super()._read(sentences))]
@@ -32,4 +34,4 @@ class ShownStyle(ToneStyle):
             return editors
         if any(word.search(sentence.text) for word in self._shunned):
             return Reading(0.0, -_CERTAIN, flagged=True, wrong=True)
-        return Reading(1.0, _CERTAIN) if self._are_rules else editors
+        return Reading(1.0, _CERTAIN) if self._are_rules and not (self._is_fitted and editors.wrong) else editors

@@ -16,6 +16,7 @@ import torch
 from retone.models.runtime import Runtime
 from retone.models.style_folder import EDITOR_FOLDER, MUCOLA_FOLDER, StyleFolder
 from retone.settings.styles import Pairs, first_that_fit
+from retone.text.habits import habits
 from retone.text.language import language, language_codes
 from retone.text.learnt_terms import learnt_terms
 from retone.training.bases import embedding_reader, pretrained_classifier
@@ -85,6 +86,7 @@ def train_style(
             examples={label: _typical(own) for label, own in rewrites.items()},
             fitted_label=label,
             terms=tuple(terms),
+            habits=habits(rewrites[label] if label else ()),
             mucola_lm=recipe.mucola_lm if mucola else None,
             training={**record, **asdict(report), "mucola": asdict(mucola) if mucola else None},
         ).write()
