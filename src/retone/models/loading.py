@@ -40,7 +40,7 @@ def load_pretrained(
 
     class_name, description = _AUTO_CLASSES[kind]
     name = locate(str(name), revision)
-    with _loading(name, description):
+    with while_loading(name, description):
         adapter = PeftAdapter.find(name, revision) if is_adapter(name, revision) else None
         if adapter and kind == "classifier":
             overrides = {**adapter.labels(), "ignore_mismatched_sizes": True, **overrides}
@@ -77,7 +77,7 @@ def load_config(name: str) -> Any:
     import transformers
 
     name = locate(name)
-    with _loading(name, _AUTO_CLASSES["causal"][1]):
+    with while_loading(name, _AUTO_CLASSES["causal"][1]):
         source = PeftAdapter.find(name, None).base if is_adapter(name) else name
         return cache_first(transformers.AutoConfig.from_pretrained, source, trust_remote_code=False)
 
@@ -89,7 +89,7 @@ def load_tokenizer(name: str, revision: str | None = None, trust_remote_code: bo
         return _checked(name, transformers.AutoTokenizer.from_pretrained(name, **options))
 
     name = locate(name, revision)
-    with _loading(name, "a model with a tokenizer"):
+    with while_loading(name, "a model with a tokenizer"):
         if is_adapter(name, revision) and not model_file(name, "tokenizer_config.json", revision):
             adapter = PeftAdapter.find(name, revision)
             name, revision = adapter.base, adapter.base_revision
@@ -110,10 +110,10 @@ def _checked(name: str, tokenizer: Any) -> Any:
 
 
 @contextmanager
-def _loading(name: str, description: str) -> Iterator[None]:
+def while_loading(name: str, description: str) -> Iterator[None]:
     # Otherwise transformers asks a hosted service to convert .bin files.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-    with _explained(name, description), _quietly():
+    with _explained(name, description), quietly():
         yield
 
 
@@ -129,7 +129,7 @@ def _explained(name: str, description: str) -> Iterator[None]:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Hide transformers' load report and weights bar. The hub's download bars stay."""
     from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
     from transformers.utils import logging as hf

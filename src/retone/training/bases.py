@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import transformers
 
-from retone.errors import ModelError
+from retone.models.loading import load_pretrained, load_tokenizer, while_loading
+from retone.models.locating import cache_first, locate
 from retone.training.fit import freeze_lower_layers
 
 FROZEN_SHARE = 1 / 3
@@ -16,11 +16,10 @@ FROZEN_SHARE = 1 / 3
 
 def pretrained_classifier(base: str, names: Sequence[str], device: str, *, whole: bool = False) -> tuple[Any, Any]:
     """(model, tokenizer): `base` with an output layer for these labels. Its lowest layers train only if `whole`."""
-    with _loading(base):
-        tokenizer = _tokenizer(base)
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            base, **_label_config(names, tokenizer), ignore_mismatched_sizes=True, dtype="float32"
-        )
+    tokenizer, load = _tokenizer(base), transformers.AutoModelForSequenceClassification.from_pretrained
+    with while_loading(base, "a model to train from"):
+        labels = _label_config(names, tokenizer)
+        model = cache_first(load, locate(base), **labels, ignore_mismatched_sizes=True, dtype="float32")
     if not whole:
         freeze_lower_layers(model, FROZEN_SHARE)
     return model.to(device), tokenizer
@@ -32,9 +31,7 @@ def embedding_reader(lm: str, names: Sequence[str], device: str) -> tuple[Any, A
     ELECTRA's architecture projects wide embeddings down to a narrow encoder, so a pass and its gradient cost about a
     fiftieth of the LM's own.
     """
-    with _loading(lm):
-        tokenizer = _tokenizer(lm)
-        table = transformers.AutoModel.from_pretrained(lm, dtype="float32").get_input_embeddings().weight.detach()
+    tokenizer, table = _tokenizer(lm), load_pretrained("encoder", lm)[0].get_input_embeddings().weight
     config = transformers.ElectraConfig(
         vocab_size=table.shape[0],
         embedding_size=table.shape[1],
@@ -51,7 +48,7 @@ def embedding_reader(lm: str, names: Sequence[str], device: str) -> tuple[Any, A
 
 
 def _tokenizer(name: str) -> Any:
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    tokenizer = load_tokenizer(name)
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     return tokenizer
@@ -64,28 +61,3 @@ def _label_config(names: Sequence[str], tokenizer: Any) -> dict[str, Any]:
         "problem_type": "single_label_classification",
         "pad_token_id": tokenizer.pad_token_id,
     }
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Hide transformers' progress bars, and its warning about an untrained output layer, which is expected here."""
-    logging = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
-@contextmanager
-def _loading(name: str) -> Iterator[None]:
-    try:
-        with quietly():
-            yield
-    except (OSError, ValueError, RuntimeError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"Cannot load '{name}' to train from: {cause}") from error

@@ -11,8 +11,8 @@ from typing import Any
 
 import torch
 
+from retone.models.loading import quietly
 from retone.progress import progress
-from retone.training.bases import quietly
 from retone.training.calibration import fit_temperature, fold_temperature
 from retone.training.examples import Examples
 from retone.training.fit import BATCH_ROWS, WARMING, fit, predict
