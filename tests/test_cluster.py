@@ -20,7 +20,7 @@ from waiting import wait_until
 from retone.cli import run
 from retone.cluster import connection, rounds
 from retone.cluster.pool import Pool
-from retone.cluster.worker import Recipe, Worker
+from retone.cluster.worker import Assignment, Worker
 from retone.errors import ModelError, UsageError
 from retone.files.journal import Journal
 from retone.results import Result
@@ -152,7 +152,7 @@ def test_a_workers_model_error_reaches_the_user_as_it_is():
     def build(**arguments):
         raise ModelError("Cannot load it. Check your connection.")
 
-    worker = Worker(Recipe(build, {"style": [], "config": {}}, None, {}), {})
+    worker = Worker(Assignment(build, {"style": [], "config": {}}, None, {}), {})
     with pytest.raises(ModelError, match="Check your connection"):
         list(rounds._in_order([(0, pickle.dumps(worker._answer([Request("cold", "positive")])))], first=0))
 
@@ -188,14 +188,14 @@ def test_a_joined_worker_has_its_threads_and_the_drivers_keys_which_no_log_holds
     monkeypatch.setenv("HF_TOKEN", "made-up-token")
     monkeypatch.setenv("RETONE_DRAFTER_KEY", "made-up-key")
     retoner = stub.StubRetoner([])
-    assert Recipe.of(retoner, {}, Options(), report).keys.keys() == {"HF_TOKEN"}
+    assert Assignment.of(retoner, {}, Options(), report).keys.keys() == {"HF_TOKEN"}
     retoner.settings = Settings.of(drafters=["http://localhost/never-asked"])
-    recipe = replace(Recipe.of(retoner, {}, Options(), report), build=lambda **_: None)
-    ((result,),) = rounds.answer_on_ray(recipe, [[Request("cold", "positive")]], two_nodes[0].address, 1)
+    assignment = replace(Assignment.of(retoner, {}, Options(), report), build=lambda **_: None)
+    ((result,),) = rounds.answer_on_ray(assignment, [[Request("cold", "positive")]], two_nodes[0].address, 1)
     assert json.loads(result.output) == ["made-up-token", "made-up-key", "2"]
     logs = [path for path in Path(two_nodes[0].head_node.get_logs_dir_path()).rglob("*") if path.is_file()]
     assert logs
-    assert not any(b"made-up" in text for text in (repr(recipe).encode(), *map(Path.read_bytes, logs)))
+    assert not any(b"made-up" in text for text in (repr(assignment).encode(), *map(Path.read_bytes, logs)))
 
 
 def test_cuda_on_a_cluster_without_gpus_is_refused():

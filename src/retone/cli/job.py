@@ -15,14 +15,14 @@ from retone.files.formats import format_of
 
 if TYPE_CHECKING:
     from retone import Options
-    from retone.cluster.worker import Work
+    from retone.cluster.worker import RunBatch
 
 
 @dataclass(frozen=True)
 class Job:
     """The arguments of one command line."""
 
-    work: Work  # gives one result for each request; Ray must be able to pickle it
+    work: RunBatch  # gives one result for each request; Ray must be able to pickle it
     texts: Sequence[str]
     to: list[str] | None
     to_column: str | None

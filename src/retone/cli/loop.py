@@ -118,7 +118,7 @@ class _Run:
     def to_file(self, journal: Journal) -> None:
         with progress("Starting"):
             watch = Watch(self.inputs.table.files, self.inputs.table.name)
-            identity = identity_of(self.job, self.inputs, watch.checksum, self._recipe().folders)
+            identity = identity_of(self.job, self.inputs, watch.checksum, self._assignment().folders)
             journal.begin(identity, (number for number, _ in self.inputs.rows()))
         if journal.rows:
             say(f"Resuming after {journal.rows:,} of {self.inputs.count:,} rows.")
@@ -201,10 +201,10 @@ class _Run:
         run = self.job.run
         if run.ray is None:
             return (cluster.answer(self.job.work, self.retoner, batch) for batch in batches)
-        return cluster.answer_on_ray(self._recipe(), batches, run.ray, run.ray_workers)
+        return cluster.answer_on_ray(self._assignment(), batches, run.ray, run.ray_workers)
 
-    def _recipe(self) -> cluster.Recipe:
-        return cluster.Recipe.of(self.retoner, self._arguments, self.job.options, self.job.work)
+    def _assignment(self) -> cluster.Assignment:
+        return cluster.Assignment.of(self.retoner, self._arguments, self.job.options, self.job.work)
 
     def _samples(self, result: Result, row: Row) -> list[Result]:
         """The result and its alternatives, with any error naming the row's line."""

@@ -9,6 +9,6 @@ equal those of one process, in float32.
 """
 
 from retone.cluster.rounds import answer_on_ray
-from retone.cluster.worker import Batch, Recipe, answer
+from retone.cluster.worker import Assignment, Batch, answer
 
-__all__ = ["Batch", "Recipe", "answer", "answer_on_ray"]
+__all__ = ["Assignment", "Batch", "answer", "answer_on_ray"]

@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from unittest import mock
 
 from retone.errors import RetoneError, UsageError
 from retone.extras import require
@@ -58,5 +57,7 @@ def without_api_server() -> Iterator[None]:
     Even with the dashboard and usage reporting off, that process asks the cloud providers' metadata addresses where it
     is running, and Ray has no setting against it. Ray Data does not need the process.
     """
+    from unittest import mock  # it imports asyncio, which a run without Ray should not wait for
+
     with mock.patch("ray._private.node.Node.start_api_server"):
         yield

@@ -14,7 +14,7 @@ from typing import Any
 from retone.cluster.connection import connected
 from retone.cluster.parcels import Parcel
 from retone.cluster.pool import Pool
-from retone.cluster.worker import Batch, Recipe, Worker
+from retone.cluster.worker import Assignment, Batch, Worker
 from retone.errors import RetoneError
 from retone.failures import failed
 from retone.results import Result
@@ -30,22 +30,22 @@ log = logging.getLogger("retone")
 
 
 def answer_on_ray(
-    recipe: Recipe, batches: Iterable[Batch], address: str, workers: int | None = None
+    assignment: Assignment, batches: Iterable[Batch], address: str, workers: int | None = None
 ) -> Generator[list[Result]]:
     """`answer` for each batch, in order. `address` is a running cluster's, or "local" to start one."""
     with connected(address) as ray:
         for module in _users_modules():
             ray.cloudpickle.register_pickle_by_value(module)
-        parcels = {name: Parcel.of(folder, ray) for name, folder in recipe.folders.items()}
+        parcels = {name: Parcel.of(folder, ray) for name, folder in assignment.folders.items()}
         idle_cpus = ray.available_resources().get("CPU", 0)  # other jobs may hold the rest
 
         def fit() -> Pool:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            return Pool.fitting(nodes, idle_cpus, recipe.arguments.get("device", "auto"), workers)
+            return Pool.fitting(nodes, idle_cpus, assignment.arguments.get("device", "auto"), workers)
 
         numbered = enumerate(batches)
         while waiting := _next_round(numbered, fit().size):
-            yield from _in_order(_answered(ray, waiting, fit, (recipe, parcels)), first=min(waiting))
+            yield from _in_order(_answered(ray, waiting, fit, (assignment, parcels)), first=min(waiting))
 
 
 def _users_modules() -> list[Any]:

@@ -20,28 +20,28 @@ if TYPE_CHECKING:
     from retone.settings import Options, Request
 
 Batch: TypeAlias = "list[Request | Result]"  # a row that could not be read is already its own result
-Work: TypeAlias = "Callable[[Retoner, list[Request]], Iterable[Result]]"
+RunBatch: TypeAlias = "Callable[[Retoner, list[Request]], Iterable[Result]]"
 
 
-def answer(work: Work, retoner: Retoner, batch: Batch) -> list[Result]:
+def answer(work: RunBatch, retoner: Retoner, batch: Batch) -> list[Result]:
     """One result for each item of the batch."""
     results = iter(work(retoner, [item for item in batch if not isinstance(item, Result)]))
     return [item if isinstance(item, Result) else next(results) for item in batch]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Assignment:
     """What a worker needs to do the driver's job, without the driver's disk."""
 
     build: Callable[..., Retoner]
     arguments: Mapping[str, Any]
-    work: Work
+    work: RunBatch
     folders: Mapping[str, Path]  # the driver's local model folders, keyed by their names in the settings
     # The driver's keys, by environment variable. They travel here because Ray writes a `runtime_env` to its logs.
     keys: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, retoner: Retoner, arguments: Mapping[str, Any], options: Options, work: Work) -> Recipe:
+    def of(cls, retoner: Retoner, arguments: Mapping[str, Any], options: Options, work: RunBatch) -> Assignment:
         """From a `Retoner` and the keyword arguments that made it."""
         settings = retoner.settings.model_dump(mode="json")
         settings["generate"] = retoner.generation_settings.model_dump(mode="json")
@@ -59,9 +59,9 @@ class Recipe:
 class Worker:
     """The function from a batch to a batch that Ray runs."""
 
-    def __init__(self, recipe: Recipe, parcels: Mapping[str, Parcel]) -> None:
-        self._recipe = recipe
-        os.environ.update(recipe.keys)
+    def __init__(self, assignment: Assignment, parcels: Mapping[str, Parcel]) -> None:
+        self._assignment = assignment
+        os.environ.update(assignment.keys)
         self._places = {name: str(parcel.unpack()) for name, parcel in parcels.items()}
         self._retoner: Retoner | None = None
 
@@ -74,18 +74,18 @@ class Worker:
         try:
             if self._retoner is None:
                 self._retoner = self._build()
-            results = answer(self._recipe.work, self._retoner, [self._local_request(item) for item in batch])
+            results = answer(self._assignment.work, self._retoner, [self._local_request(item) for item in batch])
         except RetoneError as error:
             return error
         return [_with_given_names(result, {place: name for name, place in self._places.items()}) for result in results]
 
     def _build(self) -> Retoner:
-        arguments = dict(self._recipe.arguments)
+        arguments = dict(self._assignment.arguments)
         arguments["style"] = [
             replace(style, model=_with_local_paths(style.model, self._places)) for style in arguments["style"]
         ]
         arguments["config"] = _with_local_paths(arguments["config"], self._places)
-        return self._recipe.build(**arguments)
+        return self._assignment.build(**arguments)
 
     def _local_request(self, item: Request | Result) -> Request | Result:
         if isinstance(item, Result) or item.options.verify not in self._places:

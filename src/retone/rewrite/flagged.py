@@ -19,8 +19,8 @@ def rewrite_flagged(plan: Plan, works: Sequence[Work]) -> None:
         for work in works:
             pause()
             work.flag([*islice(readings, len(work.sentences))])
-            work.turn_signs(style.turned_signs(work.message))
-        # A clause that is foreign, or that holds no opinion to turn, is kept as it is.
+            work.reverse_signs(style.reversed_signs(work.message))
+        # A clause that is foreign, or that holds no opinion to reverse, is kept as it is.
         with stage(0, 0):
             frozen = iter(style.with_asides_frozen([work.sentences[n] for work in works for n in work.flagged]))
         for work in works:

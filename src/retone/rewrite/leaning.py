@@ -54,7 +54,7 @@ def _queue(plan: Plan, work: Work) -> Queue:
         work.optional = set(order)
         return Queue(work, order, 1, untried=order[:] if order[1:] and plan.options.max_edits is None else [])
     if plan.built_in_sentiment:
-        work.turn_signs(plan.built_in_sentiment.styles[0].turned_signs(work.message))
+        work.reverse_signs(plan.built_in_sentiment.styles[0].reversed_signs(work.message))
     settings, most = plan.settings.sentences, max(against)
     least = max(min(settings.floor, most / 2), 0)  # a sentence that leans less is neutral
     waiting = order[:1] + [number for number in order[1:] if against[number] > least]

@@ -118,7 +118,7 @@ def _sentence_result(plan: Plan, attempt: Attempt, failure: str | None) -> Sente
 
 
 def _sign_left(work: Work) -> str | None:
-    signs = work.unturned_signs
+    signs = work.unreversed_signs
     return f"{quoted(signs[0].old)} still carries the old sentiment" if signs else None
 
 

@@ -43,7 +43,7 @@ class Attempt(NamedTuple):
 class Version:
     source: Message
     attempts: Sequence[Attempt] = ()
-    signs: Sequence[Edit] = ()  # the ratings, emoji and hashtags that are turned by rule
+    signs: Sequence[Edit] = ()  # the ratings, emoji and hashtags that are reversed by rule
 
     @cached_property
     def explained_edits(self) -> dict[Edit, Mapping[str, float]]:

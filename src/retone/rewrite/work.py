@@ -80,24 +80,26 @@ class Work:
                 # This fault stands only if the sentence is never drafted, which only `max_edits` can cause.
                 self._required[number] = _FOREIGN if reading.foreign else _OUT_OF_EDITS
 
-    def turn_signs(self, edits: Sequence[Edit]) -> None:
-        """Ratings, emoji and the like are turned by rule."""
+    def reverse_signs(self, edits: Sequence[Edit]) -> None:
+        """Ratings, emoji and the like are reversed by rule."""
         self._signs += edits
 
     @property
-    def turned_signs(self) -> list[Edit]:
+    def reversed_signs(self) -> list[Edit]:
         return self._signs[: self.request.options.max_edits]
 
     @property
-    def unturned_signs(self) -> list[Edit]:
+    def unreversed_signs(self) -> list[Edit]:
         """The signs that stay against the aim, because `max_edits` is used up."""
-        return self._signs[len(self.turned_signs) :]
+        return self._signs[len(self.reversed_signs) :]
 
     @property
     def edits_left(self) -> int | None:
         if (limit := self.request.options.max_edits) is None:
             return None
-        return limit - len(self.turned_signs) - sum(max(one.edit_count for one in own) for own in self._used().values())
+        return (
+            limit - len(self.reversed_signs) - sum(max(one.edit_count for one in own) for own in self._used().values())
+        )
 
     def brief(self, number: int, max_edits: int | None, *, quick: bool) -> Brief:
         """What drafters are told of a sentence. In a long text each gets less effort, since the user waits for all."""
@@ -131,7 +133,7 @@ class Work:
         needed = [
             one for one in attempts if one.edits or one.number in self._required or one.number not in self.optional
         ]
-        return Version(self.message, needed, self.turned_signs)
+        return Version(self.message, needed, self.reversed_signs)
 
     @property
     def ranks(self) -> range:

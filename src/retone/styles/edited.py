@@ -121,7 +121,7 @@ class SentimentStyle(EditedStyle):
 
     heeds_strength = False  # the editor's margin measures its confidence, and not the text's intensity
 
-    def turned_signs(self, message: Message) -> list[Edit]:
+    def reversed_signs(self, message: Message) -> list[Edit]:
         edits, positive = [], self.label == self.guide.labels[1]
         for sign in self._signs(message, NO):
             edit = sign.edit(positive=positive)
@@ -145,7 +145,7 @@ class SentimentStyle(EditedStyle):
     def _signs(self, message: Message, verdict: int) -> list[Sign]:
         """The signs that clearly have the wanted sentiment (`YES`), or the other (`NO`)."""
         signs = [sign for sign in find_signs(message.text, language("en")) if not message.hides(sign.start)]
-        glosses = [[self.guide.tidy(sign.glossed)] for sign in signs if sign.share is None]
+        glosses = [[self.guide.tidy(sign.with_its_name)] for sign in signs if sign.share is None]
         chances = iter(self.guide.editor.verdicts(glosses, self.label)[:, verdict].tolist() if glosses else ())
         pole = (self.label == self.guide.labels[1]) == (verdict == YES)
 

@@ -40,7 +40,7 @@ class EditorGuide:
         return joined(text) if self.rules.is_tone else tidied(text)
 
     def words_of(self, text: str) -> str:
-        """What the editor judges. Under sentiment, ratings and emoji are turned by rule, so they are left out."""
+        """What the editor judges. Under sentiment, ratings and emoji are reversed by rule, so they are left out."""
         return self.tidy(text if self.rules.is_tone else words_alone(text, language("en")))
 
     def verdicts(self, sentences: Sequence[Sentence], label: str) -> Tensor:

@@ -183,7 +183,7 @@ class Plan:
 
     @cached_property
     def built_in_sentiment(self) -> Plan | None:
-        """For a classifier of sentiment, the same aim under the editor, which notices a half-turned review."""
+        """For a classifier of sentiment, the same aim under the editor, which notices a half-reversed review."""
         if not (self.classifier_styles and self.critic and self.sentiment):
             return None
         return Plan(self.setup, [Labelling(self.critic, Style()).aim(self.sentiment)], self.options)

@@ -17,7 +17,7 @@ class Verdict(NamedTuple):
     probability: float
     fault: str | None  # why the aim is not met
     windowed: bool = False
-    neutral: bool = False  # it has no style to turn
+    neutral: bool = False  # it has no style to reverse
 
     @property
     def met(self) -> bool:
@@ -32,7 +32,7 @@ class Reading(NamedTuple):
     flagged: bool = False  # it is worth a rewrite, whatever the rest of its text is like
     wrong: bool = False  # it probably misses the aim. If it is flagged and no rewrite passes, its text fails
     foreign: bool = False  # it is in a language that the style cannot read
-    neutral: bool = False  # it has no style to turn
+    neutral: bool = False  # it has no style to reverse
     doubtful: bool = False  # it is worth a rewrite if its text has a sentence that is flagged
 
 
@@ -58,6 +58,6 @@ class StyleModel(ABC):
         """The margin of each text, read with no sentences before it."""
         return [reading.margin for reading in self.read([Sentence(0, text) for text in texts])]
 
-    def turned_signs(self, message: Message) -> list[Edit]:
-        """The edits that turn each rating, emoji, emoticon and hashtag that is against the aim."""
+    def reversed_signs(self, message: Message) -> list[Edit]:
+        """The edits that reverse each rating, emoji, emoticon and hashtag that is against the aim."""
         return []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from retone.pauses import pause
 from retone.results import Edit, apply_edits
 from retone.text.code_lines import code_lines, command_spans
 from retone.text.language import Language
@@ -105,6 +106,7 @@ def read_message(
     sentences: list[Sentence] = []
     before: tuple[str, ...] = ()
     for start, end in sentence_spans(_unbroken(prose, quoted), language.code, longest):
+        pause()
         inside = words[bisect_left(starts, start) : bisect_left(starts, end)]
         own = [word._replace(start=word.start - start, end=word.end - start) for word in inside if word.end <= end]
         near = unread[max(bisect_left(unread_starts, start) - 1, 0) : bisect_left(unread_starts, end)]

@@ -35,14 +35,14 @@ class Sign(NamedTuple):
     start: int
     text: str
     share: float | None  # a rating's place on its scale, from 0 to 1; None for a sign that a model must judge
-    turned: tuple[str, str]  # its replacement when the target is negative, and when it is positive
+    replacements: tuple[str, str]  # for when the aim is negative, and for when it is positive
 
     @property
     def is_a_face(self) -> bool:
-        return self.turned in _FACES.values()
+        return self.replacements in _FACES.values()
 
     @property
-    def glossed(self) -> str:
+    def with_its_name(self) -> str:
         """The sign, followed by its name if it is an emoji, because a small model sees an emoji only as bytes."""
         import emoji  # slow to import, and only sentiment needs it
 
@@ -51,7 +51,7 @@ class Sign(NamedTuple):
         return self.text if name == bare else f"{bare} {name.replace('_', ' ')}"
 
     def edit(self, *, positive: bool) -> Edit:
-        return Edit(self.start, self.start + len(self.text), self.text, self.turned[positive])
+        return Edit(self.start, self.start + len(self.text), self.text, self.replacements[positive])
 
 
 def find_signs(text: str, language: Language) -> list[Sign]:
@@ -80,19 +80,19 @@ def _sign(match: regex.Match[str], language: Language) -> Sign | None:
         if full + empty == 1 and _is_decoration(match, language):
             return None
         scale = max(full + empty, 5)
-        turned = max(scale + 1 - full, 1)
+        filled = max(scale + 1 - full, 1)
         star = text[: 1 + (text[1:2] == "\ufe0f")]
-        mirrored = star * turned + "☆" * (scale - turned) * (star == "★")
+        mirrored = star * filled + "☆" * (scale - filled) * (star == "★")
         return Sign(start, text, (full - 1) / (scale - 1), (mirrored, mirrored))
     if match["score"]:
         score, scale = float(match["score"]), int(match["scale"] or 5)
         if score > scale or not _is_a_rating(match, language):
             return None
         lowest = 1 if scale <= 10 else 0
-        turned_score = min(scale + lowest - score, scale)
-        mirrored = f"{turned_score:g}{text[len(match['score']) :]}"
+        mirrored_score = min(scale + lowest - score, scale)
+        mirrored = f"{mirrored_score:g}{text[len(match['score']) :]}"
         if match["count"]:
-            mirrored = mirrored.rstrip("sS") + ("" if turned_score == 1 else "S" if text.isupper() else "s")
+            mirrored = mirrored.rstrip("sS") + ("" if mirrored_score == 1 else "S" if text.isupper() else "s")
         return Sign(start, text, (score - lowest) / (scale - lowest), (mirrored, mirrored))
     kind = "emoji" if match["emoji"] else "emoticon" if match["emoticon"] else "hashtag"
     return Sign(start, text, None, _FACES.get(kind, ("", "")))
