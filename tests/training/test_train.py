@@ -11,8 +11,11 @@ import transformers
 
 from retone.cli import run
 from retone.errors import FileError, ModelError
+from retone.models.classifier import Classifier
+from retone.models.runtime import Runtime
 from retone.models.style_folder import FORMAT_VERSION, read_style_folder
 from retone.training.calibration import fit_temperature, fold_temperature
+from retone.training.classifier import PAPER_MARGIN
 from retone.training.cues import choose_cues
 from retone.training.examples import collect, hold_out
 from retone.training.folders import whole_or_nothing
@@ -48,11 +51,21 @@ def test_plain_transformers_loads_a_classifier_that_learnt_the_rare_label_too(tr
     assert {file.suffix for file in folder.rglob("*") if file.is_file()} == {".json", ".safetensors"}
 
 
-def test_the_papers_guide_reads_only_the_start_of_a_text_and_is_not_calibrated(tmp_path, tiny_models):
+def test_the_papers_guide_reads_only_the_start_of_a_text(tmp_path, tiny_models):
     pairs = [(" ".join([text] * 40), label) for text, label in reviews(negative=15, positive=15)]
     report = train_style(pairs, tmp_path / "guide", Recipe(tiny_models["masked"], paper=True)).classifier
-    assert (report.epochs, report.temperature) == (100, 1)
+    assert (report.epochs, report.paper) == (100, True)
     assert report.tokens == 100 * sum(report.rows.values()) * 40
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_papers_guide_has_the_same_strength_under_any_seed(tmp_path, tiny_models, seed):
+    pairs = reviews(negative=15, positive=15)
+    train_style(pairs, tmp_path / "guide", Recipe(tiny_models["masked"], paper=True, seed=seed))
+    logits = Classifier(str(tmp_path / "guide"), Runtime()).logits(hold_out(collect(pairs), seed)[1].texts)
+    assert (logits[:, 0] - logits[:, 1]).abs().mean() == pytest.approx(PAPER_MARGIN, rel=0.01)
+    assert logits.sum(1).abs().max() < 0.01
+    assert read_style_folder(tmp_path / "guide").training["paper"]
 
 
 def test_each_cue_is_a_short_sentence_of_its_label(trained):

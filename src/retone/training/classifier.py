@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch.optim.swa_utils import AveragedModel
 
 from retone.models.loading import quietly
 from retone.progress import progress
 from retone.training.calibration import fit_temperature, fold_temperature
 from retone.training.examples import Examples
-from retone.training.fit import BATCH_ROWS, WARMING, fit, predict
+from retone.training.fit import BATCH_ROWS, fit, predict
 
 MAX_TOKENS = 256
 TOKENS_PER_BATCH = 768  # long texts go in smaller batches, or the budget would buy too few steps
@@ -24,6 +25,7 @@ USUAL_EPOCHS, MOST_EPOCHS, FEWEST_STEPS = 3, 20, 100
 # GPU; four are assumed.
 PAPER_STEPS, PAPER_BATCH_ROWS, PAPER_RATE = 100, 256, 1e-4
 PAPER_TOKENS = 40  # of each text: any Yelp sentence fits, and so large a batch fits in memory
+PAPER_MARGIN = 5.0  # the mean gap between a held-out text's two highest logits
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class FitReport:
     epochs: int
     tokens: int  # over all epochs
     temperature: float
+    paper: bool = False  # whether it was fitted as the paper's guide
 
     @property
     def balanced_accuracy(self) -> float:
@@ -73,24 +76,19 @@ class Learner:
         description: str,
         *,
         epochs: int,
-        learning_rate: float,
         batch_rows: int = BATCH_ROWS,
-        seed: int = 0,
-        warming: float = WARMING,
+        on_step: Callable[[int, int], None] = lambda _step, _steps: None,
+        **options: Any,
     ) -> None:
+        """`fit`, with a progress bar."""
         with progress(description, epochs * math.ceil(len(examples) / batch_rows)) as advance:
-            fit(
-                self.model,
-                self.encode(examples.texts),
-                examples.labels,
-                pad_id=self.tokenizer.pad_token_id,
-                epochs=epochs,
-                learning_rate=learning_rate,
-                batch_rows=batch_rows,
-                seed=seed,
-                warming=warming,
-                on_step=lambda _step, _steps: advance(),
-            )
+
+            def stepped(step: int, steps: int) -> None:
+                on_step(step, steps)
+                advance()
+
+            options |= {"pad_id": self.tokenizer.pad_token_id, "epochs": epochs, "batch_rows": batch_rows}
+            fit(self.model, self.encode(examples.texts), examples.labels, on_step=stepped, **options)
 
     def fit_within(
         self, budget: int, training: Examples, held: Examples, description: str, *, learning_rate: float, seed: int
@@ -110,10 +108,14 @@ class Learner:
         return FitReport(_counts(training), _counts(held), accuracy, epochs, epochs * tokens, temperature)
 
     def fit_as_published(self, training: Examples, held: Examples, seed: int) -> FitReport:
-        """Stop during the learning rate's warm-up and do not calibrate: the paper's weights assume such logits."""
+        """Stop during the learning rate's warm-up, as Mix and Match did, and then take the luck out of the logits.
+
+        The sampler weighs a raw logit against a fixed price for each edit, so the logits decide how much is edited.
+        At the peak rate they swing from batch to batch, so the weights of the last quarter of the steps are averaged.
+        """
         training = training.take(range(min(len(training), PAPER_STEPS * PAPER_BATCH_ROWS)))
         epochs = PAPER_STEPS // math.ceil(len(training) / PAPER_BATCH_ROWS)
-        learner = replace(self, most_tokens=PAPER_TOKENS)
+        learner, average = replace(self, most_tokens=PAPER_TOKENS), AveragedModel(self.model)
         learner.fit(
             training,
             "Training",
@@ -122,9 +124,16 @@ class Learner:
             batch_rows=PAPER_BATCH_ROWS,
             seed=seed,
             warming=1,
+            on_step=lambda step, steps: average.update_parameters(self.model) if 4 * step > 3 * steps else None,
         )
-        accuracy, tokens = _accuracy(self.logits(held.texts), held), epochs * sum(learner._lengths(training.texts))
-        return FitReport(_counts(training), _counts(held), accuracy, epochs, tokens, temperature=1.0)
+        self.model.load_state_dict(average.module.state_dict())
+        logits = self.logits(held.texts)
+        first, second = logits.topk(2).values.mean(0).tolist()
+        temperature = (first - second) / PAPER_MARGIN
+        fold_temperature(self.model, temperature)
+        _centre_logits(self.model)
+        accuracy, tokens = _accuracy(logits, held), epochs * sum(learner._lengths(training.texts))
+        return FitReport(_counts(training), _counts(held), accuracy, epochs, tokens, temperature, paper=True)
 
     def _affordable(self, examples: Examples, budget: int) -> tuple[Examples, int]:
         """The first rows that fit the budget, but at least two for each label; and their number of tokens."""
@@ -139,6 +148,14 @@ class Learner:
         """Yield token counts lazily, since the budget may cover only a small part of a large file."""
         for start in range(0, len(texts), 1000):
             yield from map(len, self.encode(texts[start : start + 1000]))
+
+
+@torch.no_grad()
+def _centre_logits(model: Any) -> None:
+    """Make a text's logits sum to 0. The loss never sees their sum, so it is left over from the random start."""
+    layers = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
+    for parameter in layers[-1].parameters():
+        parameter.sub_(parameter.mean(0))
 
 
 def _accuracy(logits: torch.Tensor, held: Examples) -> dict[str, float]:
