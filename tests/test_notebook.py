@@ -1,6 +1,8 @@
+import json
 import math
 import pickle
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -81,3 +83,14 @@ def test_odd_traces_plot_only_finite_points(energies):
 
 def test_an_empty_trace_says_how_to_get_one():
     assert "trace=True" in WARM.trace._repr_html_()
+
+
+def test_the_example_notebook_plots_a_chain_that_follows_its_energy(capsys):
+    notebook = json.loads((Path(__file__).parent.parent / "examples/two_experts.ipynb").read_text("utf-8"))
+    code, names = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"], {}
+    exec("\n".join(code), names)
+    _, experts, *_ = shown(eval(code[2].splitlines()[-1], names))[0]
+    assert {"cheerful", "hamming"} <= set(texts(experts, f"{SVG}text"))
+    assert "rejected  The soup was" in capsys.readouterr().out
+    visits, count = names["visits"], len(names["steps"])
+    assert max(abs(visits[text] / count - share) for text, share in names["truth"].items()) < 0.04

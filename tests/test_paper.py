@@ -1,8 +1,21 @@
 """What `paper` and `mix-and-match` may edit, and which state they return."""
 
+import logging
+import shutil
+from collections import Counter
+
+import numpy as np
 import pytest
+import torch
 
 from retone import Retoner
+from retone.models.style_folder import StyleFolder
+from retone.sampling import Energy, State, Term
+from retone.sampling.langevin import Langevin
+from retone.sampling.metropolis import MetropolisHastings
+from retone.sampling.runner import start_chains
+from retone.search.experts.distance import Hamming
+from retone.search.experts.masked_lm import MaskedLMExpert, PieceCandidates
 from retone.search.passage import passage_of
 from retone.text.prose import read_message
 
@@ -10,7 +23,9 @@ from retone.text.prose import read_message
 @pytest.fixture(scope="module")
 def build(tiny_style, tiny_models):
     def build(preset, users=(), **config):
-        return Retoner(tiny_style, preset=preset, config={"models": tiny_models, **config}, experts=users)
+        return Retoner(
+            tiny_style, preset=preset, config={"models": tiny_models, **config}, experts=users, precision="fp32"
+        )
 
     return build
 
@@ -20,10 +35,85 @@ def passage(retoner, text, **options):
     return passage_of(setup, read_message(text, setup.language, ["urls"]).sentences[0], **options)
 
 
-@pytest.mark.parametrize("contraction", ["ca n't", "can't", "was n ' t", "CAN’T", "we 'll", "we're", "i 'm"])
-def test_no_piece_of_a_contraction_is_edited(build, contraction):
+@pytest.mark.parametrize(
+    ("contraction", "replaced"),
+    [
+        ("wasn't", "was very"),
+        ("was n't", "was very"),
+        ("was n ' t", "was very"),
+        ("don 't", "do very"),
+        ("we're", "we very"),
+        ("soup’s", "soup very"),
+        ("ca n't", "very"),
+        ("WON'T", "VERY"),
+    ],
+)
+def test_a_contraction_is_replaced_whole(build, contraction, replaced):
+    found = passage(build("paper", protect={"unknown": False}), f"it {contraction} cold .")
+    assert [found.typed(slot) for slot in found.editable] == ["it", contraction, "cold"]
+    assert State(found, found.source).put({1: found.unit("very")}).text == f"it {replaced} cold ."
+
+
+@pytest.mark.parametrize("contraction", ["we 'll", "i 'm", "it 's"])
+def test_a_contraction_whose_ending_stands_apart_is_not_edited(build, contraction):
     found = passage(build("paper"), f"the soup {contraction} cold .")
     assert [found.typed(slot) for slot in found.editable] == ["the", "soup", "cold"]
+
+
+def test_the_masked_lm_reads_every_piece_of_a_contraction_and_of_what_replaces_it(build):
+    retoner = build("paper")
+    expert = MaskedLMExpert(retoner.setup_for(()).models.masked)
+    whole = passage(retoner, "it wasn't cold")
+    states = [State(whole, whole.source), State(whole, whole.source).put({1: whole.unit("very")})]
+    by_piece = [passage(retoner, state.text, punctuation=True) for state in states]
+    assert [len(found.source) for found in (whole, *by_piece)] == [3, 6, 4]
+    assert expert.energy(states) == pytest.approx(expert.energy([State(found, found.source) for found in by_piece]))
+
+
+def test_replacing_a_contraction_keeps_detailed_balance(build):
+    """Chains that start from exp(-U) still follow it, and as many take the contraction apart as put it back."""
+    retoner = build("paper", words={"shortlist": 1})
+    setup, found = retoner.setup_for(()), passage(retoner, "wasn't.")
+    expert, source = MaskedLMExpert(setup.models.masked), State(found, found.source)
+    allowed = torch.tensor([piece in ("very", "not", "good") for piece in setup.writable.vocabulary.spellings])
+    candidates = PieceCandidates(expert, allowed, retoner.settings)
+    energy = Energy([Term("masked_lm", expert, 0.1), Term("hamming", Hamming(), 0.5)])
+    proposal = Langevin(energy, candidates, cap=4, distance=None, escape=0.2, spread=20)
+    states = [source.put({0: unit}) for unit in candidates.everything(found, 0).tolist()]
+    assert {state.text for state in states} == {"wasn't.", "was very.", "was not.", "was good."}
+
+    target, count = (-torch.tensor(energy(states), dtype=torch.float64)).softmax(0).numpy(), 2000
+    starts = [states[index] for index in np.random.default_rng(0).choice(len(states), count, p=target)]
+    chains = start_chains(energy, starts, [(0, chain) for chain in range(count)])
+    ends = [chain.state for chain, _ in MetropolisHastings(energy, proposal).step(chains, 0.8)]
+    flows = Counter(zip(starts, ends, strict=True))
+    assert sum(flows[source, other] for other in states if other != source) > 100
+    assert all(abs(flows[a, b] - flows[b, a]) <= 4 * (flows[a, b] + flows[b, a]) ** 0.5 for a in states for b in states)
+
+
+def test_the_trace_holds_each_proposal_and_its_acceptance_probability(build):
+    retoner = build("paper", sampler={"steps": 30, "chains": 1})
+    result = retoner.transfer("the soup was cold", "positive", trace=True)
+    proposals = [step for step in result.trace if step.proposed]
+    assert {step.accepted for step in proposals} == {True, False}
+    assert all((step.proposed == step.text) == step.accepted and 0 <= step.acceptance <= 1 for step in proposals)
+    assert result.output == retoner.transfer("the soup was cold", "positive").output
+
+
+def test_it_says_once_which_guide_it_uses_and_how_to_get_the_papers(tiny_style, tiny_models, tmp_path, caplog):
+    def notices(style):
+        caplog.clear()
+        retoner = Retoner(style, preset="paper", config={"models": tiny_models, "sampler": {"steps": 1}})
+        with caplog.at_level(logging.INFO, "retone"):
+            for text in ("the soup was cold", "awful"):
+                retoner.transfer(text, "positive")
+        return [message for message in caplog.messages if message.startswith(f"The guide is {style},")]
+
+    (notice,) = notices(tiny_style)
+    assert "retone train data/yelp/train.tsv --paper" in notice
+    StyleFolder(path=shutil.copytree(tiny_style, tmp_path / "guide"), training={"paper": True}).write()
+    (notice,) = notices(str(tmp_path / "guide"))
+    assert "fitted as the paper's" in notice
 
 
 def test_with_punctuation_free_a_word_put_for_a_mark_stands_apart(build):

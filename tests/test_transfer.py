@@ -1,4 +1,3 @@
-import functools
 import logging
 import math
 
@@ -14,7 +13,7 @@ from retone.experts import BlackBox
 from retone.models.memo import Memo
 from retone.results import apply_edits
 from retone.rewrite.batch import transfer_batch
-from retone.sampling import Energy, Term
+from retone.sampling import Term
 from retone.settings import MAX_TEXT_CHARACTERS
 
 TEXT = "The soup was cold and the waiter was rude."
@@ -187,7 +186,7 @@ def test_caches_and_early_rejection_do_not_change_what_paper_does(tiny_style, ti
         return Retoner(tiny_style, preset="paper", config=config).transfer(TEXT, "positive", trace=True).trace
 
     quick = walk()
-    monkeypatch.setattr("retone.drafters.words.Energy", functools.partial(Energy, remember=False))
+    monkeypatch.setattr("retone.search.kernels._TRACE_TOLERANCE", 1e-300)
     monkeypatch.setattr(Memo, "__call__", lambda self, keys: list(self._compute(list(keys))) if keys else [])
     plain = walk()
     assert [step.text for step in quick] == [step.text for step in plain]

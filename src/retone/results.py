@@ -111,6 +111,8 @@ class TraceStep(NamedTuple):
     model_calls: int
     origin: str | None = None  # when ranking drafts: "source", "draft", or "path" (a combination of their edits)
     fault: str | None = None  # the check that it fails
+    proposed: str | None = None  # the text that a Metropolis-Hastings step proposed, if its draw changed anything
+    acceptance: float | None = None  # the probability of accepting that text
 
 
 class Trace(tuple[TraceStep, ...]):

@@ -6,10 +6,13 @@ from retone import Retoner
 from retone.errors import ModelError, UsageError
 from retone.models.memo import Memo
 from retone.models.meter import METER
+from retone.models.runtime import Runtime
 from retone.models.soft_tokens import TiedModel, loss_gradients
 from retone.results import apply_edits
 from retone.sampling import Energy, State, Term
-from retone.sampling.continuous import (
+from retone.sampling.runner import run_chains, start_chains
+from retone.sampling.schedules import constant
+from retone.search.continuous import (
     Constraint,
     ContinuousLangevin,
     Layout,
@@ -18,8 +21,8 @@ from retone.sampling.continuous import (
     damped_weight,
     noise_level,
 )
-from retone.sampling.runner import run_chains, start_chains
-from retone.sampling.schedules import constant
+from retone.search.mucola import _lay_out, mucola_models
+from retone.search.passage import passage_of
 from retone.settings.mucola import MucolaOptions
 from retone.testing import Toy
 
@@ -67,6 +70,21 @@ def test_a_chain_with_no_answer_waits_longer_and_reports_where_it_got_to():
     assert descend(-10, steps=10).state.units == (1, 3, 1)
 
 
+def test_a_rewrite_takes_any_text_that_meets_the_constraints_and_generation_waits(mucola):
+    retoner = mucola()
+    assert [s.sampler.options["streak"] for s in (retoner.settings, retoner.generation_settings)] == [1, 5]
+
+
+def test_a_new_first_token_does_not_keep_the_old_words_ending(mucola):
+    setup = mucola().setup_for(())
+    passage, speller = passage_of(setup, setup.read("the soup was coldish").sentences[0]), mucola_models(setup).speller
+    layout = _lay_out(speller, State(passage, passage.source))
+    first = [speller.spellings[token] for token in layout.start].index(" cold")
+    assert first < len(layout.start) - 1
+    tokens = (*layout.start[:first], speller.spellings.index(" warm"), *layout.start[first + 1 :])
+    assert (layout.state(layout.start).text, layout.state(tokens).text) == ("the soup was coldish", "the soup was warm")
+
+
 def test_the_weights_and_the_noise_follow_the_published_schedule():
     assert damped_weight(1, 5, 0.1) == pytest.approx(1.5)
     assert damped_weight(1, -5, 0.1) == pytest.approx(0.5)
@@ -90,7 +108,7 @@ def test_snapping_finds_the_nearest_of_the_allowed_rows_and_the_starting_one():
 def test_the_loss_gradient_is_that_of_a_softmax_whose_own_row_moves_too(writer):
     model = transformers.AutoModelForCausalLM.from_pretrained(writer).requires_grad_(False)
     table, rows = model.get_input_embeddings().weight, [[300, 310, 320, 330], [305, 306]]
-    for row, (loss, gradient) in zip(rows, loss_gradients(TiedModel(writer, "cpu"), rows, [1, 1]), strict=True):
+    for row, (loss, gradient) in zip(rows, loss_gradients(TiedModel(writer, Runtime()), rows, [1, 1]), strict=True):
         soft = table[row].requires_grad_()
         hidden = model.base_model(inputs_embeds=torch.cat([table[[1]], soft])[None]).last_hidden_state[0]
         tables = {i: torch.cat([table[: row[i]], soft[i, None], table[row[i] + 1 :]]) for i in range(1, len(row))}

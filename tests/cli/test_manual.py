@@ -43,6 +43,7 @@ def desk(command, tiny_style, tiny_models, monkeypatch):
     for name in ("labelled.csv", "reviews.csv"):
         write_table(name, ["text", "label", "attempt"], [(*row, "It was good.") for row in labelled])
     write_table("emails.csv", ["text", "label"], [(text, tones[label]) for text, label in labelled])
+    write_table("data/yelp/train.tsv", ["text", "label"], labelled, "\t")
     write_table("drafts.csv", ["text", "note"], few)
     write_table("reviews.tsv", ["text", "target"], few, "\t")
     write_table("data/yelp/test.tsv", ["text", "reference", "reference0"], [[text] * 3 for text, _ in few], "\t")

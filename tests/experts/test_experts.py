@@ -6,7 +6,7 @@ from retone import Options, Retoner
 from retone.experts import BlackBox
 from retone.sampling import Expert, Place, State
 from retone.search.experts.distance import EditDistance, Hamming
-from retone.search.experts.masked_lm import MaskedPasses
+from retone.search.experts.masked_lm import MaskedLMExpert
 from retone.search.passage import passage_of
 from retone.search.terms import rewriting_terms
 from retone.styles.plan import Plan
@@ -22,13 +22,13 @@ def setting(retoner, text=TEXT):
     setup = retoner.setup_for(())
     passage = passage_of(setup, read_message(text, setup.language, ()).sentences[0])
     plan = Plan(setup, [setup.labellings[0].aim("positive")], Options())
-    terms = rewriting_terms(plan, MaskedPasses(setup.models.masked))
+    terms = rewriting_terms(plan, MaskedLMExpert(setup.models.masked))
     return {term.name: term.expert for term in terms}, State(passage, passage.source)
 
 
 @pytest.fixture(scope="module")
 def paper(tiny_style, tiny_config):
-    return Retoner(tiny_style, preset="paper", config=tiny_config)
+    return Retoner(tiny_style, preset="paper", config=tiny_config, precision="fp32")
 
 
 @pytest.mark.parametrize("name", ["classifier", "clauses", "fluency", "fit", "edit_distance", "similarity"])
@@ -123,5 +123,5 @@ def test_the_papers_classifier_energy_is_the_raw_logit_unless_the_other_is_named
 
     for table in ({"energy": "margin"}, {"energy": "margin", "margin": 0}):
         config = {"models": tiny_models, "experts": {"classifier": table}}
-        other = setting(Retoner(tiny_style, preset="paper", config=config))[0]["classifier"]
+        other = setting(Retoner(tiny_style, preset="paper", config=config, precision="fp32"))[0]["classifier"]
         assert float(other.energy([state])) == pytest.approx(-logits.log_softmax(0)[1].item(), abs=1e-4)

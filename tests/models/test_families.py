@@ -47,9 +47,10 @@ def test_a_classifier_reads_each_text_as_if_it_were_alone(family, tmp_path):
     assert torch.allclose(classifier.logits(TEXTS, exact=True), expected, atol=1e-4)
     assert torch.allclose(classifier.logits(TEXTS), expected, atol=0.5)
     rows = classifier.tokens.encode(TEXTS)
-    found = classifier.gradients(rows, lambda logits: logits[:, 0])
-    assert [loss for loss, _ in found] == pytest.approx(expected[:, 0].tolist(), abs=1e-4)
-    assert [gradient.shape for _, gradient in found] == [(len(row), 32) for row in rows]
+    for model, tolerance in ((Classifier(classifier.name, Runtime()), 1e-4), (classifier, 0.5)):
+        found = model.gradients(rows, lambda logits: logits[:, 0])
+        assert [loss for loss, _ in found] == pytest.approx(expected[:, 0].tolist(), abs=tolerance)
+        assert [gradient.shape for _, gradient in found] == [(len(row), 32) for row in rows]
 
 
 @pytest.mark.parametrize("family", ["phi", "gptj", "granite", "cohere", "gemma2", "llama", "bloom"])
@@ -65,7 +66,7 @@ def test_a_causal_head_keeps_its_bias_scale_and_cap(family, tmp_path):
         assert found == pytest.approx((-own.log_softmax(1)[range(len(row) - 1), row[1:]]).tolist(), abs=1e-3)
     if family not in ("llama", "bloom"):
         with pytest.raises(RetoneError, match="MuCoLa needs"):
-            TiedModel(folder, "cpu")
+            TiedModel(folder, Runtime())
 
 
 def test_a_masked_model_whose_head_cannot_be_taken_apart(tmp_path):

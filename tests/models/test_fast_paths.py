@@ -102,6 +102,20 @@ def test_lower_precision_stays_close_to_float32(fast, tiny_style, tiny_models):
         assert 0 < (rough - exact).norm() < 0.05 * exact.norm()
 
 
+@pytest.mark.parametrize("fast", FAST)
+def test_a_gradient_at_lower_precision_stays_close_to_float32(fast, tiny_style):
+    def gradient(where):
+        model = Classifier(tiny_style, where)
+        with torch.inference_mode():  # as a user's program may be
+            model.logits(TEXTS)
+            return torch.cat(
+                [rows for _, rows in model.gradients(model.tokens.encode(TEXTS), lambda logits: logits[:, 1])]
+            )
+
+    rough, exact = gradient(fast), gradient(Runtime())
+    assert 0 < (rough - exact).norm() < 0.1 * exact.norm()
+
+
 @needs_int8
 def test_an_int8_row_does_not_depend_on_its_neighbours():
     torch.manual_seed(0)

@@ -86,13 +86,15 @@ class Case:
             back = scorer.log_probabilities([move.reversed() for move in moves], STEP) if reverse else forward
             for move, chance, there, home in zip(moves, drawn, forward, back, strict=True):
                 if chance:
-                    before, after = self.energy([origin, move.target], [-1, 0])
-                    first = screened(before - after, self.screen)
-                    second = log_acceptance(*self.energy([origin, move.target]), there + first, home)
-                    accept = math.exp(min(first, 0) + second)
+                    accept = self.acceptance(move, there, home)
                     matrix[index[origin], index[move.target]] += chance * accept
                     matrix[index[origin], index[origin]] += chance * (1 - accept)
         return matrix
+
+    def acceptance(self, move, there, home):
+        before, after = self.energy([move.origin, move.target], [-1, 0])
+        first = screened(before - after, self.screen)
+        return math.exp(min(first, 0) + log_acceptance(*self.energy([move.origin, move.target]), there + first, home))
 
     def imbalance(self, matrix):
         flow = self.target[:, None] * matrix
@@ -135,6 +137,27 @@ def test_the_kernel_steps_as_its_matrix_says(case, matrix):
     assert (
         np.abs(shares - expected) <= 4.5 * np.sqrt(expected * (1 - expected) / count) + (expected > 0) / count
     ).all()
+
+
+@pytest.mark.parametrize("tolerance", [1, 0.05, 1e-300])
+def test_a_reported_acceptance_probability_is_within_its_tolerance_and_never_changes_the_path(tolerance):
+    case = Case(*CASES["screened"])
+
+    def fresh():
+        return start_chains(case.energy, case.states * 10, [(3, chain) for chain in range(10 * len(case.states))])
+
+    def step(**options):
+        return MetropolisHastings(case.energy, case.proposal, screen=case.screen, **options).step(fresh(), STEP)
+
+    moves, stepped = case.proposal.draw(fresh(), STEP), step(tolerance=tolerance)
+    assert [chain.state for chain, _ in stepped] == [chain.state for chain, _ in step()]
+    assert any(info.proposed and not info.accepted for _, info in stepped)
+    for move, (_, info) in zip(moves, stepped, strict=True):
+        assert info.proposed == (None if move.target == move.origin else move.target)
+        if info.proposed:
+            there, home = case.proposal.log_probabilities([move, move.reversed()], STEP)
+            excess = info.acceptance - case.acceptance(move, there, home)
+            assert -1e-12 <= excess <= (0 if info.accepted else tolerance) + 1e-12
 
 
 def test_ordered_draws_follow_their_probabilities():

@@ -17,7 +17,7 @@ from retone.checks.rules import general_rules, meaning_rules
 from retone.lattice.slots import pair_of
 from retone.sampling import Expert, State
 from retone.sampling.black_box import BlackBox
-from retone.search.experts.similarity import Similarity
+from retone.search.experts.distance import Similarity
 from retone.search.experts.style import Clauses
 from retone.search.terms import fluency, numbered
 from retone.styles.classified import ClassifierStyle

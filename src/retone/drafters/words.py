@@ -23,7 +23,7 @@ from retone.sampling.langevin import Langevin
 from retone.search.candidates import WordCandidates
 from retone.search.chains import walk
 from retone.search.experts.distance import EditLimits
-from retone.search.experts.masked_lm import MaskedPasses, PieceCandidates
+from retone.search.experts.masked_lm import MaskedLMExpert, PieceCandidates
 from retone.search.kernels import slot_kernel
 from retone.search.moves import WordMoves
 from retone.search.mucola import transfer_kernel
@@ -34,8 +34,6 @@ from retone.settings.schema import WORDS
 from retone.styles.plan import Plan
 from retone.text.piece_passage import MARKS
 
-_SLACK = 4.0  # a trial state is dropped if its energy cannot come within this much of the best state's
-_TRUST = 0.8  # how far the masked LM's doubt of a word stands in for the experts that have not scored it yet
 _SPARE_DRAFTS = 3
 
 
@@ -44,7 +42,7 @@ class WordSearch:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._options = plan, plan.options
-        self._passes = MaskedPasses(plan.setup.models.masked)
+        self._masked_lm = MaskedLMExpert(plan.setup.models.masked)
         kept = plan.options.keep or plan.options.keep_regex  # kept text may contain punctuation
         self._punctuation = not (plan.settings.protect.punctuation or kept)
 
@@ -56,7 +54,7 @@ class WordSearch:
         """Each sentence's best states (best first, with some spares), and the energy that ranked them."""
         plan, options, settings = self._plan, self._options, self._plan.settings
         passages = {brief: passage_of(plan.setup, brief.sentence, punctuation=self._punctuation) for brief in briefs}
-        terms = [*glossary_rules(plan), *rewriting_terms(plan, self._passes)]
+        terms = [*glossary_rules(plan), *rewriting_terms(plan, self._masked_lm)]
         for brief, passage in passages.items():
             passage.max_edits = brief.max_edits
         if options.avoid or any(brief.max_edits is not None for brief in briefs):
@@ -80,10 +78,10 @@ class WordSearch:
         if settings.sampler.kernel == "mucola":
             return transfer_kernel(self._plan, energy)
         if settings.sampler.kernel != "keep-best":
-            return slot_kernel(self._plan.setup, energy, self._candidates())
+            return slot_kernel(self._plan, energy, self._candidates())
         search, more = settings.search, math.ceil(samples / 4)  # several good states need more trials than one does
         survivors = tuple(max(count * more, 2 * samples) for count in search.survivors)
-        effort = Effort(search.beam, search.slots, survivors, samples, _SLACK, _TRUST)
+        effort = Effort(search.beam, search.slots, survivors, samples)
         moves = WordMoves(search.draws + samples - 1, search.side_draws)
         return KeepBest(energy, Langevin(energy, self._candidates()), moves, effort)
 
@@ -94,6 +92,6 @@ class WordSearch:
             marks = torch.tensor(
                 [self._punctuation and piece in MARKS for piece in setup.writable.vocabulary.spellings]
             )
-            return PieceCandidates.of(self._passes, allowed | marks, settings)
+            return PieceCandidates(self._masked_lm, allowed | marks, settings)
         cue, reversible = plan.cue, settings.sampler.kernel != "keep-best"
         return WordCandidates(setup.models.masked, allowed, settings.words, cue, reversible=reversible)

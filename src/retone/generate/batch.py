@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from retone.errors import UsageError
 from retone.failures import failed
-from retone.generate.keywords import added_by
+from retone.generate.experts import added_by
 from retone.generate.writers import Writer, writer_for
 from retone.pauses import pause
 from retone.results import Edit, Result, Status, TraceStep
@@ -56,7 +56,8 @@ def generate_batch(setup: Setup, requests: Sequence[Request]) -> list[Result]:
                 jobs[index] = _Job(requests[index], writer.space(requests[index].text))
             except UsageError as error:
                 results[index] = [failed(requests[index], str(error))]
-        for wave in _waves(setup, options.samples):
+        size = _WAVE if setup.settings.words.variety else options.samples
+        for wave in (range(options.samples)[start : start + size] for start in range(0, options.samples, size)):
             for job in jobs.values():
                 job.space = job.space.following(list(job.continuations.values()))
             for samples in _in_batches(setup, list(jobs.values()), wave, options):
@@ -65,11 +66,6 @@ def generate_batch(setup: Setup, requests: Sequence[Request]) -> list[Result]:
         for index, job in jobs.items():
             results[index] += _conclude(plan, writer, job)
     return [bundled(found) for found in results]
-
-
-def _waves(setup: Setup, samples: int) -> list[range]:
-    size = _WAVE if setup.settings.words.variety else samples
-    return [range(samples)[start : start + size] for start in range(0, samples, size)]
 
 
 def _in_batches(setup: Setup, jobs: Sequence[_Job], wave: range, options: Options) -> Iterator[list[tuple[_Job, int]]]:

@@ -30,11 +30,6 @@ class Demands(NamedTuple):
     included: Mapping[str, Units]  # the tokens of each word to include
     shortest: int | None  # the fewest tokens in a full sentence; None if no full sentence is required
 
-    @property
-    def closing(self) -> int:
-        """How many slots are reserved for the punctuation that ends a full sentence."""
-        return int(self.shortest is not None)
-
 
 class NextTokens:
     """The LM's `shortlist` likeliest tokens, narrowed so that every continuation drawn from them meets the demands."""
@@ -81,19 +76,20 @@ class NextTokens:
         return [-float(p[u == state.units[slot]].logsumexp(0)) for slot, (u, p) in zip(slots, odds, strict=True)]
 
     def _ended(self, place: Place) -> bool:
-        space, before = _space(place.state), place.state.units[: place.slot]
+        space, before = continuation_of(place.state), place.state.units[: place.slot]
         if self.demands.shortest is None or place.slot - space.first < self.demands.shortest:
             return False
         added = space.added(before)
         return before[-1] == EMPTY or (ends_sentence(added) and not self.demands.wording.missing(added))
 
     def _narrowed(self, place: Place, units: Tensor, log_p: Tensor) -> Shortlist:
-        space, demands = _space(place.state), self.demands
+        space, demands = continuation_of(place.state), self.demands
         before, left = place.state.units[: place.slot], len(place.state.units) - place.slot
         done = before[space.first :]
         pending = [demands.included[word] for word in demands.wording.missing(space.added(before))]
         forced = [word[size] for word in pending for size in range(1, len(word)) if done[-size:] == word[:size]]
-        if not forced and left <= sum(map(len, pending)) + demands.closing:
+        closing = demands.shortest is not None  # a full sentence needs a slot for its final punctuation
+        if not forced and left <= sum(map(len, pending)) + closing:
             forced = [word[0] for word in pending] or self._endings
         prior = log_p / self.settings.temperature
         if space.earlier:
@@ -119,6 +115,6 @@ def _rarity(token: int) -> float:
     return math.log(max(token - 256, 0) + 10)
 
 
-def _space(state: State) -> Continuation:
+def continuation_of(state: State) -> Continuation:
     assert isinstance(state.space, Continuation)
     return state.space

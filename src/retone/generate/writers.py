@@ -18,25 +18,22 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from retone.errors import UsageError
 from retone.generate import examples
-from retone.generate.keywords import Keywords
-from retone.generate.next_token import Demands, NextTokens
+from retone.generate.experts import Ending, Keywords, Surprisal
+from retone.generate.next_token import Demands, NextTokens, continuation_of
 from retone.generate.repetition import Repetition
-from retone.generate.surprisal import Ending, Surprisal
 from retone.models.classifier import Classifier
 from retone.models.tokens import Tokens
-from retone.sampling import Chain, Energy, Kernel, State, Term
+from retone.sampling import Chain, Energy, Kernel, Place, Shortlist, State, Term
 from retone.sampling.blocks import BestBlock, BlockRedraw
-from retone.sampling.continuous import Layout
 from retone.sampling.langevin import gumbel_top
-from retone.sampling.metropolis import MetropolisHastings
 from retone.sampling.protocols import Units
 from retone.search.chains import Key
-from retone.search.experts.masked_lm import MaskedLMExpert, MaskedPasses, PieceCandidates
-from retone.search.kernels import slot_kernel
+from retone.search.continuous import Layout
+from retone.search.experts.masked_lm import MaskedLMExpert, PieceCandidates
+from retone.search.kernels import metropolis, slot_kernel
 from retone.search.mucola import mucola_kernel, mucola_models
 from retone.search.terms import style_terms, term
 from retone.settings import Options
@@ -104,15 +101,6 @@ class Writer(ABC):
                 return tuple(ids)
         raise UsageError(f"The language model cannot write {word!r} in whole tokens, so it cannot be included.")
 
-    def _planted(self, space: Continuation, rng: np.random.Generator) -> Continuation:
-        """For fixed-length samplers: freeze the required words at random positions, and any full stop at the end."""
-        parts: list[Units] = list(self.included.values())
-        parts += [(EMPTY,)] * (self.length - sum(map(len, parts)) - self.options.full_sentence)
-        units = [unit for index in rng.permutation(len(parts)) for unit in parts[index]]
-        units += [self.alphabet.spellings.index(".")] * self.options.full_sentence
-        frozen = [slot for slot, unit in enumerate(units, space.first) if unit != EMPTY]
-        return space.starting_at((*space.source[: space.first], *units), frozen)
-
 
 def _start_rng(key: Key) -> np.random.Generator:
     return np.random.default_rng([*key, 0, 1])  # separate from the random streams of the chain and its sweeps
@@ -141,7 +129,7 @@ class CausalWriter(Writer):
         if sampler.kernel == "keep-best":
             return BestBlock(energy, proposal, search.draws)
         if sampler.kernel == "metropolis":
-            return MetropolisHastings(energy, proposal, screen=sampler.screen)
+            return metropolis(self.plan, energy, proposal)
         raise UsageError(f'To generate, the kernel {sampler.kernel} needs units = "pieces".')
 
     def _windows(self) -> list[tuple[Tokens, int]]:
@@ -180,78 +168,83 @@ class DrafterWriter(CausalWriter):
         return super()._context(examples.opening(self.plan.description, prompt) if self._told else prompt)
 
 
-class MaskedWriter(Writer):
+class FixedLengthWriter(Writer):
+    """A start has the required words frozen at random positions, and its other slots filled from left to right."""
+
+    @abstractmethod
+    def _choices(self, places: Sequence[Place]) -> list[Shortlist]:
+        """What may fill each place of a start whose later free slots are still empty."""
+
+    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
+        rngs = [_start_rng(key) for key in keys]
+        spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
+        states = [State(space, space.source) for space in spaces]
+        for offset in range(len(spaces[0].editable)):
+            places = [Place(state, state.space.editable[offset]) for state in states]
+            states = [
+                state.put({slot: int(units[gumbel_top(log_prior, 1, rng)[0]])})
+                for (state, slot), (units, log_prior), rng in zip(places, self._choices(places), rngs, strict=True)
+            ]
+        return [State(space.starting_at(units), units) for space, (_, units) in zip(spaces, states, strict=True)]
+
+    def _planted(self, space: Continuation, rng: np.random.Generator) -> Continuation:
+        parts: list[Units] = list(self.included.values())
+        parts += [(EMPTY,)] * (self.length - sum(map(len, parts)) - self.options.full_sentence)
+        units = [unit for index in rng.permutation(len(parts)) for unit in parts[index]]
+        units += [self.alphabet.spellings.index(".")] * self.options.full_sentence
+        frozen = [slot for slot, unit in enumerate(units, space.first) if unit != EMPTY]
+        return space.starting_at((*space.source[: space.first], *units), frozen)
+
+
+class MaskedWriter(FixedLengthWriter):
     """The paper's sampler, or Mix and Match's, on word pieces after a frozen prompt."""
 
     def __init__(self, plan: Plan, options: Options) -> None:
-        self.model = plan.setup.models.masked
-        self._passes = MaskedPasses(self.model)
-        super().__init__(plan, options, self.model.tokens, Alphabet.of_pieces(plan.setup.writable.vocabulary.spellings))
+        self.model, writable = plan.setup.models.masked, plan.setup.writable
+        super().__init__(plan, options, self.model.tokens, Alphabet.of_pieces(writable.vocabulary.spellings))
         marks = torch.tensor([spelling in (",", ".") for spelling in self.alphabet.spellings])
-        self.candidates = PieceCandidates.of(
-            self._passes, plan.setup.writable.allowed(options.avoid) | marks, self.settings
-        )
+        allowed = writable.allowed(options.avoid) | marks
+        self.candidates = PieceCandidates(MaskedLMExpert(self.model), allowed, self.settings)
 
-    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
-        """Fill the masks from left to right, from the masked LM's shortlist."""
-        rngs = [_start_rng(key) for key in keys]
-        spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
-        rows = [[self.model.mask_id if unit == EMPTY else unit for unit in space.source] for space in spaces]
+    def kernel(self, energy: Energy) -> Kernel:
+        return slot_kernel(self.plan, energy, self.candidates)
+
+    def _own_terms(self) -> list[Term]:
+        return [term(self.plan, "masked_lm", self.candidates.expert)]
+
+    def _choices(self, places: Sequence[Place]) -> list[Shortlist]:
+        rows = [[self.model.mask_id if unit == EMPTY else unit for unit in state.units] for state, _ in places]
         before, after = self.tokens.markers
         # Without a final full stop, the model predicts only punctuation.
         stop = [] if self.options.full_sentence else [self.alphabet.spellings.index(".")]
-        for offset in range(len(spaces[0].editable)):
-            logits = self.model.logits(self.model.features([[*before, *row, *stop, *after] for row in rows]))
-            for space, row, rng, scores in zip(spaces, rows, rngs, logits.cpu(), strict=True):
-                slot = space.editable[offset]
-                units = self.candidates.writable(space, slot).nonzero()[:, 0]
-                values, order = scores[units].topk(min(self.settings.words.shortlist or len(units), len(units)))
-                row[slot] = int(units[order[gumbel_top(values, 1, rng)[0]]])
-        started = [space.starting_at(tuple(row)) for space, row in zip(spaces, rows, strict=True)]
-        return [State(space, space.source) for space in started]
-
-    def kernel(self, energy: Energy) -> Kernel:
-        return slot_kernel(self.plan.setup, energy, self.candidates)
-
-    def _own_terms(self) -> list[Term]:
-        return [term(self.plan, "masked_lm", MaskedLMExpert(self._passes))]
+        logits = self.model.logits(self.model.features([[*before, *row, *stop, *after] for row in rows])).cpu()
+        listed = [self.candidates.likeliest(p.state.space, p.slot, row) for p, row in zip(places, logits, strict=True)]
+        return [Shortlist(units, row[units]) for units, row in zip(listed, logits, strict=True)]
 
 
-class MucolaWriter(Writer):
+class MucolaWriter(FixedLengthWriter):
     def __init__(self, plan: Plan, options: Options) -> None:
-        self.speller = mucola_models(plan.setup).speller
-        super().__init__(plan, options, self.speller.tokens, Alphabet(self.speller.spellings))
-        allowed = plan.setup.writable.allowed_tokens(self.speller, options.avoid)
-        self._rows = [allowed & ~self.speller.joins_word, allowed]  # by whether the slot may continue a word
-
-    def starts(self, spaces: Sequence[Continuation], keys: Sequence[Key]) -> list[State]:
-        rngs = [_start_rng(key) for key in keys]
-        spaces = [self._planted(space, rng) for space, rng in zip(spaces, rngs, strict=True)]
-        rows = [[*space.source[: space.first]] for space in spaces]
-        model = self.plan.setup.models.prompted(mucola_models(self.plan.setup).lm.name, "")
-        for offset in range(self.length):
-            logits = model.following([tuple(row) for row in rows]).cpu()
-            for space, row, rng, scores in zip(spaces, rows, rngs, logits, strict=True):
-                slot = space.first + offset
-                allowed, planted = self._rows[space.continues_word(slot)], space.source[slot]
-                row.append(_nucleus_draw(scores.masked_fill(~allowed, -math.inf), rng) if planted == EMPTY else planted)
-        started = [space.starting_at(tuple(row)) for space, row in zip(spaces, rows, strict=True)]
-        return [State(space, space.source) for space in started]
+        speller = mucola_models(plan.setup).speller
+        super().__init__(plan, options, speller.tokens, Alphabet(speller.spellings))
+        allowed = plan.setup.writable.allowed_tokens(speller, options.avoid)
+        # By whether the slot may continue a word.
+        self._row_sets = [rows.nonzero()[:, 0] for rows in (allowed & ~speller.joins_word, allowed)]
 
     def kernel(self, energy: Energy) -> Kernel:
-        row_sets = [rows.nonzero()[:, 0] for rows in self._rows]
-        return mucola_kernel(self.plan, energy, row_sets, _lay_out, stay_similar=False)
+        return mucola_kernel(self.plan, energy, self._row_sets, _lay_out, stay_similar=False)
 
-
-def _nucleus_draw(logits: Tensor, rng: np.random.Generator) -> int:
-    chances, tokens = logits.softmax(0).sort(descending=True)
-    inside = chances.cumsum(0) - chances < _NUCLEUS
-    return int(tokens[gumbel_top(chances[inside].log(), 1, rng)[0]])
+    def _choices(self, places: Sequence[Place]) -> list[Shortlist]:
+        model, found = self.plan.setup.models.prompted(mucola_models(self.plan.setup).lm.name, ""), []
+        for (state, slot), logits in zip(places, model.following([s.units[:at] for s, at in places]), strict=True):
+            units = self._row_sets[continuation_of(state).continues_word(slot)]
+            chances, order = logits.cpu()[units].softmax(0).sort(descending=True)
+            inside = chances.cumsum(0) - chances < _NUCLEUS
+            found.append(Shortlist(units[order[inside]], chances[inside].log()))
+        return found
 
 
 def _lay_out(state: State) -> Layout:
-    space = state.space
-    assert isinstance(space, Continuation)
+    space = continuation_of(state)
     free = {slot: int(space.continues_word(slot)) for slot in space.editable}
     return Layout(state.units, free, lambda tokens: State(space, tokens))
 

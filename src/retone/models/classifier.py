@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property
 from typing import Any, Self
 
@@ -67,6 +67,7 @@ class Classifier:
             logging.getLogger("retone").info("%s reads a padded text differently, so it gets one at a time.", self.name)
 
     @cached_property
+    @torch.inference_mode(False)  # gradients pass through its weights
     def _fast(self) -> Any:
         twin = self.runtime.fast_twin(self.model)
         return twin if agrees(lambda: self._read(twin, self._probes), self._plain, roughly=True) else self.model
@@ -112,7 +113,9 @@ class Classifier:
         return torch.tensor([self._word_logits[word] for word in words]).view(len(words), len(self.labels))
 
     def gradients(self, rows: Sequence[Sequence[int]], loss: Loss) -> list[tuple[float, Tensor]]:
-        """Each row's loss, and its float32 gradient [tokens, width] at the row's input embeddings."""
+        """Each row's loss, and its gradient [tokens, width] at the row's input embeddings, at the run's precision."""
+        model, table = self._fast, self._fast.get_input_embeddings().weight
+        embedding_layers = [layer for layer in model.modules() if getattr(layer, "weight", None) is table]
 
         def run(batch: list[int]) -> list[tuple[float, Tensor]]:
             leaves: list[Tensor] = []
@@ -122,23 +125,13 @@ class Classifier:
                 leaves.append(output.detach().requires_grad_())
                 return leaves[-1].clone()
 
-            table = self.embeddings
-            layers = [module for module in self.model.modules() if getattr(module, "weight", None) is table]
-            hooks = [layer.register_forward_hook(as_leaf) for layer in layers]
-            try:
-                with (
-                    METER.count(2 * len(batch)),
-                    torch.inference_mode(False),
-                    torch.enable_grad(),
-                    self._cut_short(self.model),
-                ):
-                    losses = loss(self.model(**self._inputs([self._fit(rows[row]) for row in batch])).logits)
-                    gradient = torch.autograd.grad(losses.sum(), leaves[0])[0].cpu()
-                    # XLNet's shape is [tokens, batch, width].
-                    gradient = gradient.reshape(len(batch), -1, gradient.shape[-1])
-            finally:
-                for hook in hooks:
-                    hook.remove()
+            with ExitStack() as hooks, METER.count(2 * len(batch)), torch.inference_mode(False), torch.enable_grad():
+                hooks.enter_context(self._cut_short(model))
+                for layer in embedding_layers:
+                    hooks.enter_context(layer.register_forward_hook(as_leaf))
+                losses = loss(model(**self._inputs([self._fit(rows[row]) for row in batch])).logits.float())
+                gradient = torch.autograd.grad(losses.sum(), leaves[0])[0].float().cpu()
+            gradient = gradient.reshape(len(batch), -1, gradient.shape[-1])  # XLNet's shape is [tokens, batch, width]
             return [(value, gradient[i, : len(rows[batch[i]])]) for i, value in enumerate(losses.tolist())]
 
         return self._map(rows, run)

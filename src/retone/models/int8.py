@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import copy
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 
 _WEIGHT_LEVELS, _INPUT_LEVELS, _INPUT_ZERO = 63, 127, 128
-_ROUNDING = torch.tensor(_INPUT_ZERO + 0.5)
 _ROW_STEP = 8  # pad rows to a multiple of this, since oneDNN is slow to build a kernel for each new shape
 
 
@@ -26,6 +25,8 @@ class Int8Linear(nn.Module):
         self.weight = torch.empty(0)  # some architectures read a layer's dtype from here
         self.bias = bias if bias is None else bias.detach()
         self._unpacked = [weight.detach()]
+        # A vector, since torch does not vectorise an operation that broadcasts two scalars along a row.
+        self._rounding = torch.full((weight.shape[1],), _INPUT_ZERO + 0.5)
 
     @cached_property
     def _packed(self) -> tuple[Tensor, Tensor, Tensor]:
@@ -36,27 +37,40 @@ class Int8Linear(nn.Module):
         packed = torch.ops.onednn.qlinear_prepack(integers.contiguous(), None)
         return packed, scales, torch.zeros(len(weight), dtype=torch.long)
 
+    @cached_property
+    def transposed(self) -> Int8Linear:
+        packed, scales, _ = self._packed
+        return Int8Linear(packed.to_dense() * scales, None)  # oneDNN holds the weights as [inputs, outputs]
+
     def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.requires_grad and torch.is_grad_enabled():
+            return cast(Tensor, _WithGradient.apply(inputs, self))  # type: ignore[no-untyped-call]
         rows = inputs.reshape(-1, inputs.shape[-1])  # [tokens, inputs]
         low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
         scale = torch.maximum(high, -low).clamp_(min=1e-12) / _INPUT_LEVELS
         integers = torch.empty(-(-len(rows) // _ROW_STEP) * _ROW_STEP, rows.shape[1], dtype=torch.uint8)
-        integers[: len(rows)] = torch.addcmul(_ROUNDING, rows, scale.reciprocal())
+        # Going through int16 is three times as fast as converting floats to bytes directly.
+        integers[: len(rows)] = torch.addcmul(self._rounding, rows, scale.reciprocal()).short()
+        in_floats: Any = (1.0, 0, torch.float32, "none", [], "")  # the output's scale, zero and type, and no activation
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            integers,
-            1.0,
-            _INPUT_ZERO,
-            *self._packed,
-            None,
-            1.0,
-            0,
-            torch.float32,
-            "none",
-            [],
-            "",
-        )[: len(rows)]
+            integers, 1.0, _INPUT_ZERO, *self._packed, None, *in_floats
+        )
+        outputs = outputs[: len(rows)]
         outputs = outputs.mul_(scale) if self.bias is None else torch.addcmul(self.bias, outputs, scale, out=outputs)
         return outputs.view(*inputs.shape[:-1], -1)
+
+
+class _WithGradient(torch.autograd.Function):
+    """The gradient at the inputs is a product with the transposed weights, also in int8."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, layer: Int8Linear) -> Tensor:
+        context.layer = layer
+        return layer.forward(inputs).detach()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.layer.transposed(gradient), None
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -66,31 +67,16 @@ class MaskedLM:
     def features(self, rows: Sequence[Sequence[int]]) -> list[Tensor]:
         """For each row, the float32 vector [width] that the output layer reads at its first mask."""
 
-        def alone(row: Sequence[int]) -> Tensor:
-            ids, mask = pad([row], self.tokens.pad_id, self.runtime.device)
-            with METER.count(1), torch.no_grad():
-                found: Tensor = self._model(input_ids=ids, attention_mask=mask).logits[0, row.index(self.mask_id)]
-                return found.to("cpu", torch.float32, copy=True)
-
         def run(batch: list[int]) -> Tensor:
             ids, mask = pad([rows[row] for row in batch], self.tokens.pad_id, self.runtime.device)
             where = (ids == self.mask_id).int().argmax(1)
-
-            def keep_masked(_module: Any, _inputs: Any, output: Any) -> None:
-                if not trimmed:
-                    output.last_hidden_state = output.last_hidden_state[torch.arange(len(ids)), where, None]
-
-            with (
-                METER.count(len(batch)),
-                torch.no_grad(),
-                only_at(self._model, where) as trimmed,
-                self._model.base_model.register_forward_hook(keep_masked),
-            ):
+            shortcut = nullcontext(False) if self._output is None else only_at(self._model, where)
+            with METER.count(len(batch)), torch.no_grad(), shortcut as trimmed:
                 found: Tensor = self._model(input_ids=ids, attention_mask=mask).logits
-                return found[:, 0].float().cpu()
+                return found[torch.arange(len(ids)), 0 if trimmed else where].float().cpu()
 
-        if self._output is None:
-            return [alone(row) for row in rows]
+        if self._output is None:  # the plain path, which the fast one is checked against
+            return [run([row])[0] for row in range(len(rows))]
         return map_by_length([len(row) for row in rows], run, self.runtime.device)
 
     def logits(self, features: Sequence[Tensor]) -> Tensor:
@@ -112,4 +98,5 @@ class MaskedLM:
         """The logits of `tokens` [n] alone, from features [n, width] or [width]."""
         if self._output is None:
             return features.expand(len(tokens), -1)[torch.arange(len(tokens)), tokens]
-        return (features * self._weight[tokens]).sum(-1) + self._bias[tokens]
+        rows = self._weight.index_select(0, tokens)
+        return (rows @ features if features.dim() == 1 else (rows * features).sum(1)) + self._bias[tokens]

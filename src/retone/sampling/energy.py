@@ -44,12 +44,11 @@ class Term:
 
 
 class Energy:
-    """With `remember`, no expert scores a state twice."""
+    """No expert scores a state twice."""
 
-    def __init__(self, terms: Sequence[Term], *, remember: bool = True) -> None:
+    def __init__(self, terms: Sequence[Term]) -> None:
         self.terms = _with_different_names(terms)
         self.stages = sorted({term.stage for term in terms})
-        self.remember = remember
         self._scores: list[dict[State, float]] = [{} for _ in terms]
 
     def __call__(self, states: Sequence[State], stages: Sequence[int] | None = None) -> list[float]:
@@ -63,9 +62,6 @@ class Energy:
         chosen = [(index, term) for index, term in enumerate(self.terms) if terms is None or term in terms]
         columns = {term.name: self._weighted(index, states) for index, term in chosen}
         return [{name: column[row] for name, column in columns.items()} for row in range(len(states))]
-
-    def least(self, stages: Sequence[int]) -> float:
-        return sum(term.least for term in self.terms if term.stage in stages)
 
     def good_enough(self, state: State) -> bool:
         parts = self.parts([state])[0]
@@ -91,8 +87,7 @@ class Energy:
         return totals
 
     def _weighted(self, index: int, states: Sequence[State]) -> list[float]:
-        term = self.terms[index]
-        scores = self._scores[index] if self.remember else {}
+        term, scores = self.terms[index], self._scores[index]
         new = [state for state in dict.fromkeys(states) if state not in scores]
         if new:
             values = term.expert.energy(new)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 
 from retone.sampling.langevin import gumbel_top
-from retone.sampling.protocols import Candidates, Chain, Move, Place
+from retone.sampling.protocols import Candidates, Chain, Move, Place, Shortlist
 
 
 def swept_slot(chain: Chain) -> int:
@@ -31,34 +31,23 @@ class PriorSweep:
         places = [Place(chain.state, swept_slot(chain)) for chain in chains]
         return [
             Move(state, state.put({slot: int(units[gumbel_top(log_prior, 1, chain.rng)[0]])}), (slot,))
-            for chain, (state, slot), (units, log_prior) in zip(
-                chains, places, self.candidates.shortlists(places), strict=True
-            )
+            for chain, (state, slot), (units, log_prior) in zip(chains, places, self._shortlists(places), strict=True)
         ]
 
     def log_probabilities(self, moves: Sequence[Move], step_size: float) -> list[float]:
-        shortlists = self.candidates.shortlists([Place(move.origin, move.slots[0]) for move in moves])
+        shortlists = self._shortlists([Place(move.origin, move.slots[0]) for move in moves])
         return [
             float(log_prior.double().log_softmax(0)[units == move.target.units[move.slots[0]]].logsumexp(0))
             for move, (units, log_prior) in zip(moves, shortlists, strict=True)
         ]
 
+    def _shortlists(self, places: Sequence[Place]) -> Sequence[Shortlist]:
+        return self.candidates.shortlists(places)
 
-class RandomWalk:
+
+class RandomWalk(PriorSweep):
     """Draws the slot's unit uniformly."""
 
-    def __init__(self, candidates: Candidates) -> None:
-        self.candidates = candidates
-
-    def draw(self, chains: Sequence[Chain], step_size: float) -> list[Move]:
-        moves = []
-        for chain in chains:
-            slot = swept_slot(chain)
-            units = self.candidates.everything(chain.state.space, slot)
-            moves.append(
-                Move(chain.state, chain.state.put({slot: int(units[chain.rng.integers(len(units))])}), (slot,))
-            )
-        return moves
-
-    def log_probabilities(self, moves: Sequence[Move], step_size: float) -> list[float]:
-        return [-math.log(len(self.candidates.everything(move.origin.space, move.slots[0]))) for move in moves]
+    def _shortlists(self, places: Sequence[Place]) -> Sequence[Shortlist]:
+        everything = [self.candidates.everything(state.space, slot) for state, slot in places]
+        return [Shortlist(units, torch.zeros(len(units))) for units in everything]

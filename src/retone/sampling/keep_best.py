@@ -14,6 +14,9 @@ from retone.sampling.energy import Energy
 from retone.sampling.langevin import Langevin, gumbel_top
 from retone.sampling.protocols import Chain, Info, Moves, Place, State
 
+_SLACK = 4.0  # a trial is dropped if its energy cannot come within this much of the best states'
+_TRUST = 0.8  # how far the prior's doubt of a unit stands in for the experts that have not scored it yet
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -21,9 +24,6 @@ class Effort:
     slots: int = 3  # slots tried in each of those states
     survivors: tuple[int, ...] = (14,)  # trials kept after each stage, counting back from the last but one
     wanted: int = 1  # good states to find
-    # A trial is dropped if its lowest possible energy is this far above that of the best states.
-    slack: float = math.inf
-    trust: float = 0.0  # the weight of the prior as an estimate of the expensive terms not yet scored
     patience: int = 1  # steps without improvement before stopping; one more while the source is the best
 
 
@@ -135,9 +135,9 @@ class KeepBest:
             for parent, parts in zip(parents, self.energy.parts(parents), strict=True)
         }
         leaders = search.best(self.effort.wanted)
-        bar = search.scored[leaders[-1]] + self.effort.slack if len(leaders) == self.effort.wanted else math.inf
+        bar = search.scored[leaders[-1]] + _SLACK if len(leaders) == self.effort.wanted else math.inf
         guess = {
-            state: so_far[state] + inherited[parent] + self.effort.trust * prior_gap
+            state: so_far[state] + inherited[parent] + _TRUST * prior_gap
             for state, (parent, prior_gap) in trials.items()
             if so_far[state] + at_best[parent] < bar
         }

@@ -78,23 +78,20 @@ class Langevin:
 
     def slot_weights(self, states: Sequence[State]) -> list[Tensor]:
         """For each state, the chance that each of its editable slots is drawn first."""
-        weights = self._weights if self.energy.remember else {}
-        new = [state for state in dict.fromkeys(states) if state not in weights]
+        new = [state for state in dict.fromkeys(states) if state not in self._weights]
         for state, salience in zip(new, self.energy.salience(new) if new else (), strict=True):
             editable = salience[list(state.space.editable)] + 1e-30
-            weights[state] = (1 - _UNIFORM_SHARE) * editable / editable.sum() + _UNIFORM_SHARE / len(editable)
-        return [weights[state] for state in states]
+            self._weights[state] = (1 - _UNIFORM_SHARE) * editable / editable.sum() + _UNIFORM_SHARE / len(editable)
+        return [self._weights[state] for state in states]
 
     def menus(self, places: Sequence[Place]) -> list[Menu]:
-        menus = self._menus if self.energy.remember else {}
-        new = [place for place in dict.fromkeys(places) if place not in menus]
-        if new:
+        if new := [place for place in dict.fromkeys(places) if place not in self._menus]:
             shortlists = self.candidates.shortlists(new)
             slopes = self.energy.slopes(new, [shortlist.units for shortlist in shortlists], self.spread)
             for place, (units, log_prior), slope in zip(new, shortlists, slopes, strict=True):
                 logits = log_prior - slope / 2
-                menus[place] = Menu(units, logits - logits[units == place.unit], log_prior)
-        return [menus[place] for place in places]
+                self._menus[place] = Menu(units, logits - logits[units == place.unit], log_prior)
+        return [self._menus[place] for place in places]
 
     def _choices(
         self, states: Sequence[State], drawn: Sequence[Sequence[int]], step_size: float

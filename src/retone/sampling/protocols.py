@@ -125,6 +125,8 @@ class Chain:
 class Info(NamedTuple):
     accepted: bool  # the chain moved
     found: Sequence[tuple[State, float]] = ()  # states worth remembering besides the chain's own
+    proposed: State | None = None  # by a Metropolis-Hastings step, unless its draw changed nothing
+    acceptance: float | None = None  # the probability of accepting that state
 
 
 class Move(NamedTuple):

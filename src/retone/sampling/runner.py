@@ -9,10 +9,10 @@ import numpy as np
 
 from retone.pauses import pause
 from retone.sampling.energy import Energy
-from retone.sampling.protocols import Chain, Kernel, State
+from retone.sampling.protocols import Chain, Info, Kernel, State
 from retone.sampling.schedules import Schedule
 
-Observer = Callable[[Chain, bool, float], None]  # a chain after a step, whether it moved, and the step size
+Observer = Callable[[Chain, Info, float], None]  # a chain after a step, what happened in it, and the step size
 
 
 @dataclass
@@ -44,7 +44,7 @@ def run_chains(
     walks = [Walk(chain, {chain.state: chain.energy}) for chain in chains]
     if observe:
         for chain in chains:
-            observe(chain, False, schedule(0))
+            observe(chain, Info(False), schedule(0))
     for step in range(steps):
         pause()
         live = [walk for walk in walks if not walk.chain.done]
@@ -55,5 +55,5 @@ def run_chains(
             walk.chain = replace(chain, age=step + 1)
             walk.visited.update([(chain.state, chain.energy), *info.found])
             if observe:
-                observe(walk.chain, info.accepted, step_size)
+                observe(walk.chain, info, step_size)
     return walks

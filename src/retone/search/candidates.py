@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,11 +17,7 @@ from retone.text.word_passage import WordPassage
 
 _OFF_LIST = -8.0  # the log prior of the source or current word, if it is not on the masked LM's shortlist
 _NO_WORD = {True: 1.0, False: -4.0}  # the log prior of EMPTY, in a gap and in a word's slot
-
-
-class _Context(NamedTuple):
-    left: str
-    right: str
+_Context = tuple[str, str]  # the text to the left and to the right of a slot
 
 
 class WordCandidates:
@@ -64,7 +59,7 @@ class WordCandidates:
         start, end = passage.spans(filled.units)[slot]
         left, right = filled.text[:start], filled.text[end:]
         old = passage.spell(passage.source[slot])
-        return _Context(f"{self.cue} {left}".lstrip(), passage.language.contrast(old, right) + right)
+        return f"{self.cue} {left}".lstrip(), passage.language.contrast(old, right) + right
 
     def _predict(self, contexts: list[_Context]) -> list[Shortlist]:
         features, words = self.model.features(self.model.around(contexts)), self._words.to(self.model.runtime.device)

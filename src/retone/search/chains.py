@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from retone.models.meter import METER
 from retone.results import TraceStep
-from retone.sampling import Chain, Energy, Kernel, State
+from retone.sampling import Chain, Energy, Info, Kernel, State
 from retone.sampling.runner import Walk, run_chains, start_chains
 from retone.sampling.schedules import constant, cyclical
 from retone.settings.schema import Sampler
@@ -25,13 +25,13 @@ def walk(
     """The count of model calls is process-wide, so with `max_calls` or a trace, pass the chains of one text only."""
     calls_before = METER.calls
 
-    def record(chain: Chain, accepted: bool, step_size: float) -> None:
+    def record(chain: Chain, info: Info, step_size: float) -> None:
         assert trace is not None
         parts, calls = energy.parts([chain.state])[0], METER.calls - calls_before
         sentence, number = chain.key[2:]
-        trace.append(
-            TraceStep(sentence, number, chain.age, chain.state.text, chain.energy, parts, step_size, accepted, calls)
-        )
+        step = (sentence, number, chain.age, chain.state.text, chain.energy, parts, step_size, info.accepted, calls)
+        proposed = None if info.proposed is None else info.proposed.text
+        trace.append(TraceStep(*step, proposed=proposed, acceptance=info.acceptance))
 
     size = sampler.step_size
     return run_chains(

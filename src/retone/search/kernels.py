@@ -10,17 +10,26 @@ from retone.sampling import Candidates, Energy, Kernel, Proposal
 from retone.sampling.gibbs import PriorSweep, RandomWalk
 from retone.sampling.langevin import Langevin, SquaredDistance, one_hot
 from retone.sampling.metropolis import MetropolisHastings
+from retone.styles.plan import Plan
 from retone.styles.setup import Setup
 
+_TRACE_TOLERANCE = 0.001  # of the acceptance probabilities in a trace
 
-def slot_kernel(setup: Setup, energy: Energy, candidates: Candidates) -> Kernel:
-    """Metropolis-Hastings, or the user's own kernel."""
-    sampler = setup.settings.sampler
+
+def slot_kernel(plan: Plan, energy: Energy, candidates: Candidates) -> Kernel:
+    """Metropolis-Hastings over single slots, or the user's own kernel."""
+    sampler = plan.settings.sampler
     if sampler.kernel == "metropolis":
-        proposal = _proposal(setup, energy, candidates)
-        return MetropolisHastings(energy, proposal, sweeps=sampler.sweeps, screen=sampler.screen)
+        return metropolis(plan, energy, _proposal(plan.setup, energy, candidates), sampler.sweeps)
     kernel: Kernel = construct(imported(sampler.kernel), energy, candidates, **sampler.options)
     return kernel
+
+
+def metropolis(plan: Plan, energy: Energy, proposal: Proposal, sweeps: int | None = None) -> Kernel:
+    """For a trace, rejected moves are scored further, unless that would use up the chain's `max_calls`."""
+    sampler = plan.settings.sampler
+    tolerance = _TRACE_TOLERANCE if plan.options.trace and not sampler.max_calls else 1.0
+    return MetropolisHastings(energy, proposal, sweeps=sweeps, screen=sampler.screen, tolerance=tolerance)
 
 
 def _proposal(setup: Setup, energy: Energy, candidates: Candidates) -> Proposal:

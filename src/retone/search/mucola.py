@@ -16,11 +16,11 @@ from retone.models.shared import shared
 from retone.models.soft_tokens import TiedModel
 from retone.models.speller import Speller
 from retone.sampling import Energy, Kernel, State
-from retone.sampling.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
+from retone.search.continuous import Constraint, ContinuousLangevin, Layout, TokenGrid, Tokens
 from retone.search.experts.mucola import AgainstAim, Drift, LanguageModelLoss
 from retone.settings import Style
 from retone.settings.mucola import MucolaOptions
-from retone.styles.aims import Aim, Labelling
+from retone.styles.aims import Labelling
 from retone.styles.plan import Plan
 from retone.styles.setup import Setup
 from retone.text.word_passage import WordPassage
@@ -29,22 +29,19 @@ _SPACED, _BARE, _INSIDE = range(3)  # a word's first token, with and without a s
 
 
 class MucolaModels:
-    """The causal LM, in float32 for its gradients, and each style's classifier over that LM's embeddings."""
+    """The causal LM, and each style's classifier over that LM's embeddings. Those are tiny, so they stay in float32."""
 
     def __init__(self, setup: Setup) -> None:
         name, folders = check_mucola(setup)
         runtime = replace(setup.models.runtime, precision="fp32")
-        self.lm = shared(TiedModel, name, runtime.device)
+        self.lm = shared(TiedModel, name, setup.models.runtime)
         self.speller = Speller(self.lm.tokens, len(self.lm.table))
-        self._labellings = []
+        self.labellings = []
         for folder, own in zip(folders, setup.labellings, strict=True):
             classifier = shared(Classifier, str(folder), runtime)
             if not torch.equal(classifier.embeddings, self.lm.table):
                 raise ModelError(f"{folder} does not read the embeddings of {name}. Run `retone train --mucola` again.")
-            self._labellings.append(Labelling(classifier, Style(labels=own.labels, threshold=own.threshold)))
-
-    def aims(self, aims: Sequence[Aim]) -> list[Aim]:
-        return [replace(aim, labelling=labelling) for aim, labelling in zip(aims, self._labellings, strict=True)]
+            self.labellings.append(Labelling(classifier, Style(labels=own.labels, threshold=own.threshold)))
 
 
 _models: WeakKeyDictionary[Setup, MucolaModels] = WeakKeyDictionary()
@@ -62,10 +59,8 @@ def check_mucola(setup: Setup) -> tuple[str, list[Path]]:
     names, folders = set(), []
     for folder, labelling in zip(setup.folders, setup.labellings, strict=True):
         if folder is None or folder.mucola is None or folder.mucola_lm is None:
-            raise ModelError(
-                f"The mucola preset needs a style folder from `retone train --mucola`, and "
-                f"{labelling.guide.name} is not one."
-            )
+            name = labelling.guide.name
+            raise ModelError(f"The mucola preset needs a folder from `retone train --mucola`, and {name} is not one.")
         names.add(folder.mucola_lm)
         folders.append(folder.mucola)
     if len(names) > 1:
@@ -84,7 +79,8 @@ def mucola_kernel(
     settings, models = plan.settings, mucola_models(plan.setup)
     tuning, grid = MucolaOptions.of(**settings.sampler.options), TokenGrid(models.lm.table, row_sets)
     margin = tuning.margin if plan.options.strength is None else 2 * plan.options.strength * tuning.margin
-    constraints = [Constraint(AgainstAim(aim), -margin) for aim in models.aims(plan.aims)]
+    aims = [replace(aim, labelling=own) for aim, own in zip(plan.aims, models.labellings, strict=True)]
+    constraints = [Constraint(AgainstAim(aim), -margin) for aim in aims]
     if stay_similar:
         constraints.append(Constraint(Drift(grid), tuning.drift))
     loss = LanguageModelLoss(models.lm)
@@ -108,12 +104,9 @@ def _word_rows(setup: Setup, spellings: Sequence[str], avoid: Sequence[str]) -> 
 
     usable = {text: token for token, text in enumerate(spellings) if writable(text.removeprefix(" "))}
     spaced = {text for text in usable if text[0] == " " and (len(text) > 2 or text[1:] in rules.function_words)}
-    sets = {
-        _SPACED: [token for text, token in usable.items() if text in spaced],
-        _BARE: [token for text, token in usable.items() if f" {text}" in spaced],
-        _INSIDE: [token for text, token in usable.items() if text in spaced or text[0] != " "],
-    }
-    return [torch.tensor(sets[kind], dtype=torch.long) for kind in sorted(sets)]
+    bare = {text[1:] for text in spaced} & usable.keys()
+    inside = spaced | {text for text in usable if text[0] != " "}
+    return [torch.tensor(sorted(map(usable.__getitem__, texts)), dtype=torch.long) for texts in (spaced, bare, inside)]
 
 
 def _lay_out(speller: Speller, state: State) -> Layout:
@@ -136,9 +129,13 @@ def _lay_out(speller: Speller, state: State) -> Layout:
             free[positions[0]] = _SPACED if speller.spellings[start[positions[0]]].startswith(" ") else _BARE
             free.update(dict.fromkeys(positions[1:], _INSIDE))
 
+    def word(tokens: Tokens, positions: Sequence[int]) -> str:
+        """A new first token starts a new word, so the old word's other tokens go: "not", and never "notinitely"."""
+        is_new = tokens[positions[0]] != start[positions[0]]
+        return spelt(tokens, [at for at in positions if not is_new or tokens[at] != start[at]]).lower()
+
     def as_state(tokens: Tokens) -> State:
-        texts = {slot: spelt(tokens, positions).lower() for slot, positions in words.items()}
-        changed = {slot: text for slot, text in texts.items() if text != passage.typed(slot).lower()}
-        return state.put({slot: passage.unit(text) for slot, text in changed.items()})
+        texts = {slot: word(tokens, positions) for slot, positions in words.items()}
+        return state.put({slot: passage.unit(new) for slot, new in texts.items() if new != passage.typed(slot).lower()})
 
     return Layout(start, free, as_state)

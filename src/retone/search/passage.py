@@ -13,13 +13,11 @@ from retone.text.word_passage import WordPassage
 
 def passage_of(setup: Setup, sentence: Sentence, *, punctuation: bool = False) -> Passage:
     sentence = with_unknown_frozen(setup, sentence)
+    vocabulary, language = setup.writable.vocabulary, setup.language
     if setup.settings.units == "words":
-        return WordPassage(sentence.text, sentence.words, setup.writable.vocabulary, setup.language)
-    ids, spans = setup.models.masked.tokens.encode_with_spans(sentence.text)
-    pieces = [(token, (start, end)) for token, (start, end) in zip(ids, spans, strict=True) if end > start]
-    return PiecePassage(
-        sentence.text, sentence.words, pieces, setup.writable.vocabulary, setup.language, punctuation=punctuation
-    )
+        return WordPassage(sentence.text, sentence.words, vocabulary, language)
+    tokens = setup.models.masked.tokens
+    return PiecePassage(sentence.text, sentence.words, tokens, vocabulary, language, punctuation=punctuation)
 
 
 def with_unknown_frozen(setup: Setup, sentence: Sentence) -> Sentence:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from retone.sampling import Energy, State, Term
@@ -23,15 +22,18 @@ class _Finalist(NamedTuple):
 def best_states(plan: Plan, walks: Sequence[Walk], count: int, terms: Sequence[Term]) -> list[State]:
     """The best states with distinct texts, best first: `count` of them plus some spares, if that many exist."""
     expensive = [term for term in terms if term.finalists]
-    if not expensive:
-        return [finalist.state for finalist in _ranked(plan, walks, 2 * count + _SPARES)]
-    read = max(count, *(term.finalists or 0 for term in expensive))
-    return _rerank(_ranked(plan, walks, max(2 * count + _SPARES, read))[:read], expensive)
+    read = max([count, *(term.finalists or 0 for term in expensive)])
+    found = _ranked(plan, walks, max(2 * count + _SPARES, read))
+    if expensive:  # add them, drop the states that they forbid, and sort again
+        extra = zip(found, finalist_energies(expensive, [one.state for one in found[:read]]), strict=False)
+        found = [one._replace(energy=one.energy + more) for one, more in extra if more < math.inf]
+        found.sort(key=lambda one: (one.misses, one.energy))
+    return [one.state for one in found]
 
 
 def finalist_energies(expensive: Sequence[Term], states: Sequence[State]) -> list[float]:
     """Each state's energy under the expensive terms, which are evaluated only on the finalists."""
-    return Energy([replace(term, finalists=None) for term in expensive])(states)
+    return Energy(expensive)(states)
 
 
 def _ranked(plan: Plan, walks: Sequence[Walk], count: int) -> list[_Finalist]:
@@ -51,12 +53,3 @@ def _ranked(plan: Plan, walks: Sequence[Walk], count: int) -> list[_Finalist]:
         for text, row in zip(texts, margins, strict=True)
     ]
     return sorted(found, key=lambda finalist: finalist.misses)
-
-
-def _rerank(finalists: Sequence[_Finalist], expensive: Sequence[Term]) -> list[State]:
-    """Add the experts that are too expensive to run at every step, drop the states they forbid, and sort again."""
-    extra = finalist_energies(expensive, [finalist.state for finalist in finalists])
-    top = [
-        one._replace(energy=one.energy + more) for one, more in zip(finalists, extra, strict=True) if more < math.inf
-    ]
-    return [finalist.state for finalist in sorted(top, key=lambda finalist: finalist[:2])]

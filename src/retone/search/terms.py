@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from weakref import WeakSet
 
 from retone.sampling import Expert, Term
-from retone.search.experts.distance import EditDistance, Hamming
+from retone.search.experts.distance import EditDistance, Hamming, Similarity
 from retone.search.experts.fluency import CausalSurprise, Fluency, MaskedSurprise
-from retone.search.experts.masked_lm import MaskedLMExpert, MaskedPasses
-from retone.search.experts.similarity import Similarity
+from retone.search.experts.masked_lm import MaskedLMExpert
 from retone.search.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
 from retone.settings.schema import Bounded, Weighted
 from retone.styles.margins import Reader
 from retone.styles.plan import Plan
+from retone.styles.setup import Setup
 
 # Experts are scored in stages, the cheapest first, so that a hopeless trial never reaches an expensive model.
 _STAGES = {
@@ -26,6 +28,7 @@ _STAGES = {
 }
 # The weighted energies at which keep-best is content. The settings give those of the classifier and its clauses.
 _ENOUGH = {"fluency": 3, "fit": 3, "adviser": 5, "surprisal": 1, "ending": 1}
+_announced: WeakSet[Setup] = WeakSet()
 
 
 def term(plan: Plan, name: str, expert: Expert, number: int = 1) -> Term:
@@ -41,10 +44,10 @@ def numbered(name: str, number: int) -> str:
     return f"{name} {number}" if number > 1 else name
 
 
-def rewriting_terms(plan: Plan, passes: MaskedPasses) -> list[Term]:
+def rewriting_terms(plan: Plan, masked_lm: MaskedLMExpert) -> list[Term]:
     experts, models = plan.settings.experts, plan.setup.models
     makers: dict[str, Callable[[], Expert]] = {
-        "masked_lm": lambda: MaskedLMExpert(passes),
+        "masked_lm": lambda: masked_lm,
         "fluency": lambda: fluency(plan),
         "fit": lambda: Fluency(MaskedSurprise(models.reader), word_lost=2, floor=-0.5),
         "hamming": Hamming,
@@ -79,8 +82,25 @@ def _classifier_term(plan: Plan, reader: Reader, number: int) -> Term:
     wanted = table.margin + plan.extra_margin
     if table.energy == "margin":
         return replace(term(plan, "classifier", ClassifierExpert(reader, table, wanted), number), least=0)
+    if plan.setup not in _announced:
+        _announce_guides(plan.setup)
     raw = term(plan, "classifier", RawLogit(Reader(reader.aim, raw=True), table, wanted), number)
     return raw if strength is None else replace(raw, weight=raw.weight * (0.5 + strength))
+
+
+def _announce_guides(setup: Setup) -> None:
+    """Weights on a raw logit suit only the guide that they were chosen for, so say once which guide is in use."""
+    _announced.add(setup)
+    log = logging.getLogger("retone")
+    for labelling, folder in zip(setup.labellings, setup.folders, strict=True):
+        if folder and folder.training.get("paper"):
+            log.info("The guide is %s, which was fitted as the paper's.", labelling.guide.name)
+        else:
+            log.warning(
+                "The guide is %s, which is not the paper's. To fit that, run `retone data yelp --output data` and "
+                "`retone train data/yelp/train.tsv --paper --output guide`. Then pass --style guide.",
+                labelling.guide.name,
+            )
 
 
 def _adviser_terms(plan: Plan) -> list[Term]:

@@ -16,7 +16,7 @@ class MucolaOptions(Schema):
     cooling_steps: PositiveInt = 50
     multiplier_period: PositiveInt = 50  # multipliers also move when a constraint fails at 0, or in a stalled state
     streak: PositiveInt = 5  # satisfying steps in a row that make an answer
-    step_size_rise: NonNegativeFloat = 0.01  # when stalled with an answer
+    step_size_rise: NonNegativeFloat = 0.01  # for each stalled step once there is an answer, until a new one stands
     max_step_size: PositiveFloat = 0.45
     patience: PositiveInt = 40  # unchanged steps before a chain stops
     patience_unanswered: PositiveInt = 140

@@ -1,4 +1,4 @@
-"""Experts that count edits, and the one that sets hard limits on them."""
+"""Experts that keep a rewrite close to its source, in edits and in meaning."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
+from retone.models.encoder import SentenceEncoder
+from retone.models.memo import Memo
 from retone.sampling import Expert, Place, State
 from retone.text.passage import Editable
 from retone.text.words import whole_word
@@ -38,6 +40,17 @@ class EditDistance(Hamming):
 
 def _words(state: State) -> list[str]:
     return " ".join(map(state.space.spell, state.units)).split()  # a unit may be a phrase
+
+
+class Similarity(Expert):
+    """1 - the cosine between the sentence's embedding and the source's."""
+
+    def __init__(self, encoder: SentenceEncoder) -> None:
+        self._embed = Memo[str, Tensor](lambda texts: list(encoder.embed(texts)))
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        vectors = torch.stack(self._embed([text for state in states for text in (state.source.text, state.text)]))
+        return 1 - (vectors[::2] * vectors[1::2]).sum(1)
 
 
 class EditLimits(Expert):

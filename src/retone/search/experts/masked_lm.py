@@ -6,7 +6,6 @@ needs every masked pass of the new state.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import torch
@@ -20,83 +19,78 @@ from retone.text.continuation import Continuation
 from retone.text.piece_passage import CONTINUES, PiecePassage
 
 
-class MaskedPasses:
-    """Caches the masked LM's pass over each sequence, since the energy and both directions of a move all need it."""
+class MaskedLMExpert(Expert):
+    """Minus the sum, over positions, of the raw logit of each token with that position masked.
+
+    It caches the pass over each masked sequence, since the energy and both directions of a move all need it.
+    """
 
     def __init__(self, model: MaskedLM) -> None:
         self.model = model
-        self._features = Memo[tuple[int, ...], Tensor](model.features)
-
-    def features(self, places: Sequence[Place]) -> list[Tensor]:
-        return self._features([tuple(self.model.between(s.units[:at], s.units[at + 1 :])) for s, at in places])
-
-
-class MaskedLMExpert(Expert):
-    """Minus the sum, over positions, of the raw logit of each token with that position masked."""
-
-    def __init__(self, passes: MaskedPasses) -> None:
-        self.passes = passes
+        self._passes = Memo[tuple[int, ...], Tensor](model.features)
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        places = [Place(state, slot) for state in states for slot in range(len(state.units))]
-        tokens = torch.tensor([place.unit for place in places])
-        logits = self.passes.model.logits_of(torch.stack(self.passes.features(places)), tokens).double()
-        return -torch.stack([part.sum() for part in logits.split([len(state.units) for state in states])])
+        rows = [*map(_pieces, states)]
+        features = self._masked_at([(row, at) for row in rows for at in range(len(row))])
+        logits = self.model.logits_of(torch.stack(features), torch.tensor([piece for row in rows for piece in row]))
+        return -torch.stack([part.sum() for part in logits.double().split([*map(len, rows)])])
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor]:
         """A position's own term is linear in its token. The other positions' terms are left out."""
-        features = self.passes.features(places)
-        return [-self.passes.model.logits_of(vector, listed) for vector, listed in zip(features, units, strict=True)]
+        found = []
+        for ((space, _), slot), features, listed in zip(places, self.features(places), units, strict=True):
+            logits = self.model.logits_of(features, listed)
+            if isinstance(space, PiecePassage) and len(space.pieces(slot, space.source[slot])) > 1:
+                # A contraction has no logit of its own, so it counts as the likeliest piece.
+                logits[listed == space.source[slot]] = logits.max()
+            found.append(-logits)
+        return found
+
+    def features(self, places: Sequence[Place]) -> list[Tensor]:
+        """What predicts a new unit for each place. It does not depend on the unit that is there."""
+        rows = [_pieces(state.put({slot: self.model.mask_id})) for state, slot in places]
+        return self._masked_at([(row, row.index(self.model.mask_id)) for row in rows])
+
+    def _masked_at(self, places: Sequence[tuple[list[int], int]]) -> list[Tensor]:
+        return self._passes([tuple(self.model.between(row[:at], row[at + 1 :])) for row, at in places])
+
+
+def _pieces(state: State) -> list[int]:
+    if isinstance(state.space, PiecePassage):
+        return [piece for slot, unit in enumerate(state.units) for piece in state.space.pieces(slot, unit)]
+    return list(state.units)
 
 
 class PieceCandidates:
-    """The masked LM's `shortlist` likeliest pieces, with the source's and the current one.
+    """The masked LM's likeliest pieces, with the source's and the current one."""
 
-    With `as_prior`, the masked LM's logits are the proposal's prior. Otherwise they enter it as the slope of E_mlm.
-    """
+    def __init__(self, expert: MaskedLMExpert, allowed: Tensor, settings: Settings) -> None:
+        self.expert, self._size = expert, settings.words.shortlist
+        # Otherwise the masked LM's logits enter the proposal as the slope of E_mlm.
+        self._as_prior = settings.sampler.proposal == "masked" or not settings.experts.masked_lm.weight
+        continues = torch.tensor([piece.startswith(CONTINUES) for piece in expert.model.tokens.pieces])
+        self._inside_word, self._word_start = allowed.nonzero()[:, 0], (allowed & ~continues).nonzero()[:, 0]
 
-    def __init__(self, passes: MaskedPasses, allowed: Tensor, shortlist: int, *, as_prior: bool) -> None:
-        self.passes, self.shortlist, self.as_prior = passes, shortlist, as_prior
-        continues = torch.tensor([piece.startswith(CONTINUES) for piece in passes.model.tokens.pieces])
-        self._allowed = {True: allowed, False: allowed & ~continues}  # by whether the slot is inside a word
-
-    @classmethod
-    def of(cls, passes: MaskedPasses, allowed: Tensor, settings: Settings) -> PieceCandidates:
-        as_prior = settings.sampler.proposal == "masked" or not settings.experts.masked_lm.weight
-        return cls(passes, allowed, settings.words.shortlist, as_prior=as_prior)
-
-    def writable(self, space: Space, slot: int) -> Tensor:
-        """[vocabulary]: the pieces that may be brought in at the slot."""
+    def likeliest(self, space: Space, slot: int, logits: Tensor | None = None) -> Tensor:
+        """The pieces that may be brought in at the slot. With `logits` [vocabulary], only a shortlist's worth."""
         assert isinstance(space, PiecePassage | Continuation)
-        return self._allowed[space.continues_word(slot)]
+        units = self._inside_word if space.continues_word(slot) else self._word_start
+        if logits is None or not 0 < self._size < len(units):
+            return units
+        return units[logits[units].topk(self._size).indices]
 
     def everything(self, space: Space, slot: int) -> Tensor:
-        return self._mask(space, slot).nonzero()[:, 0]
+        return _including(self.likeliest(space, slot), space.source[slot])
 
     def shortlists(self, places: Sequence[Place]) -> list[Shortlist]:
-        if not places:
-            return []
-        model, features = self.passes.model, self.passes.features(places)
-        masks = [self._mask(place.state.space, place.slot) for place in places]
-        if not 0 < self.shortlist < self._allowed[False].sum():
-            (rows,) = model.reduced(features, lambda logits, _: [logits[:, : len(masks[0])]])
-            return [self._listed(mask.nonzero()[:, 0], row[mask]) for mask, row in zip(masks, rows, strict=True)]
-        own = torch.tensor([[place.state.space.source[place.slot], place.unit] for place in places])
+        found, rows = [], self.expert.model.logits(self.expert.features(places)).cpu() if places else ()
+        for place, logits in zip(places, rows, strict=True):
+            (space, _), slot = place
+            units = _including(self.likeliest(space, slot, logits), space.source[slot], place.unit)
+            found.append(Shortlist(units, logits[units].double() * self._as_prior))
+        return found
 
-        def likeliest(logits: Tensor, run: slice) -> tuple[Tensor, Tensor]:
-            allowed, kept = (part.to(logits.device, non_blocking=True) for part in (torch.stack(masks[run]), own[run]))
-            best = logits[:, : allowed.shape[1]].masked_fill(~allowed, -math.inf).topk(self.shortlist).indices
-            units = torch.cat([best, kept], 1).sort().values
-            return units, logits.gather(1, units)
 
-        units, rows = model.reduced(features, likeliest)
-        firsts = units.diff(prepend=units[:, :1] - 1) > 0
-        return [self._listed(one[first], row[first]) for one, row, first in zip(units, rows, firsts, strict=True)]
-
-    def _listed(self, units: Tensor, logits: Tensor) -> Shortlist:
-        return Shortlist(units, logits.double() * self.as_prior)
-
-    def _mask(self, passage: Space, slot: int) -> Tensor:
-        mask = self.writable(passage, slot).clone()
-        mask[passage.source[slot]] = True
-        return mask
+def _including(units: Tensor, *wanted: int) -> Tensor:
+    missing = [unit for unit in dict.fromkeys(wanted) if not (units == unit).any()]
+    return torch.cat([units, torch.tensor(missing, dtype=torch.long)])

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize, pad
 
 from retone.models.memo import Memo
 from retone.models.soft_tokens import TiedModel, loss_gradients
-from retone.sampling.continuous import Point, Slope, TokenGrid
+from retone.search.continuous import Point, Slope, TokenGrid
 from retone.styles.aims import Aim
 
 

@@ -19,18 +19,29 @@ _HEADROOM = 2.0  # a word's margin is capped this many logits above the goal, so
 _WORD_SLOPE = 0.4  # the weight of a word's own margin, as an estimate of what it would do for the sentence
 
 
-class ClassifierExpert(Expert):
-    """softplus(goal - margin), which flattens out once the classifier confidently gives the target label.
+class Shortfall(Expert):
+    """softplus(goal - margin), which flattens out once the guide confidently gives the target label.
 
     With a goal of 0 and two labels this is -log p(target).
     """
 
-    def __init__(self, reader: Reader, settings: ClassifierTerm, goal: float) -> None:
-        self.reader, self.settings, self.goal = reader, settings, goal
-        self._pieces = Memo[str, list[int]](self._tokenise)
+    def __init__(self, margins: Margins, goal: float) -> None:
+        self.margins, self.goal = margins, goal
 
     def energy(self, states: Sequence[State]) -> Tensor:
-        return self._charge(self._margins(states))
+        return softplus(self.goal - self._margins(states))
+
+    def _margins(self, states: Sequence[State]) -> Tensor:
+        return torch.tensor(self.margins([state.text for state in states]), dtype=torch.float64)
+
+
+class ClassifierExpert(Shortfall):
+    """A classifier's shortfall, with the slopes and salience that steer a proposal."""
+
+    def __init__(self, reader: Reader, settings: ClassifierTerm, goal: float) -> None:
+        super().__init__(reader.margins, goal)
+        self.reader, self.settings = reader, settings
+        self._pieces = Memo[str, list[int]](self._tokenise)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor] | None:
         mode = self.settings.slope
@@ -60,14 +71,8 @@ class ClassifierExpert(Expert):
         needs = softplus(self.goal - self._margins(states))
         return [need * sum(parts) / len(parts) for need, *parts in zip(needs, *shares, strict=True)]
 
-    def _margins(self, states: Sequence[State]) -> Tensor:
-        return torch.tensor(self.reader.margins([state.text for state in states]), dtype=torch.float64)
-
-    def _charge(self, margins: Tensor) -> Tensor:
-        return softplus(self.goal - margins)
-
     def _pull(self, margin: float) -> float:
-        """Minus the derivative of `_charge`."""
+        """Minus the derivative of the energy by the margin."""
         return float(torch.tensor(self.goal - margin).sigmoid())
 
     def _embed(self, words: Sequence[str]) -> Tensor:
@@ -90,8 +95,8 @@ class ClassifierExpert(Expert):
 class RawLogit(ClassifierExpert):
     """The paper's E_disc: minus the aim's raw logit, which keeps rewarding edits after the label has flipped."""
 
-    def _charge(self, margins: Tensor) -> Tensor:
-        return -margins
+    def energy(self, states: Sequence[State]) -> Tensor:
+        return -self._margins(states)
 
     def _pull(self, margin: float) -> float:
         return 1.0
@@ -123,16 +128,6 @@ class Clauses(Expert):
         clauses = [text[start:end].strip() for text, row in zip(texts, spans, strict=True) for start, end in row]
         margins = iter(self.margins(clauses))
         return [{span: max(-next(margins) - self.tolerance, 0.0) for span in row} for row in spans]
-
-
-class Shortfall(Expert):
-    """softplus(goal - margin), with no slopes."""
-
-    def __init__(self, margins: Margins, goal: float) -> None:
-        self.margins, self.goal = margins, goal
-
-    def energy(self, states: Sequence[State]) -> Tensor:
-        return softplus(self.goal - torch.tensor(self.margins([state.text for state in states]), dtype=torch.float64))
 
 
 class Adviser(Shortfall):

@@ -1,4 +1,4 @@
-"""Experts that ask the causal LM how natural a continuation is, and how naturally it ends."""
+"""The experts of generation: whether a continuation has the right words, and how naturally it reads and ends."""
 
 from __future__ import annotations
 
@@ -7,14 +7,30 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from retone.generate.keywords import added_by
-from retone.generate.next_token import NextTokens
+from retone.generate.next_token import NextTokens, continuation_of
 from retone.sampling import Expert, Place, State
 from retone.text.continuation import ENDINGS, ends_sentence
+from retone.text.wording import Wording
 
 _NATURAL = 2.0  # a full stop whose surprisal is at most this many nats costs nothing
 _ABRUPT = 5.0  # one with this many more scores no better than none
 _SHORTEST_SENTENCE = 4  # tokens, including the final punctuation
+
+
+def added_by(state: State) -> str:
+    return continuation_of(state).added(state.units)
+
+
+class Keywords(Expert):
+    """Rules out a continuation that lacks a required word or contains an avoided one, however it is tokenised."""
+
+    def __init__(self, wording: Wording) -> None:
+        self.wording = wording
+
+    def energy(self, states: Sequence[State]) -> Tensor:
+        texts = map(added_by, states)
+        broken = [self.wording.missing(text) or self.wording.first_offence(text) is not None for text in texts]
+        return torch.tensor([torch.inf if fault else 0.0 for fault in broken])
 
 
 class Surprisal(Expert):

@@ -15,8 +15,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from retone.sampling.energy import Energy
-from retone.sampling.protocols import Chain, Info, State
+from retone.sampling import Chain, Energy, Info, State
+from retone.settings.mucola import MucolaOptions
 
 Tokens = tuple[int, ...]
 
@@ -49,19 +49,6 @@ class ContinuousExpert(Protocol):
 class Constraint(NamedTuple):
     expert: ContinuousExpert
     bound: float  # ε: the constraint holds where the expert's value is at most this
-
-
-class Tuning(Protocol):
-    damping: float
-    first_noise: float
-    last_noise: float
-    cooling_steps: int
-    multiplier_period: int
-    streak: int
-    step_size_rise: float
-    max_step_size: float
-    patience: int
-    patience_unanswered: int
 
 
 class TokenGrid:
@@ -122,7 +109,7 @@ class ContinuousLangevin:
         constraints: Sequence[Constraint],
         grid: TokenGrid,
         lay_out: Callable[[State], Layout],
-        tuning: Tuning,
+        tuning: MucolaOptions,
         steps: int,
     ) -> None:
         self.energy, self.loss, self.constraints = energy, loss, constraints
@@ -164,7 +151,8 @@ class ContinuousLangevin:
                 descent.multipliers[index] = max(0.0, multiplier + excess)
         descent.satisfied = descent.satisfied + 1 if all(excess <= 0 for excess in excesses) else 0
         if descent.answered and descent.unchanged:
-            descent.rise += tuning.step_size_rise
+            is_new_answer = descent.unchanged == tuning.streak <= descent.satisfied
+            descent.rise = 0.0 if is_new_answer else descent.rise + tuning.step_size_rise
         size = min(step_size + descent.rise, max(tuning.max_step_size, step_size))
         noise = torch.from_numpy(chain.rng.standard_normal(tuple(gradient.shape), dtype=np.float32))
         spread = math.sqrt(2 * size) * noise_level(chain.age, tuning)
@@ -199,6 +187,6 @@ def damped_weight(multiplier: float, excess: float, damping: float) -> float:
     return multiplier if excess <= 0 and weight <= 0 else weight
 
 
-def noise_level(step: int, tuning: Tuning) -> float:
+def noise_level(step: int, tuning: MucolaOptions) -> float:
     """σ, which falls geometrically and then stays."""
     return float(tuning.first_noise * (tuning.last_noise / tuning.first_noise) ** min(step / tuning.cooling_steps, 1))
