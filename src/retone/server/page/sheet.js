@@ -6,7 +6,7 @@
 //   locked     it would change a locked word
 //   unplaced   the file cannot hold it
 
-import { distinct } from "./answers.js";
+import { distinct, wordingId } from "./answers.js";
 import { choicesIn, sentenceKey } from "./review.js";
 import { alters, applyEdits, overlap, shifted } from "./text.js";
 
@@ -98,11 +98,13 @@ function sentenceOf(row, part, found, index, choices) {
     edits: group.edits.map((edit) => shifted(edit, start)),
     state: isLocked(group) ? "locked" : (choice?.accepted[group.id] ?? (wording.passed || wording.termsOnly)) ? "accepted" : "rejected",
   }));
-  // Each wording as it would read with the locked words left in.
+  // Each wording as it would read with the locked words left in. Of those that then read alike, one is offered.
   const offer = (wording) => {
     const edits = editsOf(wording.groups.filter((group) => !isLocked(group)));
     return { wording, edits, output: applyEdits(text, edits) };
   };
-  const offers = distinct([...found.wordings, wording]).map(offer).filter(({ output }) => output !== text);
+  const readings = Map.groupBy(distinct([...found.wordings, wording]).map(offer), ({ output }) => output);
+  readings.delete(text);
+  const offers = [...readings.values()].map((alike) => alike.find((one) => wordingId(one.wording) === wordingId(wording)) ?? alike[0]);
   return { ...sentence, wording, groups, offers, widened: found.widened, reason: wording.reason };
 }
