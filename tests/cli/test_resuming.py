@@ -46,7 +46,6 @@ def fail_at(patch, moment, error):
 
         return step
 
-    patch.setattr("retone.files.journal._SYNC_SECONDS", 0)
     patch.setattr(os, "fsync", failing(os.fsync))
     patch.setattr(Path, "replace", failing(Path.replace))
     return calls

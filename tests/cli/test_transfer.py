@@ -26,10 +26,10 @@ def seen(monkeypatch):
     return calls
 
 
-def test_help_imports_no_models():
-    script = "import sys; from retone.cli import run; run(['transfer', '-h']); sys.exit('torch' in sys.modules)"
+def test_help_imports_neither_torch_nor_the_web_framework():
+    script = "import sys, retone.cli; retone.cli.run(['-h']); assert not {'fastapi', 'torch'} & {*sys.modules}"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert "--to-column" in done.stdout
+    assert "serve" in done.stdout
 
 
 def test_a_typed_text_imports_no_parser_and_no_other_command():

@@ -49,11 +49,6 @@ def test_a_wrong_call_fails_before_any_model_loads(arguments, token, cause, monk
     assert cause in line
 
 
-def test_help_imports_neither_the_web_framework_nor_torch():
-    code = "import sys, retone.cli; retone.cli.run(['serve', '-h']); assert not {'fastapi', 'torch'} & {*sys.modules}"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to send")
 def test_stopping_finishes_the_requests_in_hand_and_no_half_sent_one(tiny_style, tiny_config, tmp_path, monkeypatch):
     monkeypatch.delenv("RETONE_TOKEN", raising=False)

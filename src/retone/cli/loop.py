@@ -37,7 +37,7 @@ from retone.results import Result
 if TYPE_CHECKING:
     from retone.files.journal import Journal
 
-Batch = list[tuple[Row, list[Result]]]  # each row, with its results
+Answers = list[tuple[Row, list[Result]]]  # each row of a batch, with its results
 
 _REMARKS_SHOWN = 20  # when the results themselves record every error and warning
 _WARM_UP_ROWS = 16
@@ -143,7 +143,7 @@ class _Run:
         """Retry the rows that failed in an earlier run, since the cause may have passed. Then do the remaining rows."""
         unseen = hub_models(self.job, self.retoner.settings)  # each is downloaded only once some row needs it
 
-        def checked(batch: Batch) -> list[list[Fields]]:
+        def checked(batch: Answers) -> list[list[Fields]]:
             """Results from an input or a model that has changed never enter the journal."""
             watch.check()
             for name, revision in [*unseen.items()]:
@@ -171,7 +171,7 @@ class _Run:
             for (row, _), results in zip(batch, rows, strict=True):
                 self._count(row, results)
 
-    def _batches(self, rows: Callable[[], Iterator[tuple[int, Row]]], count: int | None) -> Iterator[Batch]:
+    def _batches(self, rows: Callable[[], Iterator[tuple[int, Row]]], count: int | None) -> Iterator[Answers]:
         """The results of `count` numbered rows. Batches start at the same rows whether or not a run was resumed."""
         # One stream is for requests, and one for results. Ray reads far ahead, so a file is simply read twice.
         asked, answered = tee(rows()) if self.inputs.table.once else (rows(), rows())
@@ -216,7 +216,7 @@ class _Run:
         if self.job.files.trace:
             self._trace_file = TraceFile(self.job.files.trace, earlier, overwrite=self.job.files.overwrite)
 
-    def _trace(self, batch: Batch) -> dict[str, Any] | None:
+    def _trace(self, batch: Answers) -> dict[str, Any] | None:
         if self._trace_file is None:
             return None
         self._trace_file.append(result for _, results in batch for result in results)

@@ -17,16 +17,18 @@ VERSION = 3  # the journal's format. Version 1 has no checksums, and 1 and 2 rec
 _SUM = b', "sum": %d}\n'
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
+    """The end of an entry: the file's length and its CRC up to there."""
+
     bytes: int = 0
     sum: int = 0
 
 
 class Entries:
     def __init__(self, path: Path) -> None:
-        self.path, self.end = path, Place()  # what follows `end` is dropped by the next `append`
+        self.path, self.end = path, Position()  # what follows `end` is dropped by the next `append`
 
-    def append(self, entry: Mapping[str, Any], *, sync: bool = True) -> None:
+    def append(self, entry: Mapping[str, Any]) -> None:
         line = json.dumps(entry).encode()[:-1]
         line += _SUM % zlib.crc32(line, self.end.sum)
         with self.path.open("ab") as file:
@@ -35,14 +37,13 @@ class Entries:
             file.truncate(self.end.bytes)
             file.write(line)
             file.flush()
-            if sync:
-                os.fsync(file.fileno())
-        self.end = Place(self.end.bytes + len(line), zlib.crc32(line, self.end.sum))
+            os.fsync(file.fileno())
+        self.end = Position(self.end.bytes + len(line), zlib.crc32(line, self.end.sum))
 
-    def sound(self) -> Iterator[tuple[dict[str, Any], Place]]:
+    def undamaged(self) -> Iterator[tuple[dict[str, Any], Position]]:
         """Yield each entry and the position where it ends, stopping at the first damaged one."""
         with suppress(FileNotFoundError, ValueError), self.path.open("rb") as file:
-            place, version = Place(), None
+            position, version = Position(), None
             for line in file:
                 if not isinstance(entry := json.loads(line), dict) or not line.endswith(b"\n"):
                     return
@@ -51,17 +52,17 @@ class Entries:
                         f"{self.path.parent} was written by another version of retone. "
                         "Finish the run with that version, or delete the folder to start again."
                     )
-                ending = _SUM % zlib.crc32(line.rpartition(b', "sum": ')[0], place.sum)
+                ending = _SUM % zlib.crc32(line.rpartition(b', "sum": ')[0], position.sum)
                 if (version != 1 or "sum" in entry) and not line.endswith(ending):
                     return
-                place = Place(place.bytes + len(line), zlib.crc32(line, place.sum))
-                yield entry, place
+                position = Position(position.bytes + len(line), zlib.crc32(line, position.sum))
+                yield entry, position
 
-    def whole(self) -> Iterator[dict[str, Any]]:
+    def written(self) -> Iterator[dict[str, Any]]:
         """Every entry up to `end`."""
-        for entry, place in self.sound():
+        for entry, position in self.undamaged():
             yield entry
-            if place == self.end:
+            if position == self.end:
                 return
         raise self.damaged()
 

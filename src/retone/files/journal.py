@@ -13,7 +13,6 @@ import json
 import logging
 import os
 import shutil
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -24,7 +23,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from retone.errors import FileError, ModelError, UsageError
-from retone.files.entries import VERSION, Entries, Place
+from retone.files.entries import VERSION, Entries, Position
 from retone.files.fingerprint import checksum
 from retone.files.layout import Fields
 from retone.results import Edit, apply_edits
@@ -32,7 +31,6 @@ from retone.settings.gone import dotted, is_gone
 from retone.settings.schema import WORDS
 
 _FIELDS = {"row", "text", "target", "output", "status", "edits"}
-_SYNC_SECONDS = 0.1  # sync at most this often; a power cut can lose this much work, but killing the process loses none
 
 log = logging.getLogger("retone")
 
@@ -52,7 +50,6 @@ class Journal:
         self._identity: dict[str, Any] | None = None
         self._release: str | None = None
         self._version = VERSION
-        self._synced_at = time.monotonic()
         self._forget()
 
     @property
@@ -63,7 +60,7 @@ class Journal:
     def load(self, numbers: Iterator[int] | None = None) -> None:
         """Read an earlier run's journal, up to the first entry that is damaged or whose rows do not match `numbers`."""
         self._forget()
-        for entry, end in self._entries.sound():
+        for entry, end in self._entries.undamaged():
             if not self._entries.end.bytes:
                 self._identity, self._release = entry.get("identity"), entry.get("release")
                 self._version = entry.get("version", VERSION)
@@ -120,9 +117,7 @@ class Journal:
 
     def add(self, rows: list[list[Fields]], trace: Mapping[str, Any] | None = None) -> None:
         """Make a batch durable: for each of its rows, that row's results."""
-        if sync := time.monotonic() - self._synced_at >= _SYNC_SECONDS:
-            self._synced_at = time.monotonic()
-        self._entries.append({"rows": rows, "trace": trace or {}}, sync=sync)
+        self._entries.append({"rows": rows, "trace": trace or {}})
         self.rows += len(rows)
 
     def replace(self, rows: Mapping[int, list[Fields]], trace: Mapping[str, Any] | None = None) -> None:
@@ -132,8 +127,8 @@ class Journal:
 
     def results(self) -> Iterator[list[Fields]]:
         """Each finished row's results, in order."""
-        again = {int(at): row for entry in self._entries.whole() for at, row in entry.get("again", {}).items()}
-        rows = (row for entry in self._entries.whole() for row in entry.get("rows", ()))
+        again = {int(at): row for entry in self._entries.written() for at, row in entry.get("again", {}).items()}
+        rows = (row for entry in self._entries.written() for row in entry.get("rows", ()))
         return (again.get(at, row) for at, row in enumerate(rows))
 
     def publish(self, stage: Callable[[Path], None], *, keep: bool = False) -> None:
@@ -160,7 +155,7 @@ class Journal:
     def _forget(self) -> None:
         self.rows = 0  # finished so far
         self.trace, self.commits, self._written = {}, {}, None
-        self._entries.end, self._staged_whole = Place(), False
+        self._entries.end, self._staged_whole = Position(), False
 
     @property
     def _published(self) -> bool:

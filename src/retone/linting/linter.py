@@ -16,6 +16,7 @@ from retone.disk_cache import K, cached, digest
 from retone.errors import FileError
 from retone.files.documents.paragraphs import Document, Place, Unread
 from retone.files.editing import placed_sentences
+from retone.files.fingerprint import model_folders
 from retone.linting.reading import wanted_paragraphs
 from retone.results import Edit, SentenceResult
 from retone.settings import Options, Request, Style, load_settings
@@ -38,8 +39,9 @@ class Linter:
     def __init__(self, to: str, style: Style, *, use_cache: bool = True, **arguments: Any) -> None:
         self._to, self._style, self._arguments = to, style, arguments
         settings = load_settings(arguments.get("preset", "default"), arguments.get("config"), default_style=True)
-        # A user's classifier or expert can change without retone's knowing, so its answers are not cached.
+        # A user's classifier, expert or model folder can change unnoticed, so its answers are not cached.
         self._uses_cache = use_cache and style.model is None and not settings.experts.custom
+        self._uses_cache &= not any(model_folders(settings.model_dump()))
         editors = sorted(Path(retone.__file__).parent.glob("editors/*/*"))
         stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in editors]
         self._scope = digest([metadata.version("retone"), stamps, to, style, settings.model_dump(), arguments])

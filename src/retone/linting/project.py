@@ -1,4 +1,4 @@
-"""A project's own choices: `[tool.retone]` in its pyproject.toml, and which of its files are checked."""
+"""A project's own settings: `[tool.retone]` in its pyproject.toml, and which of its files are checked."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _NEVER_WALKED = {".git", ".hg", ".venv", "venv", "node_modules"}
 _Ignores = Sequence[tuple[Path, GitIgnoreSpec]]  # each folder's .gitignore, the outermost first
 
 
-class Choices(Schema):
+class ProjectSettings(Schema):
     """A stranger may have written them, so none can name a model, an address or code to run."""
 
     to: str | None = None
@@ -32,12 +32,12 @@ class Project:
     """The nearest folder, from `start` upward, whose pyproject.toml has the table."""
 
     def __init__(self, start: Path) -> None:
-        self.root, self.choices = start.absolute(), Choices()
+        self.root, self.settings = start.absolute(), ProjectSettings()
         for file in (folder / "pyproject.toml" for folder in (self.root, *self.root.parents)):
             if file.is_file() and isinstance(table := read_toml(file).get("tool", {}).get("retone"), dict):
-                self.root, self.choices = file.parent, _validated(file, table)
+                self.root, self.settings = file.parent, _validated(file, table)
                 break
-        self._excluded = [(self.root, GitIgnoreSpec.from_lines(self.choices.exclude))]
+        self._excluded = [(self.root, GitIgnoreSpec.from_lines(self.settings.exclude))]
 
     def excludes(self, path: Path) -> bool:
         return _is_ignored(path, self._excluded)
@@ -64,14 +64,14 @@ class Project:
                 yield from self._walk(path, ignores) if path.is_dir() else [path]
 
 
-def _validated(file: Path, table: dict[str, object]) -> Choices:
+def _validated(file: Path, table: dict[str, object]) -> ProjectSettings:
     try:
-        choices = Choices.of(**table)
+        settings = ProjectSettings.of(**table)
     except UsageError as error:
         raise UsageError(f"{file}, [tool.retone]: {error}") from None
-    if choices.preset not in preset_names():
+    if settings.preset not in preset_names():
         raise UsageError(f"{file}, [tool.retone]: the preset must be one of {', '.join(preset_names())}.")
-    return choices
+    return settings
 
 
 def _gitignore(folder: Path) -> _Ignores:

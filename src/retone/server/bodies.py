@@ -16,8 +16,8 @@ _CHARACTERS_PER_TOKEN = 5
 _AIM = ("to", "describe", "style")
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
-Entry = Annotated[str, Field(min_length=1, max_length=Limits.entry_characters)]
-Entries = Annotated[list[Entry], Field(max_length=Limits.list_entries)]
+Phrase = Annotated[str, Field(min_length=1, max_length=Limits.entry_characters)]
+Phrases = Annotated[list[Phrase], Field(max_length=Limits.list_entries)]
 Samples = Annotated[int, Field(ge=1, le=Limits.samples, description="Different results for each text, best first.")]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -27,11 +27,11 @@ class Body(BaseModel):
 
 
 class StyleChoice(Body):
-    to: Entry | None = None
+    to: Phrase | None = None
     """A label, `not:A,B`, or `others`."""
     describe: Annotated[str, Field(max_length=Limits.description_characters)] | None = None
     """A style in words, in place of `to` and `style`."""
-    style: Entry | None = None
+    style: Phrase | None = None
     """A name from `GET /v1/styles`. By default, the first."""
     seed: int = Field(0, ge=0, lt=2**32)
 
@@ -103,9 +103,9 @@ class TransferBody(Texts):
     samples: Samples = 1
     strength: Share | None = None
     """From barely across (0) to unmistakable (1)."""
-    keep: Entries = []
+    keep: Phrases = []
     """Words and phrases never to edit, wherever they occur."""
-    avoid: Entries = []
+    avoid: Phrases = []
     """Words never to bring in."""
     max_edits: int | None = Field(None, ge=0, le=MAX_TEXT_CHARACTERS)
     """The most words to edit in one text. At 0, the text is only scored."""
@@ -132,9 +132,9 @@ class GenerateBody(StyleChoice):
     tokens: int = Field(12, ge=1, le=Limits.tokens)
     """The length, in the language model's tokens. Leave it out for a whole sentence."""
     full_sentence: bool = False
-    include: Entries = []
+    include: Phrases = []
     """Words that each continuation must hold."""
-    avoid: Entries = []
+    avoid: Phrases = []
 
     def requests(self) -> list[Request]:
         options = Options.of(**self.model_dump(exclude={"prompts", *_AIM}, exclude_unset=True))

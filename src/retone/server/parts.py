@@ -8,7 +8,7 @@ from retone.files.documents.paragraphs import Paragraph
 from retone.results import Edit, apply_edits
 from retone.server.bodies import PartsBody
 from retone.server.limits import Limits
-from retone.server.replies import Part, Parts, Passage
+from retone.server.replies import Part, Parts, TextRow
 from retone.server.uploads import opened
 from retone.styles.setup import Setup
 from retone.text.stand_ins import Span, merged
@@ -23,12 +23,12 @@ def parts_of(body: PartsBody, setup: Setup, limits: Limits) -> Parts:
     if body.file is None:
         text = body.text or ""
         limits.check_length(len(text), "The text")
-        return Parts(rows=[Passage(text=text, parts=_paragraphs(text, setup))])
+        return Parts(rows=[TextRow(text=text, parts=_paragraphs(text, setup))])
     upload = opened(body.file, limits)
     if document := upload.table.document:
         rows = [_of_paragraph(paragraph, setup) for paragraph in document.paragraphs]
     else:
-        rows = [passage.model_copy(update={"parts": _whole(passage.text)}) for passage in upload.passages]
+        rows = [row.model_copy(update={"parts": _whole(row.text)}) for row in upload.rows]
     columns, chosen = [*upload.table.columns], upload.chosen
     return Parts(
         rows=rows, columns=columns, chosen=chosen, column=columns[chosen[0]], header=upload.header, notes=upload.notes
@@ -55,10 +55,10 @@ def _paragraphs(text: str, setup: Setup) -> list[Part]:
     return parts
 
 
-def _of_paragraph(paragraph: Paragraph, setup: Setup) -> Passage:
+def _of_paragraph(paragraph: Paragraph, setup: Setup) -> TextRow:
     parts = [] if paragraph.is_title and setup.skips_headings else _whole(paragraph.text)
     frozen = [Part(start=start, end=end) for start, end in paragraph.frozen if start < end]
-    return Passage(text=paragraph.text, parts=parts, frozen=frozen, line=paragraph.line)
+    return TextRow(text=paragraph.text, parts=parts, frozen=frozen, line=paragraph.line)
 
 
 def _whole(text: str) -> list[Part]:

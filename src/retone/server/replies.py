@@ -87,7 +87,7 @@ class Part(Reply):
     end: int
 
 
-class Passage(Reply):
+class TextRow(Reply):
     text: str
     parts: list[Part] = []
     """The paragraphs to send to `/v1/transfer`, each as one text."""
@@ -102,7 +102,7 @@ class Passage(Reply):
 
 
 class Parts(Reply):
-    rows: list[Passage]
+    rows: list[TextRow]
     """One row for a text. For a file, one for each paragraph, or for each cell of the `chosen` columns."""
     columns: list[str] = []
     chosen: list[int] = []

@@ -20,33 +20,33 @@ from retone.pauses import pause
 from retone.results import Edit
 from retone.server.bodies import Change, ExportBody, PlaceBody, Upload
 from retone.server.limits import Limits
-from retone.server.replies import Passage
+from retone.server.replies import TextRow
 
 _NO_HEADER, _FIRST_LINE = 0, 1
 
 
 class OpenUpload:
-    """`passages` are a document's paragraphs, or the cells of the `chosen` columns, across each row and then down."""
+    """`rows` are a document's paragraphs, or the cells of the `chosen` columns, across each row and then down."""
 
     def __init__(self, upload: Upload, limits: Limits) -> None:
         _check_kind_and_size(upload, limits)
         with _table(upload) as table:
-            rows = [*islice(table, limits.rows + 1)]
-            self.table, self.chosen = table, _chosen(upload, table, rows)
-            if len(rows) * len(self.chosen) > limits.rows:
+            records = [*islice(table, limits.rows + 1)]
+            self.table, self.chosen = table, _chosen(upload, table, records)
+            if len(records) * len(self.chosen) > limits.rows:
                 raise UsageError(f"{upload.name} is over the limit of {limits.rows:,} paragraphs or cells. Split it.")
-            self.passages = [_passage(table, row, column) for row in rows for column in self.chosen]
-            limits.check_length(sum(len(passage.text) for passage in self.passages), upload.name)
+            self.rows = [_text_row(table, row, column) for row in records for column in self.chosen]
+            limits.check_length(sum(len(row.text) for row in self.rows), upload.name)
             self.file = editable(table, [table.columns[column] for column in self.chosen])
         assert table.source is not None
         self.header = table.source.options.header_line != _NO_HEADER if table.format in (CSV, TSV) else None
         self.notes = [*table.source.warnings, *table.unread.notes()]
 
     def edits(self, row: int, changes: Sequence[Change]) -> list[Edit]:
-        """The changes as ordered edits to one passage."""
-        if row >= len(self.passages):
+        """The changes as ordered edits to one row."""
+        if row >= len(self.rows):
             raise UsageError(f"{self.table.name} has no row {row}.")
-        text, edits = self.passages[row].text, list[Edit]()
+        text, edits = self.rows[row].text, list[Edit]()
         for change in sorted(changes, key=lambda change: (change.start, change.end)):
             if not (edits[-1].end if edits else 0) <= change.start <= change.end <= len(text):
                 raise UsageError(f"An edit to row {row} lies outside its text, or across another.")
@@ -72,7 +72,7 @@ def exported(body: ExportBody, limits: Limits) -> bytes:
         by_row[change.row].append(change)
     for row, changes in by_row.items():
         if not upload.holds(row, changes):
-            raise UsageError(f"The edits to “{upload.passages[row].text[:60]}” would break its formatting.")
+            raise UsageError(f"The edits to “{upload.rows[row].text[:60]}” would break its formatting.")
     return upload.file.rewritten({row: upload.edits(row, changes) for row, changes in by_row.items()})
 
 
@@ -129,8 +129,8 @@ def _chosen(file: Upload, table: Table, rows: Sequence[Row]) -> list[int]:
     return [table.columns.index(best)]
 
 
-def _passage(table: Table, row: Row, column: int) -> Passage:
+def _text_row(table: Table, row: Row, column: int) -> TextRow:
     try:
-        return Passage(text=table.text(row, table.columns[column]), line=row.line, column=column)
+        return TextRow(text=table.text(row, table.columns[column]), line=row.line, column=column)
     except FileError as error:
-        return Passage(text="", line=row.line, column=column, problem=str(error))
+        return TextRow(text="", line=row.line, column=column, problem=str(error))

@@ -39,6 +39,14 @@ def test_a_locked_word_outlasts_accept_all_and_other_wordings_and_holds_back_its
     user.sees("Would you send the cool soup?")
 
 
+def test_wordings_that_a_lock_makes_alike_are_offered_once(phone):
+    phone.rewrite("Send the damn file right now.")
+    phone.lock("now")
+    phone.press("Other wordings")
+    expect(phone.cards.get_by_role("radio", name="Could you send the file right now?")).to_have_count(1)
+    expect(phone.cards.get_by_role("radio", name="Could you send the file right now?")).to_be_checked()
+
+
 def test_edits_outside_any_sentence_are_listed_and_a_question_is_one_choice(phone):
     text, edits = (
         "Send it now.\n\n1/5",

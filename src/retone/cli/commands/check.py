@@ -91,13 +91,13 @@ def _linter(flags: LinterFlags) -> tuple[Linter, Project]:
     from retone.settings import Style
 
     project = Project(Path.cwd())
-    given = flags if flags.to or flags.describe else project.choices
+    given = flags if flags.to or flags.describe else project.settings
     if not (to := given.to or given.describe):
         raise UsageError("Say which style to check for, as in --to polite, or set `to` in [tool.retone].")
     threshold = given.threshold if flags.threshold is None else flags.threshold
     style = Style(flags.style, flags.labels, threshold=threshold, describe=given.describe)
     run = {"config": flags.config, "device": flags.device, "precision": flags.precision}
-    preset = flags.preset or project.choices.preset
+    preset = flags.preset or project.settings.preset
     return Linter(
         to, style, use_cache=not flags.no_cache, preset=preset, glossary=pairs_in(flags.glossary), **run
     ), project

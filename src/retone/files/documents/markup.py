@@ -32,5 +32,5 @@ class Markup(Document):
         starts = [paragraph.span(0, 1)[0] for paragraph in self.paragraphs] if comments else []
         return [(comment, bisect_left(starts, comment.start())) for comment in comments]
 
-    def _with(self, splices: Sequence[Splice]) -> Self:
+    def _with_splices(self, splices: Sequence[Splice]) -> Self:
         return type(self)(self.file.spliced(splices), self.name, self.file.codec)

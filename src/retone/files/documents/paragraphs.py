@@ -164,9 +164,9 @@ class Document(ABC):
 
     def __init__(self, data: bytes, name: str) -> None:
         self.data, self.name, self.unread = data, name, Unread()
-        self._every = [paragraph for paragraph in self._parse() if paragraph.text.strip()]
-        self.paragraphs = [paragraph for paragraph in self._every if paragraph.is_prose]
-        self.unread.add(self._frozen_kinds, " ".join(one.text for one in self._every if not one.is_prose))
+        self._all_paragraphs = [paragraph for paragraph in self._parse() if paragraph.text.strip()]
+        self.paragraphs = [paragraph for paragraph in self._all_paragraphs if paragraph.is_prose]
+        self.unread.add(self._frozen_kinds, " ".join(one.text for one in self._all_paragraphs if not one.is_prose))
 
     def place(self, paragraph: Paragraph, start: int, end: int) -> Place:
         """Where a stretch of a paragraph's text is."""
@@ -187,8 +187,8 @@ class Document(ABC):
         """The edited file, parsed again to check that each paragraph has the intended text."""
         own = {self.paragraphs[number]: found for number, found in sorted(edits.items()) if found}
         splices = [splice for one, found in own.items() for splice in self.splices_for(one, found) or ()]
-        edited = self._with(splices)
-        if not edited._reads_as([apply_edits(one.text, own.get(one, ())) for one in self._every]):
+        edited = self._with_splices(splices)
+        if not edited._reads_as([apply_edits(one.text, own.get(one, ())) for one in self._all_paragraphs]):
             raise FileError(f"With its edits, {self.name} does not read back as it should.")
         return edited
 
@@ -196,11 +196,11 @@ class Document(ABC):
         return paragraph.splices(edits)
 
     def _reads_as(self, texts: Sequence[str]) -> bool:
-        return [paragraph.text.split() for paragraph in self._every] == [text.split() for text in texts]
+        return [paragraph.text.split() for paragraph in self._all_paragraphs] == [text.split() for text in texts]
 
     @abstractmethod
     def _parse(self) -> Iterable[Paragraph]:
         """Every paragraph, in order. Any other text that a reader would see is added to `unread`."""
 
     @abstractmethod
-    def _with(self, splices: Sequence[Splice]) -> Self: ...
+    def _with_splices(self, splices: Sequence[Splice]) -> Self: ...

@@ -51,7 +51,7 @@ class Word(Document):
         every = (one for one in found if any(piece.text for piece in one[0]))
         return (Paragraph(number, *one) for number, one in enumerate(every, 1))
 
-    def _with(self, splices: Sequence[Splice]) -> Self:
+    def _with_splices(self, splices: Sequence[Splice]) -> Self:
         """The changes are made in copies of the parts that they touch. Every other part keeps its bytes."""
         elements = {splice.element for splice in splices}
         roots = {root: copy.deepcopy(root) for root in {element.getroottree().getroot() for element in elements}}
