@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import logging
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol, cast
 
-if TYPE_CHECKING:
-    from rich.live import Live
-    from rich.progress import Progress
+from tqdm import tqdm
 
 SECONDS_BETWEEN_LINES = 15
 
@@ -26,48 +25,11 @@ class Advance(Protocol):
     def __call__(self, steps: int = 1, /) -> None: ...
 
 
-class _Terminal:
-    """The bars of all the jobs under way, one above the other."""
-
-    def __init__(self) -> None:
-        self.bars: Progress | None = None
-        self._live: Live | None = None
-
-    def show(self, shown: bool) -> bool:
-        """Draw the bars, or erase them. Return whether they were drawn before."""
-        was_shown = self._live is not None
-        if self._live and not shown:
-            self._live.stop()
-            self._live = None
-        elif self.bars and shown and not was_shown:
-            from rich.live import Live
-
-            self._live = Live(self.bars, console=self.bars.console, transient=True, redirect_stdout=sys.stdout.isatty())
-            self._live.start(refresh=True)
-        return was_shown
-
-
-_TERMINAL = _Terminal()
-
-
-@contextmanager
-def bars_hidden(note: str = "") -> Iterator[None]:
-    """Leave the terminal to other output. If bars were drawn, `note` stands in their place."""
-    if was_shown := _TERMINAL.show(False):
-        print(note, end="\r", file=sys.stderr, flush=True)
-    try:
-        yield
-    finally:
-        if was_shown:
-            print(" " * len(note), end="\r", file=sys.stderr, flush=True)
-            _TERMINAL.show(True)
-
-
 @contextmanager
 def loading(model: str) -> Iterator[None]:
     LOADING.append(model)
     try:
-        with bars_hidden(f"Loading {Path(model).name}"):  # a download draws bars of its own
+        with progress(f"Loading {Path(model).name}", 0, shown=LOADING.count(model) == 1):
             yield
     finally:
         LOADING.remove(model)
@@ -124,20 +86,12 @@ def _estimating(estimate: Callable[[float], None]) -> Iterator[None]:
 
 @contextmanager
 def _bar(description: str, total: int | None) -> Iterator[Advance]:
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
-
-    if _TERMINAL.bars is None:
-        columns = (SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn())
-        _TERMINAL.bars = Progress(*columns, console=Console(stderr=True))
-    bars = _TERMINAL.bars
-    task, was_shown = bars.add_task(escape(description), total=total), _TERMINAL.show(True)
-    try:
-        yield lambda steps=1: bars.advance(task, steps)
-    finally:
-        bars.remove_task(task)
-        _TERMINAL.show(was_shown)
+    layout = "{desc}" if total == 0 else None  # a job with no steps shows only its name
+    width, height = shutil.get_terminal_size()  # tqdm's own measure hides the bar on a terminal that gives no size
+    with tqdm(
+        desc=description, total=total, bar_format=layout, leave=False, ncols=width - 1, nrows=height, miniters=1
+    ) as bar:
+        yield cast(Advance, bar.update)
 
 
 @contextmanager

@@ -47,8 +47,6 @@ def test_a_terminal_shows_progress_before_the_models_are_imported(transfer, monk
     monkeypatch.setattr(
         stub.StubRetoner, "__init__", lambda *a, **k: shown.append(capsys.readouterr()) or build(*a, **k)
     )
-    monkeypatch.setattr("retone.progress._TERMINAL.bars", None)
-    monkeypatch.setenv("TERM", "xterm")
     for stream in (sys.stdout, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)
     _, out, err = transfer("cold --to positive")

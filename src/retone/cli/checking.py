@@ -10,6 +10,8 @@ from dataclasses import KW_ONLY, asdict, dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
+from tqdm import tqdm
+
 from retone.cli.console import harmless, say, warn
 from retone.errors import FileError, UsageError
 from retone.files.documents.diff import unified_diff
@@ -75,10 +77,11 @@ class CheckRun:
             except (FileError, OSError) as error:
                 warn(f"{path} was not fixed: {error.strerror}." if isinstance(error, OSError) else str(error))
         takes_output = self.diff or (self.fix and piped)
-        for finding in left:
-            print(self._line(name, finding), file=sys.stderr if takes_output else sys.stdout, flush=True)
-        if takes_output:
-            sys.stdout.buffer.write(unified_diff(name, data, new) if self.diff else new)
+        with tqdm.external_write_mode():
+            for finding in left:
+                print(self._line(name, finding), file=sys.stderr if takes_output else sys.stdout)
+            if takes_output:
+                sys.stdout.buffer.write(unified_diff(name, data, new) if self.diff else new)
             sys.stdout.flush()
         return len(findings), len(left)
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from tqdm import tqdm
+
 SECONDS_BEFORE_A_SIGN = 1.0
 _STDOUT, _STDERR = 1, 2
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -22,7 +24,7 @@ def harmless(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(harmless(message), file=sys.stderr)  # not cached, because a progress bar replaces sys.stderr
+    tqdm.write(harmless(message), sys.stderr)  # above any progress bar
 
 
 def warn(message: str) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
+from tqdm import tqdm
 
 import retone
 from retone import cluster
@@ -31,7 +32,7 @@ from retone.files.layout import Fields
 from retone.files.limits import TooLargeError
 from retone.files.spelling import as_json
 from retone.files.trace import TraceFile
-from retone.progress import bars_hidden, progress
+from retone.progress import progress
 from retone.results import Result
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def run_job(job: Job) -> None:
             from retone.files.journal import open_journal
 
             journal = stack.enter_context(open_journal(files.output, overwrite=files.overwrite))
-        with progress("Starting", shown=not job.is_being_typed):
+        with progress("Starting", 0, shown=not job.is_being_typed):
             table = stack.enter_context(open_input(job, format))
             if job.in_place:
                 destination.check_fits_in_place(job, table, format)
@@ -105,7 +106,7 @@ class _Run:
         try:
             for batch in self._batches(self.inputs.rows, self.inputs.count):
                 self._trace(batch)
-                with bars_hidden() if out.isatty() else nullcontext():
+                with tqdm.external_write_mode(out):
                     for row, results in batch:
                         self._count(row, _fields(results))
                         self._print(row, results, out)
@@ -116,7 +117,7 @@ class _Run:
             raise typer.Exit(_BROKEN_PIPE) from None
 
     def to_file(self, journal: Journal) -> None:
-        with progress("Starting"):
+        with progress("Starting", 0):
             watch = Watch(self.inputs.table.files, self.inputs.table.name)
             identity = identity_of(self.job, self.inputs, watch.checksum, self._assignment().folders)
             journal.begin(identity, (number for number, _ in self.inputs.rows()))

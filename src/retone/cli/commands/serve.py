@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -20,10 +21,15 @@ _server = partial(flag, "Server")
 _NAMED = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
 _DEFAULT_NAME = "sentiment"
 
-NamedStyles = Annotated[
-    list[str] | None,
-    flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; by default, the built-in styles. Repeats."),
-]
+
+@dataclass(frozen=True)
+class ServedStyleFlags(StyleFlags):
+    styles: Annotated[
+        list[str] | None,
+        flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; by default, the built-in styles. Repeats."),
+    ] = None
+
+
 Host = Annotated[str, _server("--host", "ADDRESS", "Any address but loopback needs a token in RETONE_TOKEN.")]
 Port = Annotated[int, _server("--port", "N", "0 takes any free port.", min=0, max=65535)]
 MaxCharacters = Annotated[int, _server("--max-characters", "N", "The longest text.", min=1, max=1_000_000)]
@@ -34,14 +40,9 @@ def register(app: typer.Typer) -> None:
     app.command()(serve)
 
 
+@options.expand_groups
 def serve(
-    styles: NamedStyles = None,
-    labels: options.Labels = None,
-    revision: options.Revision = None,
-    threshold: options.Threshold = None,
-    activation: options.Activation = "auto",
-    language: options.Language = "en",
-    trust_remote_code: options.TrustRemoteCode = False,
+    style: ServedStyleFlags,
     host: Host = "127.0.0.1",
     port: Port = 8000,
     max_characters: MaxCharacters = Limits.characters,
@@ -59,19 +60,17 @@ def serve(
 
     for module in ("fastapi", "uvicorn"):
         require(module)
-    models, token = named_models(styles or []), read_token()
-    arguments = retoner_arguments(
-        StyleFlags(list(models.values()), labels, revision, threshold, activation, language, trust_remote_code),
-        options.RunFlags(preset, config, device=device, precision=precision),
-    )
+    models, token = named_models(style.styles or []), read_token()
+    run = options.RunFlags(preset, config, device=device, precision=precision)
+    arguments = retoner_arguments(replace(style, styles=[*models.values()]), run)
     with listen(host, port, token) as listener:
         from retone.server.running import run_server
         from retone.server.styles import ServedStyle
 
         served = {}
-        for name, style in zip(models or [_DEFAULT_NAME], arguments.pop("style"), strict=True):
+        for name, one in zip(models or [_DEFAULT_NAME], arguments.pop("style"), strict=True):
             say(f"Loading the style {name}.")
-            served[name] = ServedStyle(style, drafters=drafters or None, drafter_model=drafter_model, **arguments)
+            served[name] = ServedStyle(one, drafters=drafters or None, drafter_model=drafter_model, **arguments)
         tones = {} if models else served[_DEFAULT_NAME].tones()
         run_server(served | tones, listener, token, Limits(max_characters, max_queue), [*served.values()])
 
