@@ -59,7 +59,7 @@ class Retoner:
         language: The language of the texts: `en`, or `de` with a classifier of your own.
         device: `auto`, `cpu`, `cuda` or `mps`. `auto` never picks `mps`, which is untested.
         precision: `auto`, `fp32`, `bf16` or `int8`. By default, the preset's. `auto` takes bfloat16 where the hardware
-            has it, or else int8 on x86. Gradients and a classifier's probabilities are always float32.
+            has it, or else int8 on x86. A classifier's probabilities are always float32.
         trust_remote_code: Let the classifier's repository run its own code.
         drafters: What writes the rewrites, in place of the preset's, tried in order. Each is a causal language model's
             hub name or folder, the URL of an OpenAI-style chat API, or `words` for the word search.

@@ -60,7 +60,7 @@ def _of_style(plan: Plan) -> Iterator[Check]:
             decisive=in_every_part,
         )
         if isinstance(style, ClassifierStyle) and in_every_part:
-            clauses = Clauses(style.margins, style.reader, plan.setup.language, plan.settings.experts.clauses.tolerance)
+            clauses = Clauses(style.margins, style.scores, plan.setup.language, plan.settings.experts.clauses.tolerance)
             yield check("clauses", clauses, limit=_CLAUSES_LIMIT, reason=f"part of it is not {aim.name}")
 
 

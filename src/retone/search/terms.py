@@ -14,7 +14,7 @@ from retone.search.experts.fluency import CausalSurprise, Fluency, MaskedSurpris
 from retone.search.experts.masked_lm import MaskedLMExpert
 from retone.search.experts.style import Adviser, ClassifierExpert, Clauses, RawLogit, Shortfall
 from retone.settings.schema import Bounded, Weighted
-from retone.styles.margins import Reader
+from retone.styles.margins import ClassifierScores
 from retone.styles.plan import Plan
 from retone.styles.setup import Setup
 
@@ -62,8 +62,8 @@ def style_terms(plan: Plan) -> list[Term]:
     """The terms that do not compare a text with its source."""
     experts, terms = plan.settings.experts, []
     for number, style in enumerate(plan.classifier_styles, start=1):
-        by_clause = Clauses(style.reader.margins, style.reader, plan.setup.language, experts.clauses.tolerance)
-        terms.append(_classifier_term(plan, style.reader, number))
+        by_clause = Clauses(style.scores.margins, style.scores, plan.setup.language, experts.clauses.tolerance)
+        terms.append(_classifier_term(plan, style.scores, number))
         terms.append(term(plan, "clauses", by_clause, number))
     for number, edited in enumerate(plan.edited_styles, start=len(plan.classifier_styles) + 1):
         expert = Shortfall(edited.margins, experts.classifier.margin + plan.extra_margin)
@@ -77,14 +77,14 @@ def fluency(plan: Plan) -> Fluency:
     return Fluency(surprise, word_lost=4, floor=settings.floor)
 
 
-def _classifier_term(plan: Plan, reader: Reader, number: int) -> Term:
+def _classifier_term(plan: Plan, scores: ClassifierScores, number: int) -> Term:
     table, strength = plan.settings.experts.classifier, plan.options.strength
     wanted = table.margin + plan.extra_margin
     if table.energy == "margin":
-        return replace(term(plan, "classifier", ClassifierExpert(reader, table, wanted), number), least=0)
+        return replace(term(plan, "classifier", ClassifierExpert(scores, table, wanted), number), least=0)
     if plan.setup not in _announced:
         _announce_guides(plan.setup)
-    raw = term(plan, "classifier", RawLogit(Reader(reader.aim, raw=True), table, wanted), number)
+    raw = term(plan, "classifier", RawLogit(ClassifierScores(scores.aim, raw=True), table, wanted), number)
     return raw if strength is None else replace(raw, weight=raw.weight * (0.5 + strength))
 
 
@@ -106,7 +106,7 @@ def _announce_guides(setup: Setup) -> None:
 def _adviser_terms(plan: Plan) -> list[Term]:
     if plan.adviser is None:
         return []
-    reader = plan.classifier_styles[0].reader
-    whole = term(plan, "adviser", Adviser(plan.adviser, reader, goal=3 + plan.extra_margin))
-    by_clause = Clauses(plan.adviser, reader, plan.setup.language, tolerance=1)
+    scores = plan.classifier_styles[0].scores
+    whole = term(plan, "adviser", Adviser(plan.adviser, scores, goal=3 + plan.extra_margin))
+    by_clause = Clauses(plan.adviser, scores, plan.setup.language, tolerance=1)
     return [whole, replace(whole, name="adviser clauses", expert=by_clause, weight=0.8 * whole.weight)]

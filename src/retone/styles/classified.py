@@ -10,7 +10,7 @@ from torch import Tensor
 from retone.models.classifier import Classifier
 from retone.models.memo import Memo
 from retone.settings.schema import Sentences
-from retone.styles.margins import Margins, Reader
+from retone.styles.margins import ClassifierScores, Margins
 from retone.styles.protocol import Reading, StyleModel, Verdict
 from retone.text.prose import Message, Sentence
 from retone.text.sentences import sentence_spans
@@ -21,15 +21,17 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}'’]{0,40}")
 class ClassifierStyle(StyleModel):
     """It scores sentences but never flags one. Verdicts use float32, whatever precision the search ran at."""
 
-    def __init__(self, reader: Reader, language: str, settings: Sentences, adviser: Margins | None = None) -> None:
-        super().__init__(reader.aim)
-        self.reader, self.adviser, self._language = reader, adviser, language
+    def __init__(
+        self, scores: ClassifierScores, language: str, settings: Sentences, adviser: Margins | None = None
+    ) -> None:
+        super().__init__(scores.aim)
+        self.scores, self.adviser, self._language = scores, adviser, language
         self._floor, self._sure = settings.floor, settings.sure
-        self._logits = Memo[str, Tensor](lambda windows: list(reader.guide.logits(windows, exact=True)))
+        self._logits = Memo[str, Tensor](lambda windows: list(scores.guide.logits(windows, exact=True)))
         self._known = Memo[str, Verdict](self._verdicts)
 
     def read(self, sentences: Sequence[Sentence]) -> list[Reading]:
-        margins = self.reader.margins([sentence.text for sentence in sentences])
+        margins = self.scores.margins([sentence.text for sentence in sentences])
         return [Reading(self.aim.probability_at(margin), margin) for margin in margins]
 
     def verdicts(self, messages: Sequence[Message]) -> list[Verdict]:
@@ -50,12 +52,12 @@ class ClassifierStyle(StyleModel):
         for text, row in zip(texts, rows, strict=True):
             worst = min(self._logits(row), key=lambda logits: float(self.aim.margin(logits)))
             probability = float(self.aim.probability(worst))
-            fault = f"{self.reader.guide.name} gives {self.aim.name} {probability:.2f}"
+            fault = f"{self.scores.guide.name} gives {self.aim.name} {probability:.2f}"
             found.append(Verdict(probability, None if self.aim.margin(worst) > 0 else fault, not self._fits(text)))
         return found
 
     def _fits(self, text: str) -> bool:
-        guide = self.reader.guide
+        guide = self.scores.guide
         return not isinstance(guide, Classifier) or len(guide.tokens.encode([text])[0]) <= guide.tokens.window
 
     def leanings(self, sentences: Sequence[str]) -> list[float]:
@@ -66,10 +68,10 @@ class ClassifierStyle(StyleModel):
         if self.adviser:
             return self.adviser(sentences)
         words = [_WORD.findall(sentence.lower()) or [""] for sentence in sentences]
-        evidence = self.reader.word_margins([word for row in words for word in row]).split([len(row) for row in words])
+        evidence = self.scores.word_margins([word for row in words for word in row]).split([len(row) for row in words])
         return [
             min(margin, float(row.max().clamp(min=0))) if margin > 0 else max(margin, float(row.min().clamp(max=0)))
-            for margin, row in zip(self.reader.margins(sentences), evidence, strict=True)
+            for margin, row in zip(self.scores.margins(sentences), evidence, strict=True)
         ]
 
     def doubts(self, sentences: Sequence[str]) -> bool:
@@ -96,7 +98,7 @@ class ClassifierStyle(StyleModel):
                 used = 0
             groups[-1].append(index)
             used += len(ids)
-        if not self.reader.aim.away:  # a label to avoid must be checked for in every window
+        if not self.scores.aim.away:  # a label to avoid must be checked for in every window
             carries = [abs(leaning) >= self._floor for leaning in self.leanings(sentences)]
             groups = [group for group in groups if any(carries[index] for index in group)] or groups
         return [(spans[group[0]][0], spans[group[-1]][1]) for group in groups] or [(0, len(text))]

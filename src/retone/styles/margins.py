@@ -1,4 +1,4 @@
-"""A model's scores for texts, words and slots, as margins toward one aim."""
+"""A classifier's logits, as margins toward one aim."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ class Gradient(NamedTuple):
     by_slot: Tensor  # [slots, width]: the margin's gradient, summed over each slot's pieces
 
 
-class Reader:
-    """The style's own classifier. With `raw`, it measures the aim's raw logit in place of the margin."""
+class ClassifierScores:
+    """A classifier's margins for texts, words and slots. With `raw`, the aim's raw logits take their place."""
 
     def __init__(self, aim: Aim, *, raw: bool = False) -> None:
         assert isinstance(aim.labelling.guide, UsersGuide)

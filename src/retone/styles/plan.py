@@ -16,7 +16,7 @@ from retone.styles.aims import Aim, Labelling
 from retone.styles.classified import ClassifierStyle
 from retone.styles.edited import EditedStyle, SentimentStyle, ToneStyle
 from retone.styles.editor_guide import EditorGuide
-from retone.styles.margins import Margins, Reader
+from retone.styles.margins import ClassifierScores, Margins
 from retone.styles.protocol import StyleModel, Verdict
 from retone.styles.setup import Setup
 from retone.styles.shown import ShownStyle
@@ -192,7 +192,7 @@ class Plan:
         settings, guide = self.settings, aim.labelling.guide
         if not isinstance(guide, EditorGuide):
             adviser = self.adviser if advised and settings.drafters == (WORDS,) else None
-            return ClassifierStyle(Reader(aim), self.setup.language.code, settings.sentences, adviser)
+            return ClassifierStyle(ClassifierScores(aim), self.setup.language.code, settings.sentences, adviser)
         if aim.labelling.style.is_described and self.setup.habits.shunned:
             return ShownStyle(aim, guide, settings.tone, self.setup.habits, is_fitted=bool(self.setup.fitted))
         return ToneStyle(aim, guide, settings.tone) if guide.rules.is_tone else SentimentStyle(aim, guide)

@@ -11,7 +11,7 @@ from torch.nn.functional import embedding_bag, softplus
 from retone.models.memo import Memo
 from retone.sampling import Expert, Place, State
 from retone.settings.schema import ClassifierTerm
-from retone.styles.margins import Margins, Reader
+from retone.styles.margins import ClassifierScores, Margins
 from retone.text.language import Language
 from retone.text.piece_passage import CONTINUES
 
@@ -38,23 +38,23 @@ class Shortfall(Expert):
 class ClassifierExpert(Shortfall):
     """A classifier's shortfall, with the slopes and salience that steer a proposal."""
 
-    def __init__(self, reader: Reader, settings: ClassifierTerm, goal: float) -> None:
-        super().__init__(reader.margins, goal)
-        self.reader, self.settings = reader, settings
+    def __init__(self, scores: ClassifierScores, settings: ClassifierTerm, goal: float) -> None:
+        super().__init__(scores.margins, goal)
+        self.scores, self.settings = scores, settings
         self._pieces = Memo[str, list[int]](self._tokenise)
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor] | None:
         mode = self.settings.slope
         if mode == "none":
             return None
-        mode = mode if self.reader.has_gradients else "words"
+        mode = mode if self.scores.has_gradients else "words"
         words = [[*map(place.state.space.spell, listed.tolist())] for place, listed in zip(places, units, strict=True)]
         found = [torch.zeros(len(row)) for row in words]
         if mode in ("words", "both"):
-            margins = self.reader.word_margins([word for row in words for word in row]).clamp(max=self.goal + _HEADROOM)
+            margins = self.scores.word_margins([word for row in words for word in row]).clamp(max=self.goal + _HEADROOM)
             found = list((-_WORD_SLOPE * margins).split([len(row) for row in words]))
         if mode in ("gradient", "both"):
-            gradients = self.reader.gradients([place.state for place in places])
+            gradients = self.scores.gradients([place.state for place in places])
             for index, (place, row, (margin, by_slot)) in enumerate(zip(places, words, gradients, strict=True)):
                 found[index] = found[index] - self._pull(margin) * (self._embed(row) @ by_slot[place.slot])
         return found
@@ -65,9 +65,9 @@ class ClassifierExpert(Shortfall):
             return None
         shares = []
         if mode in ("words", "both"):
-            shares.append(self.reader.blame(states))
+            shares.append(self.scores.blame(states))
         if mode in ("gradient", "both"):
-            shares.append([pull / (pull.sum() + 1e-30) for pull in self.reader.pulls(states)])
+            shares.append([pull / (pull.sum() + 1e-30) for pull in self.scores.pulls(states)])
         needs = softplus(self.goal - self._margins(states))
         return [need * sum(parts) / len(parts) for need, *parts in zip(needs, *shares, strict=True)]
 
@@ -77,13 +77,13 @@ class ClassifierExpert(Shortfall):
 
     def _embed(self, words: Sequence[str]) -> Tensor:
         """[words, width]: the mean of each word's pieces, in the classifier's own embeddings."""
-        rows, table = self._pieces(words), self.reader.aim.labelling.classifier.embeddings
+        rows, table = self._pieces(words), self.scores.aim.labelling.classifier.embeddings
         ids = torch.tensor([token for row in rows for token in row], dtype=torch.long, device=table.device)
         offsets = torch.tensor([0, *map(len, rows[:-1])], device=table.device).cumsum(0)
         return embedding_bag(ids, table, offsets).cpu()
 
     def _tokenise(self, words: list[str]) -> list[list[int]]:
-        tokens = self.reader.aim.labelling.classifier.tokens
+        tokens = self.scores.aim.labelling.classifier.tokens
         rows = tokens.encode([word and f" {word.removeprefix(CONTINUES)}" for word in words], special=False)
         for index, word in enumerate(words):
             own = tokens.tokenizer.convert_tokens_to_ids(word) if word.startswith(CONTINUES) else None
@@ -105,15 +105,15 @@ class RawLogit(ClassifierExpert):
 class Clauses(Expert):
     """Penalises each clause that still opposes the aim, to prevent half-rewrites like "stale and out of this world"."""
 
-    def __init__(self, margins: Margins, reader: Reader, language: Language, tolerance: float) -> None:
-        self.margins, self.reader, self.language, self.tolerance = margins, reader, language, tolerance
+    def __init__(self, margins: Margins, scores: ClassifierScores, language: Language, tolerance: float) -> None:
+        self.margins, self.scores, self.language, self.tolerance = margins, scores, language, tolerance
 
     def energy(self, states: Sequence[State]) -> Tensor:
         return torch.tensor([sum(excess.values()) for excess in self._excesses(states)], dtype=torch.float64)
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
         found = []
-        for state, excesses, blame in zip(states, self._excesses(states), self.reader.blame(states), strict=True):
+        for state, excesses, blame in zip(states, self._excesses(states), self.scores.blame(states), strict=True):
             starts = torch.tensor(state.space.spans(state.units))[:, 0]
             total = torch.zeros(len(state.units))
             for (start, end), excess in excesses.items():
@@ -133,9 +133,9 @@ class Clauses(Expert):
 class Adviser(Shortfall):
     """A second model's score, so that a rewrite cannot succeed just by fooling the classifier."""
 
-    def __init__(self, margins: Margins, reader: Reader, goal: float) -> None:
+    def __init__(self, margins: Margins, scores: ClassifierScores, goal: float) -> None:
         super().__init__(margins, goal)
-        self.reader = reader
+        self.scores = scores
 
     def salience(self, states: Sequence[State]) -> list[Tensor]:
-        return [energy * blame for energy, blame in zip(self.energy(states), self.reader.blame(states), strict=True)]
+        return [energy * blame for energy, blame in zip(self.energy(states), self.scores.blame(states), strict=True)]
