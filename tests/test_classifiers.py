@@ -1,6 +1,7 @@
 """Any classifier is a style: whatever its labels, its activation and its tokenizer."""
 
 import logging
+import math
 import shutil
 
 import pytest
@@ -122,3 +123,14 @@ def test_a_server_can_step_in_between_a_classifiers_batches(tiny_style):
     with at_each_pause(lambda: pauses.append(1)):
         classifier.logits(["the soup was cold"] * 400)
     assert len(pauses) > 1
+
+
+def test_the_adviser_reads_each_label_off_the_masked_model(tiny_style, tiny_models):
+    config = {"models": tiny_models, "experts": {"adviser": {"weight": 1}}}
+    retoner = Retoner(tiny_style, labels=["bad", "good"], preset="words", config=config, precision="fp32")
+    setup, texts = retoner.setup_for(()), ["The soup was cold.", "The room was very clean."]
+    fill = transformers.pipeline("fill-mask", tiny_models["reader"], device="cpu")
+    answers = [fill(f"{text} I am very {fill.tokenizer.mask_token}.", targets=["bad", "good"]) for text in texts]
+    chances = [{answer["token_str"]: answer["score"] for answer in row} for row in answers]
+    margins = Plan(setup, [setup.labellings[0].aim("good")], Options()).adviser(texts)
+    assert margins == pytest.approx([math.log(row["good"] / row["bad"]) for row in chances], abs=1e-3)

@@ -27,9 +27,8 @@ def adviser_margins(model: MaskedLM, aim: Aim) -> Memo[str, float]:
 
     def margins(texts: list[str]) -> list[float]:
         rows = model.around([(f"{tidied(text)} I am very ", ".") for text in texts])
-        features = torch.stack(model.features(rows))[:, None]  # [texts, 1, width]
-        logits = torch.stack([model.logits_of(features, tokens).logsumexp(1) for tokens in answers], 1)
-        return aim.margin(logits + offsets).tolist()
+        logits = [[model.logits_of(row, tokens).logsumexp(0) for tokens in answers] for row in model.features(rows)]
+        return aim.margin(torch.tensor(logits) + offsets).tolist()
 
     return Memo(margins)
 
