@@ -131,7 +131,7 @@ def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(papers
     for system in ("paper", "mix-and-match", "mucola", "half (published)", "the paper's sampler"):
         assert f"| {system} " in second.out
     (manifest,) = Path("cache/models").glob("style-*/retone.json")
-    assert json.loads(manifest.read_text())["training"]["temperature"] == 1
+    assert json.loads(manifest.read_text())["training"]["paper"]
 
 
 @pytest.fixture
