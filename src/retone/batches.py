@@ -7,11 +7,11 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_CHARACTERS_A_ROW = 64
+_CHARACTERS_A_ROW = 128
 
 
 def in_batches(requests: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Up to `size` short texts, or fewer long ones, so that the editor can keep all that it has read of a batch."""
+    """Up to `size` short texts, or fewer long ones, so that the editor can keep its reading of the whole batch."""
     batch, room = [], size * _CHARACTERS_A_ROW
     for request in requests:
         batch.append(request)

@@ -109,9 +109,8 @@ class LanguageModel:
             return
         base = len(self._preamble)
         used = sorted({node - base for row in rows for node in self._read_part(row)})
-        gains = [
-            (count * _NODES_A_READ - node, node + 1) for count, node in enumerate(used, 1) if node < self.sizes.group
-        ]
+        most = max(self.sizes.group, self.sizes.roomy - nodes)
+        gains = [(count * _NODES_A_READ - node, node + 1) for count, node in enumerate(used, 1) if node < most]
         self._nodes = min(self._nodes, base + max([(0, 0), *gains])[1])
         self._paths = {row: path for row, path in self._paths.items() if path[-1] < self._nodes}
 

@@ -20,7 +20,7 @@ from retone.models.tokens import SavedTokens, Tokens
 
 _CACHES = ("keys.", "values.")  # how the names of those inputs begin
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
-_TREE = 4608  # nodes, which is what a batch needs: its reading, its drafts and their verdicts
+_TREE = 4608  # nodes, enough for a batch's reading and a group of drafts
 _GROUP = 1200  # more sentences in a pass share the reading of the weights, but each token attends to them all
 _NODES_A_COPY = 128  # bounds the memory that filling the cache takes
 _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
