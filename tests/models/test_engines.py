@@ -13,7 +13,7 @@ import torch
 import transformers
 
 from retone import RetoneError
-from retone.drafters.beams import Order, write_lines
+from retone.drafters.decoding import Order, write_lines
 from retone.models.adapter import Adapter
 from retone.models.engines import conversion, load_engine
 from retone.models.engines.onnx_runtime import OnnxEngine
@@ -195,7 +195,7 @@ def test_a_killed_conversion_is_done_again_and_a_finished_one_never(tiny_llama, 
 
 def test_a_converted_model_writes_as_before_without_importing_transformers_or_onnx(tiny_llama):
     script = (
-        "import sys; from retone.drafters.beams import *; from retone.models.engines import *;"
+        "import sys; from retone.drafters.decoding import *; from retone.models.engines import *;"
         "model = LanguageModel(load_engine(sys.argv[1], Runtime(may_quantise=True)));"
         "print(write_lines(model, [Order(model.encode('the soup </s> was'), 30, 20)]), model.tokens.line_ends);"
         "print(sorted({'onnx', 'transformers'} & set(sys.modules)))"

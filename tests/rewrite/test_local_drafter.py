@@ -9,8 +9,8 @@ import pytest
 import torch
 
 from retone import RetoneError, Retoner
-from retone.drafters import beams, local, prompts
-from retone.drafters.beams import Order, write_lines
+from retone.drafters import decoding, local, prompts
+from retone.drafters.decoding import Order, write_lines
 from retone.drafters.guesses import guessed
 from retone.drafters.local import LocalDrafter
 from retone.models.engines import load_engine
@@ -97,6 +97,18 @@ def test_a_guess_goes_on_from_where_the_draft_is_copying_while_that_pays(written
     assert guessed((1, 2, 3, 2, 4, 5), written, worth) == expected
 
 
+def test_a_detour_leaves_the_first_line_where_that_costs_least(tiny_drafter):
+    model = LanguageModel(load_engine(tiny_drafter, Runtime()))
+    order = Order(model.encode(prompts.request("positive", TEXT)), 20)
+    (first,), several, close = write_lines(model, [order, replace(order, width=3), replace(order, width=3, gap=1e-6)])
+    assert (close, first in several, len(set(several)) > 1) == ([first], True, True)
+    row = model.encode(f" {first}")
+    two = model.following([order.prompt + row[:size] for size in range(len(row))]).topk(2)
+    at = int((two.values[:, 0] - two.values[:, 1]).argmin())
+    turn = model.tokens.line((*row[:at], int(two.indices[at, 1])))
+    assert any(line.startswith(turn) and line != first for line in several)
+
+
 def test_a_search_that_ends_makes_way_for_another_and_no_draft_changes(tiny_drafter, monkeypatch):
     model, sizes = LanguageModel(load_engine(tiny_drafter, Runtime())), []
     texts = [f"The soup was {'very ' * count}cold." for count in range(5)]
@@ -104,8 +116,10 @@ def test_a_search_that_ends_makes_way_for_another_and_no_draft_changes(tiny_draf
     orders = [Order(model.encode(prompts.request("positive", text)), n) for text, n in zip(texts, limits, strict=True)]
     alone = [write_lines(model, [order])[0] for order in orders]
     model.forget()
-    model.sizes, step = model.sizes._replace(group=len(orders[-1].prompt) + 25), beams._step
-    monkeypatch.setattr(beams, "_step", lambda live, *rest: sizes.append({s.order for s in live}) or step(live, *rest))
+    model.sizes, step = model.sizes._replace(group=len(orders[-1].prompt) + 25), decoding._step
+    monkeypatch.setattr(
+        decoding, "_step", lambda live, *rest: sizes.append({one.search.order for one in live}) or step(live, *rest)
+    )
     assert write_lines(model, orders) == alone
     assert max(map(len, sizes)) < len(orders)
     assert any(now & before and now - before for before, now in zip(accumulate(sizes, or_), sizes[1:], strict=False))
@@ -119,7 +133,16 @@ def test_a_banned_word_does_not_bar_a_longer_one_that_begins_with_its_tokens(dra
     assert [encode(word) in orders[0].banned for word in (" soup", " bed")] == [False, True]
 
 
-def test_a_loyal_beam_brings_in_no_word_where_a_free_one_would(tiny_drafter):
+def test_a_line_that_was_read_long_ago_is_confirmed_in_one_pass(tiny_drafter, monkeypatch):
+    model, passes = LanguageModel(load_engine(tiny_drafter, Runtime())), []
+    order, read = Order(model.encode(prompts.request("positive", TEXT)), 20), model._pass
+    ((line,),) = write_lines(model, [order])
+    model._ring = [-1] * len(model._ring)
+    monkeypatch.setattr(model, "_pass", lambda *given: passes.append(1) or read(*given))
+    assert (write_lines(model, [replace(order, expected=model.encode(f" {line}"))]), passes) == ([[line]], [1])
+
+
+def test_a_loyal_line_brings_in_no_word_where_a_free_one_would(tiny_drafter):
     model = LanguageModel(load_engine(tiny_drafter, Runtime()))
     free = Order(model.encode(prompts.request("positive", TEXT)), 20, source=model.encode(f" {TEXT}"))
     lines = write_lines(model, [free, replace(free, loyalty=15)])

@@ -26,11 +26,6 @@ def test_only_flagged_sentences_are_drafted_and_only_doubtful_drafts_again(scrip
     assert ("Thanks.", "Fix this bug.") in script.read
 
 
-def test_a_sentence_that_may_be_fine_gets_one_draft_and_no_more(script):
-    assert polite("Fix this stupid bug. It is odd.").output == "Fix this bug. It is odd."
-    assert ("It is odd." in script.drafted, script.redrafted) == (True, [])
-
-
 def test_a_changed_sentence_is_listed_with_its_place_and_the_words_at_fault(script):
     result = polite("Hi Jo,\n\nFix this stupid bug.\n\n> A stupid question?\n\n-- \nSam, a stupid title")
     (sentence,) = result.sentences
@@ -143,7 +138,7 @@ def test_only_the_editor_may_rebuild_a_sentence_for_sentiment(script, monkeypatc
 
 
 @pytest.mark.parametrize(("padding", "redrafted"), [(3, 1), (20, 0)])
-def test_only_a_short_sentence_with_a_draft_is_given_wider_beams(script, monkeypatch, padding, redrafted):
+def test_only_a_short_sentence_with_a_draft_is_drafted_again(script, monkeypatch, padding, redrafted):
     text = f"Your stupid patch is late for {' '.join('abcdefghijklmnopqrst'[:padding])}."
     monkeypatch.setitem(scripted.DRAFTS, text, text.replace("stupid ", "").replace("late", "early"))
     assert (Retoner().transfer(text, "polite").status, len(script.redrafted)) == ("not_reached", redrafted)

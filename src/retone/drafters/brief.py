@@ -51,7 +51,7 @@ class Brief:
     max_edits: int | None = None
     whole: WholeDrafts | None = None  # of its text. None for a sentence that is itself a draft
     before: str = ""  # the sentence that it follows
-    one_of_many: bool = False  # its text has many sentences, so its first drafts come from a narrow beam
+    one_of_many: bool = False  # its text has many sentences, so it gets only one first draft
     redrafts: int = 0  # the most rounds of further drafts
     drafted: dict[str, Sequence[str]] = field(default_factory=dict)  # each drafter's first drafts, kept for a retry
     trace: list[TraceStep] = field(default_factory=list)

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from retone.drafters import prompts
-from retone.drafters.beams import Order, write_lines
 from retone.drafters.brief import Brief
+from retone.drafters.decoding import Order, write_lines
 from retone.models.language_model import LanguageModel, Row
 from retone.styles.plan import Plan
 from retone.text.stand_ins import restored
@@ -19,9 +19,9 @@ from retone.text.tidy import tidied
 from retone.text.words import whole_word
 
 _SPARE_TOKENS = 10  # a draft may be this much longer than its source, or than 1.5 times that if it keeps the meaning
-_GAP = 3  # a beam of the first drafts is given up once it is this many nats behind the best
+_GAP = 3  # among the first drafts, a detour is given up once it is this many nats behind
 _TEMPERATURE = 0.3  # of the draws in later rounds
-_LOYALTY = 1  # the nats that a loyal beam gains for each token that it copies, and loses for any other
+_LOYALTY = 1  # the nats that a loyal line gains for each token that it copies, and loses for any other
 
 
 class LocalDrafter:
@@ -42,19 +42,20 @@ class LocalDrafter:
         return self._written(briefs, orders)
 
     def redraft(self, briefs: Sequence[Brief], blamed: Sequence[Sequence[str]], attempt: int) -> list[list[str]]:
-        """Drafts that are drawn from wider beams, which may not write the blamed words.
+        """More drafts, drawn at random, which may not write the blamed words.
 
-        The first round also runs beams with no word banned, and beams that are rewarded for copying the source.
+        The first round also writes some with no word banned, and some that are rewarded for copying the source.
         """
         settings, samples, orders = self._settings, self._options.samples, []
         width = (settings.redraft_width + 2 * (samples - 1)) * (1 + attempt)
         gap = (settings.redraft_gap + 2 * math.log2(samples)) * (1 + attempt)
         for brief, words in zip(briefs, blamed, strict=True):
             rng = np.random.default_rng((self._options.seed, brief.row, brief.number, attempt))
-            free = replace(self._order(brief, width, gap), rng=rng, temperature=_TEMPERATURE)
+            first = self._model.encode(f" {next(iter(brief.drafted.get(self.name, ())), '')}".rstrip())
+            free = replace(self._order(brief, width, gap), rng=rng, temperature=_TEMPERATURE, expected=first)
             steered = replace(free, banned=(*free.banned, *self._spellings(words)))
             own = [free, replace(steered, width=-(-width // 2), rng=None)] if words and not attempt else [steered]
-            held = replace(free, width=settings.loyal_width, loyalty=_LOYALTY, rng=None)
+            held = replace(free, width=settings.loyal_width, loyalty=_LOYALTY, rng=None, expected=())
             orders.append([*own, held] if settings.loyal_width and not attempt else own)
         return self._written(briefs, orders)
 

@@ -21,7 +21,7 @@ from retone.search.ranking import finalist_energies
 from retone.settings import Options
 from retone.styles.plan import Plan
 
-_LONG_SENTENCE = 12  # words
+_LONG_SENTENCE = 18  # words
 
 
 def rewrites_to_keep(options: Options) -> int | None:
@@ -98,10 +98,7 @@ class Drafting:
             sentences, attempt = [trials for trials in sentences if not trials.passing()], attempt + 1
 
     def _may_gain(self, trials: Trials, drafter: Drafter) -> bool:
-        """The editor's wider beams cost more for a long sentence and seldom help it, so one with a draft gets none.
-
-        Of its dev sentences whose first draft failed, they made 26 of 81 short ones pass, and 5 of 116 long ones.
-        """
+        """More drafts by the editor cost most for a long sentence, and on marked dev drafts they seldom mended one."""
         is_usual = self._options.samples == 1 and not (self._plan.classifier_styles or self.checker.has_users_checks)
         is_long = len(trials.brief.sentence.words) > _LONG_SENTENCE
         return not (is_long and is_usual and trials.best and self.checker.is_editor(drafter.name))

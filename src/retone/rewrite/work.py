@@ -105,7 +105,6 @@ class Work:
         """What drafters are told of a sentence. In a long text each gets less effort, since the user waits for all."""
         settings = self._settings.drafts
         is_long = len(self.sentences) >= _LONG_TEXT
-        may_stay = number in self.flagged and number not in self._required and number not in self.optional
         self.briefs[number] = Brief(
             self.sentences[number],
             self.request.row,
@@ -114,7 +113,7 @@ class Work:
             self.drafts,
             before=self.sentences[number - 1].text if number else "",
             one_of_many=quick or is_long,
-            redrafts=0 if quick or may_stay else min(settings.redrafts, 1) if is_long else settings.redrafts,
+            redrafts=0 if quick else min(settings.redrafts, 1) if is_long else settings.redrafts,
             drafted=self.briefs[number].drafted if number in self.briefs else {},
         )
         return self.briefs[number]

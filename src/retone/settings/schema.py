@@ -133,11 +133,11 @@ class Words(Schema):
 
 
 class Drafts(Schema):
-    width: PositiveInt = 3  # the beams of a sentence's first drafts
+    width: PositiveInt = 3  # the most first drafts of a sentence
     redrafts: NonNegativeInt = 2  # the most rounds of further drafts, for a sentence that has no good one
-    redraft_width: PositiveInt = 6  # the beams of the first such round. The second has twice as many
+    redraft_width: PositiveInt = 6  # the most drafts in the first such round. The second has twice as many
     redraft_gap: NonNegativeFloat = 7  # one of those is given up once it is this many nats behind the best
-    loyal_width: NonNegativeInt = 0  # further beams in that first round, which are rewarded for copying the source
+    loyal_width: NonNegativeInt = 0  # further drafts in that first round, which are rewarded for copying the source
 
 
 class Remote(Schema):
