@@ -24,6 +24,7 @@ def fault(source, rewrite):
         ("Send it.", "Please send it today.", "date"),
         ("Send it to me.", "Please send it to me tomorrow.", 'date ("tomorrow")'),
         ("Send it to me.", "Please send it to Melissa.", 'name ("Melissa")'),
+        ("Is this a TVA product?", "Is this a VAT product?", 'name ("TVA")'),
         ("Go ask Priya about it.", "Please ask her about it.", "name"),
         ("You broke the build.", "I broke the build, sorry.", '"I" and "you"'),
         ("Why was the page deleted?", "The page was deleted.", "question"),

@@ -15,6 +15,7 @@ from retone.text.tidy import joined
 from retone.text.words import KINDS
 
 _TOKEN = regex.compile(r"\d+(?:[.,:/]\d+)*|\p{L}+(?:'\p{L}+)?|[,;:.!?()—–]|\s-+\s")
+_ACRONYM = regex.compile(r"\b\p{Lu}{3,}\b")
 _ENDING = regex.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 
 
@@ -41,6 +42,7 @@ class Facts:
         self.figures = {word for word in self.words if word[0].isdigit()}
         self._spelt = {str(language.numbers[word]) for word in self.words & language.numbers.keys()}
         self.dates = self.words & self._rules["dates"]
+        self.acronyms = set() if text.isupper() else {word.lower() for word in _ACRONYM.findall(text)}
         self.names: set[str] = set()
         self.refuses = False
         self.uses: dict[str, list[_Use]] = defaultdict(list)
@@ -61,6 +63,10 @@ class Facts:
         names = {name for name in self.names if not new._mentions(name)}
         if names := names | {name for name in new.names if not new._may_stand_for(name, self)}:
             return f"it changes a name ({_listed({*map(str.title, names)})})"
+        if (
+            lost := self.acronyms - new.words
+        ) and new.acronyms - self.words:  # one may go, as "ASAP", or come, as "LOL"
+            return f"it changes a name ({_listed({*map(str.upper, lost)})})"
         shared = self._shared(new)
         if (self.refuses and not new.denies) or any(_reverses(a, b) or _reverses(b, a) for a, b in shared):
             return "it reverses a denial or a refusal"
