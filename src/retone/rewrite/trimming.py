@@ -29,7 +29,9 @@ def trim(checker: Checker, sentences: Sequence[Trials], drafter: Drafter, seed: 
     bars = {path: drafts[trials].parts for trials, path in pairs if not drafts[trials].fault}
     worse = bars.keys() - set(checker.no_worse(bars, _SLACK))
     pairs = [(trials, path) for trials, path in pairs if path not in worse]
-    # A path is no longer what the drafter wrote, and its edits may not fit together. So it is judged as the editor's.
-    for (trials, path), score in zip(pairs, checker.scores([path for _, path in pairs]), strict=True):
-        if drafts[trials].fault or not score.fault:
-            trials.add(Trial(path, drafter.name, score))
+    for mended in (False, True):  # a path through a draft that failed is no longer what the user gave
+        own = [(trials, path) for trials, path in pairs if bool(drafts[trials].fault) == mended]
+        scores = checker.scores([path for _, path in own], given=drafter.is_external and not mended)
+        for (trials, path), score in zip(own, scores, strict=True):
+            if mended or not score.fault:
+                trials.add(Trial(path, drafter.name, score))
