@@ -1,5 +1,6 @@
 """Rewrite text to be more polite, formal or simple, or toward a style of your own, with the fewest edits."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from retone.settings import Options, Request, Style
 
 __all__ = ["Edit", "Options", "Request", "Result", "RetoneError", "Retoner", "Style"]
+
+# torch reads this as it is imported. Its idle threads would otherwise spin, which on a busy machine starves the others.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # Imported on first use, so that `retone --help` does not wait for torch.
 _HOMES = {"Retoner": "api", "Options": "settings", "Request": "settings", "Style": "settings"}
