@@ -153,6 +153,14 @@ def test_scores_are_right_in_any_order_of_work_even_if_other_work_comes_between_
             assert answers == pytest.approx(expected[-1, ours.answers].tolist(), abs=1e-3)
 
 
+def test_a_long_new_row_does_not_overwrite_what_follows_a_recent_one(tiny_llama):
+    engine = load_engine(tiny_llama, PLAIN)
+    engine.sizes = engine.sizes._replace(recent=24, a_pass=12)
+    model, recent, long = LanguageModel(engine), (7, 8), tuple(range(10, 34))  # it goes once round the ring
+    (expected,) = model.following([recent])
+    assert torch.allclose(model.following([long, recent])[1], expected, atol=1e-3)
+
+
 def test_a_lack_of_memory_is_not_taken_for_a_model_that_cannot_share_work(tiny_llama, monkeypatch):
     def exhausted(*_):
         raise MemoryError

@@ -121,6 +121,20 @@ def test_what_pairs_take_out_and_never_write_is_shunned():
     assert applied("Two trainers left.", learnt_terms(RULES)) == "Two coaches left."
 
 
+@pytest.mark.parametrize(
+    ("text", "rewrite", "shunned"),
+    [
+        ("It's late in the day.", "It is late in the day.", ("it's",)),
+        ("The team’s report is late.", "The team report is late.", ("team’s",)),
+        ("Sorry, but we are closed today.", "We are closed today.", ("sorry, but",)),
+        ("It is done, e.g. today, you see.", "It is done, for example today, you see.", ("e.g",)),
+        ("Go home\x1f now.", "Go home now.", ()),
+    ],
+)
+def test_what_is_shunned_is_spelt_as_in_its_text(text, rewrite, shunned):
+    assert habits([(text, rewrite)]).shunned == shunned
+
+
 def test_among_many_pairs_a_word_must_be_taken_out_twice():
     pairs = [("The big dog barked.", "The dog barked."), *[(f"Please take {n}.", f"Take {n}.") for n in range(20)]]
     assert habits(pairs) == Habits(("please",), are_rules=True, are_bold=False)

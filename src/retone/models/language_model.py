@@ -220,6 +220,8 @@ class LanguageModel:
                 # A token can be in one line's prompt and not in another's. The second line then waits for a new run.
                 if unread and (is_full or is_long or any(row in due for row in unread)):
                     break
+                if is_long and line.row not in due:  # so long a run may overwrite this line's slot in the ring
+                    break
                 due |= dict.fromkeys(unread, line.start)
                 end += 1
             if due:

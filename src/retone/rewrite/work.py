@@ -44,9 +44,8 @@ class Work:
             request, message = replace(request, text=replaced.text), setup.read(replaced.text, replaced.hidden)
         self.request = request
         sentences = () if request.is_title and setup.skips_headings else message.sentences
-        if setup.styles[
-            0
-        ].is_described:  # the editor knows a greeting's or a signature's name only under its own styles
+        # Under a described style, the editor would rewrite the name in a greeting or a signature.
+        if setup.styles[0].is_described:
             sentences = [one for one in sentences if not _LONE_NAME.fullmatch(one.text)] or sentences
         if setup.settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(setup, sentence) for sentence in sentences]

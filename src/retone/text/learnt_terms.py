@@ -100,6 +100,11 @@ def words_of(text: str) -> list[str]:
     ]
 
 
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each of `words_of` lies."""
+    return [word.span() for word in _WORD.finditer(text)]
+
+
 def _is_common(word: str) -> bool:
     return bool(parts_of_speech(word)) or not _has_content(word)
 
