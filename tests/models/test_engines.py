@@ -110,6 +110,21 @@ def test_the_conversion_of_older_weights_is_deleted(tmp_path, cache):
     assert len([path for path in cache.iterdir() if path.is_dir()]) == 1
 
 
+def test_a_tokenizer_that_arrives_after_the_weights_causes_no_second_conversion(tmp_path, monkeypatch):
+    folder, load = tiny.save(tmp_path / "model", *tiny.causal("llama")), conversion.load_tokenizer
+    file = tmp_path / "model" / "tokenizer.json"
+    on_the_hub = file.rename(tmp_path / file.name)
+    monkeypatch.setattr(conversion, "load_tokenizer", lambda name: on_the_hub.rename(file) and load(name))
+    first = conversion.converted(folder)
+    monkeypatch.setattr(conversion, "load_tokenizer", load)
+    assert conversion.converted(folder) == first
+
+
+def test_a_model_that_cannot_be_converted_needs_no_cache_folder(tmp_path, cache):
+    cache.parent.write_text("a file, so that no folder can be made here")
+    assert conversion.converted(tiny.save(tmp_path / "model", *tiny.causal("gpt2"))) is None
+
+
 def test_a_row_that_was_read_long_ago_is_continued_without_reading_it_again(tiny_llama, monkeypatch):
     model, fresh = (LanguageModel(load_engine(tiny_llama, QUANTISED), preamble=PREAMBLE) for _ in range(2))
     old, read, tokens = tuple(range(10, 50)), model._pass, []

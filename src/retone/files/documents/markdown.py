@@ -135,13 +135,12 @@ class Markdown(Html):
     def _is_same_block(self, block: _Block, new: str) -> bool:
         """Whether the block, with this content, is still parsed as it was, alone and among the lines around it."""
         old = block.inline.content
+        gains_a_setting = _SETTING.search(f"{new}\n# {new}") and not _SETTING.search(old)
         return (
             _block_types(new) == _block_types(old)
             and not _JOINS_ITS_EDGE.search(new)
             and (block.is_body_cell or _cells(new) == _cells(old))
-            and not (
-                self._opens_with_a_rule and _SETTING.search(f"{new}\n# {new}") and not _SETTING.search(old)
-            )  # front matter
+            and not (self._opens_with_a_rule and gains_a_setting)  # the rule would then open front matter
         )
 
     def _leaves_a_blank_line(self, splices: Sequence[Splice]) -> bool:

@@ -55,16 +55,15 @@ def converted(name: str) -> Path | None:
     home, files = cache_folder() / "converted", weight_files(name)
     if not files:
         return None
-    described = [path for path in sorted(files[0].parent.glob("*.json")) if path.name.startswith(("config", "token"))]
     try:
-        levels = largest_weight(home)
-        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in (*files, *described)]
-        source = _digest((str(files[0].resolve()), levels))
-        if _is_whole(folder := home / f"{source}-{_digest((_FORMAT, stamps))}"):
+        if home.is_dir() and _is_whole(folder := _folder(home, files, largest_weight(home))):
             return folder
         config = load_config(name)
         if not (convertible(config) and (tokens := Tokens(load_tokenizer(name), config)).can_be_saved):
             return None
+        levels = largest_weight(home)
+        folder = _folder(home, files, levels)  # only now is it certain that the config and tokenizer are downloaded
+        source = folder.name.partition("-")[0]
         with FileLock(home / f"{source}.lock"):
             if not _is_whole(folder):  # or another process has just made it
                 logging.getLogger("retone").info("Converting %s to int8, in %s (first use only)", name, home)
@@ -79,6 +78,13 @@ def converted(name: str) -> Path | None:
             "or pass --precision fp32, which needs no conversion."
         ) from error
     return folder
+
+
+def _folder(home: Path, files: list[Path], levels: int) -> Path:
+    """Its name is a digest of where the weights are, and then one of the sizes and times of the model's files."""
+    described = [path for path in sorted(files[0].parent.glob("*.json")) if path.name.startswith(("config", "token"))]
+    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in (*files, *described)]
+    return home / f"{_digest((str(files[0].resolve()), levels))}-{_digest((_FORMAT, stamps))}"
 
 
 def _digest(parts: object) -> str:
