@@ -61,7 +61,7 @@ def train(
         str, typer.Option(metavar="MODEL", help="The causal language model for --mucola.")
     ] = Recipe.mucola_lm,
     paper: Annotated[
-        bool, typer.Option("--paper", help="Fit the paper's guide: all of BERT-base, for 100 steps, uncalibrated.")
+        bool, typer.Option("--paper", help="Fit the paper's guide: all of BERT-base, for 100 steps.")
     ] = False,
     seed: options.Seed = Recipe.seed,
     device: options.Device = Recipe.device,
