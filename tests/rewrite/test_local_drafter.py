@@ -142,6 +142,17 @@ def test_a_line_that_was_read_long_ago_is_confirmed_in_one_pass(tiny_drafter, mo
     assert (write_lines(model, [replace(order, expected=model.encode(f" {line}"))]), passes) == ([[line]], [1])
 
 
+def test_drawn_drafts_do_not_depend_on_how_many_lines_share_a_pass(tiny_drafter):
+    model = LanguageModel(load_engine(tiny_drafter, Runtime()))
+    prompt, source = model.encode(prompts.request("positive", TEXT)), model.encode(f" {TEXT}")
+    orders = [Order(prompt, 20, width=5, seed=(seed,), temperature=3, source=source) for seed in range(4)]
+    together = write_lines(model, orders)
+    model.forget()
+    model.sizes = model.sizes._replace(a_pass=2, free=0)
+    assert [write_lines(model, [order])[0] for order in orders] == together
+    assert together[0] != together[1]
+
+
 def test_a_loyal_line_brings_in_no_word_where_a_free_one_would(tiny_drafter):
     model = LanguageModel(load_engine(tiny_drafter, Runtime()))
     free = Order(model.encode(prompts.request("positive", TEXT)), 20, source=model.encode(f" {TEXT}"))

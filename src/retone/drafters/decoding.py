@@ -37,7 +37,7 @@ class Order:
     width: int = 1  # the most lines to write
     gap: float = math.inf  # nats behind the first line at which a detour is given up
     banned: Sequence[Row] = ()  # runs of tokens that a line may not hold
-    rng: np.random.Generator | None = None  # with it, tokens are drawn and not picked
+    seed: Row | None = None  # with it, tokens are drawn and not picked
     temperature: float = 0.0
     source: Row = ()  # what the line will mostly copy
     loyalty: float = 0.0  # nats gained for each token copied in order, and lost for any other
@@ -93,8 +93,9 @@ class _Search:
     def advance(self, draft: _Draft, values: np.ndarray, tokens: np.ndarray, vocabulary: Tokens) -> list[_Draft]:
         """The lines that go on from one, given its likeliest next `tokens` and their log-probabilities."""
         order, values = self.order, values[: self.order.width + _SPARE_CHOICES]
-        if order.rng is not None:
-            values = values + order.temperature * (order.rng.gumbel(size=len(values)) - np.euler_gamma)
+        if order.seed is not None:  # a stream for each line, so that the order of the lines does not matter
+            noise = np.random.default_rng((*order.seed, len(draft.tokens), *draft.tokens)).gumbel(size=len(values))
+            values = values + order.temperature * (noise - np.euler_gamma)
         choices = sorted(zip(values.tolist(), tokens.tolist(), strict=False), reverse=True)[: order.width]
         best, *others = [draft.then(token, value, vocabulary) for value, token in choices]
         going = self._going([best], vocabulary)

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from retone.drafters import prompts
 from retone.drafters.brief import Brief
 from retone.drafters.decoding import Order, write_lines
@@ -50,12 +48,12 @@ class LocalDrafter:
         width = (settings.redraft_width + 2 * (samples - 1)) * (1 + attempt)
         gap = (settings.redraft_gap + 2 * math.log2(samples)) * (1 + attempt)
         for brief, words in zip(briefs, blamed, strict=True):
-            rng = np.random.default_rng((self._options.seed, brief.row, brief.number, attempt))
+            seed = (self._options.seed, brief.row, brief.number, attempt)
             first = self._model.encode(f" {next(iter(brief.drafted.get(self.name, ())), '')}".rstrip())
-            free = replace(self._order(brief, width, gap), rng=rng, temperature=_TEMPERATURE, expected=first)
+            free = replace(self._order(brief, width, gap), seed=seed, temperature=_TEMPERATURE, expected=first)
             steered = replace(free, banned=(*free.banned, *self._spellings(words)))
-            own = [free, replace(steered, width=-(-width // 2), rng=None)] if words and not attempt else [steered]
-            held = replace(free, width=settings.loyal_width, loyalty=_LOYALTY, rng=None, expected=())
+            own = [free, replace(steered, width=-(-width // 2), seed=None)] if words and not attempt else [steered]
+            held = replace(free, width=settings.loyal_width, loyalty=_LOYALTY, seed=None, expected=())
             orders.append([*own, held] if settings.loyal_width and not attempt else own)
         return self._written(briefs, orders)
 

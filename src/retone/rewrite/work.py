@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-import regex
-
 from retone.checks.check import Fault
 from retone.drafters.brief import Brief, WholeDrafts
 from retone.drafters.choosing import GIVEN
@@ -24,7 +22,6 @@ from retone.text.prose import Sentence
 from retone.text.words import kept_spans
 
 _LONG_TEXT = 4  # sentences
-_LONE_NAME = regex.compile(r"\p{L}+ ?[,:-]*")
 _FOREIGN = Fault("it is not in English", decisive=True, advice="For another language, name a classifier with --style.")
 _OUT_OF_EDITS = Fault("the limit on edits is used up", decisive=True, advice="Raise --max-edits.")
 
@@ -46,7 +43,7 @@ class Work:
         sentences = () if request.is_title and setup.skips_headings else message.sentences
         # Under a described style, the editor would rewrite the name in a greeting or a signature.
         if setup.styles[0].is_described:
-            sentences = [one for one in sentences if not _LONE_NAME.fullmatch(one.text)] or sentences
+            sentences = [one for one in sentences if not _is_a_lone_name(one.text, setup)] or sentences
         if setup.settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(setup, sentence) for sentence in sentences]
         self.message = message._replace(sentences=[sentence for sentence in sentences if sentence.editable])
@@ -157,3 +154,8 @@ class Work:
             check_text(draft, "draft")
             name = columns[min(number, len(columns) - 1)] if columns else GIVEN
             self.drafts.add(name, draft, (0, len(self.request.text)))
+
+
+def _is_a_lone_name(text: str, setup: Setup) -> bool:
+    word = text.rstrip(" ,:-").lower()
+    return word.isalpha() and word not in setup.habits.shunned
