@@ -20,8 +20,11 @@ from retone.models.tokens import SavedTokens, Tokens
 
 _CACHES = ("keys.", "values.")  # how the names of those inputs begin
 _HIDDEN = -1e9  # added to the attention score of a token in another branch
-_TREE = 4608  # nodes, enough for a batch's reading and a group of drafts
-_GROUP = 1200  # more sentences in a pass share the reading of the weights, but each token attends to them all
+# A tree holds a batch's reading and a group of drafts. A larger group shares the cost of reading the weights, but each
+# of its tokens attends to them all. That pays less for a narrow model, which should also stay small in memory.
+_WIDE = 2048  # features
+_LARGE = Sizes(tree=4608, group=1200, roomy=4608)
+_SMALL = Sizes(tree=3584, recent=256, group=700, roomy=3584, a_pass=128, free=12)
 _NODES_A_COPY = 128  # bounds the memory that filling the cache takes
 _SPARE_NODES = 192  # the nodes that attention may cover in vain before its cache is filled afresh
 
@@ -36,7 +39,7 @@ class OnnxEngine:
         self.embeddings = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")
         caches = [spec.shape for spec in self.session.get_inputs() if spec.name.startswith(_CACHES)]
         self.cache_shape = (len(caches), caches[0][1], caches[0][3])  # two for each layer, heads, a head's size
-        self.sizes = Sizes(_TREE, group=_GROUP, roomy=_TREE)
+        self.sizes = _LARGE if self.embeddings.shape[1] >= _WIDE else _SMALL
 
     def open(self, adapter: Adapter | None) -> Pass:
         return _OnnxPass(self, adapter)
