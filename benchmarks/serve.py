@@ -25,7 +25,7 @@ import httpx
 import psutil
 
 RETONE = [sys.executable, "-m", "retone"]
-DELAYS = (0.1, 0.5, 2, 5, 10)  # seconds into the long text's reading, at which another client comes or its own leaves
+DELAYS = (0.1, 2, 8)  # seconds into the long text's reading, at which another client comes or its own leaves
 TICK, QUIET_TICKS = 0.05, 20  # the server has stopped once it has used next to no CPU for so many ticks
 
 

@@ -220,13 +220,14 @@ def test_a_converted_model_writes_as_before_without_importing_transformers_or_on
     script = (
         "import sys; from retone.drafters.decoding import *; from retone.models.engines import *;"
         "model = LanguageModel(load_engine(sys.argv[1], Runtime(may_quantise=True)));"
-        "print(write_lines(model, [Order(model.encode('the soup </s> was'), 30, 20)]), model.tokens.line_ends);"
+        "print(write_lines(model, [Order(model.encode('the soup </s> was'), 30, 20)]), model.speller.spellings);"
         "print(sorted({'onnx', 'transformers'} & set(sys.modules)))"
     )
     first, second = (subprocess.check_output([sys.executable, "-c", script, tiny_llama], text=True) for _ in range(2))
     assert second == first.replace("['onnx', 'transformers']", "[]") != first
     ours, theirs = (load_engine(tiny_llama, runtime).tokens for runtime in (QUANTISED, PLAIN))
     assert ours.encode(["the soup </s>"], special=False) == theirs.encode(["the soup </s>"], special=False)
+    assert (ours.size, ours.marker_ids, ours.line_ends) == (theirs.size, theirs.marker_ids, theirs.line_ends)
     assert (ours.window, ours.start_id, ours.pieces) == (theirs.window, theirs.start_id, theirs.pieces)
 
 

@@ -19,12 +19,9 @@ class Speller:
     @cached_property
     def spellings(self) -> list[str]:
         """What each token adds to a text, with any space before it. Empty for markers and for parts of a character."""
-        tokenizer, size = self.tokens.tokenizer, self._size
         anchor = self.tokens.encode(["a"], special=False)[0]  # SentencePiece drops the space of a text's first token
-        rows = [anchor, *([*anchor, token] for token in range(min(size, len(tokenizer))))]
-        backend = getattr(tokenizer, "backend_tokenizer", None)
-        lead, *texts = backend.decode_batch(rows, False) if backend else tokenizer.batch_decode(rows)
-        markers = {*tokenizer.all_special_ids, *tokenizer.added_tokens_decoder}
+        size, markers = self._size, self.tokens.marker_ids
+        lead, *texts = self.tokens.decode([anchor, *([*anchor, token] for token in range(min(size, self.tokens.size)))])
         found = ["" if token in markers or "\ufffd" in text else text[len(lead) :] for token, text in enumerate(texts)]
         return found + [""] * (size - len(found))
 

@@ -104,30 +104,39 @@ class Tokens:
     @cached_property
     def pieces(self) -> list[str]:
         """The vocabulary in id order, which `get_vocab()` does not keep."""
-        return [piece or "" for piece in self.tokenizer.convert_ids_to_tokens(list(range(len(self.tokenizer))))]
+        return [piece or "" for piece in self.tokenizer.convert_ids_to_tokens(list(range(self.size)))]
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.tokenizer)
+
+    @cached_property
+    def marker_ids(self) -> set[int]:
+        return {*self.tokenizer.all_special_ids, *self.tokenizer.added_tokens_decoder}
 
     @cached_property
     def line_ends(self) -> list[int]:
         """The tokens that end a line: those that begin with a line break, and the model's markers."""
-        markers = {*self.tokenizer.all_special_ids, *self.tokenizer.added_tokens_decoder}
         breaks = ("Ċ", "č", "\n", "\r", "<0x0A>", "<0x0D>")
-        return [token for token, piece in enumerate(self.pieces) if piece.startswith(breaks) or token in markers]
+        return [
+            token for token, piece in enumerate(self.pieces) if piece.startswith(breaks) or token in self.marker_ids
+        ]
 
     @cached_property
     def closings(self) -> dict[int, tuple[int, ...]]:
         """Maps each token made of punctuation and a line break to the tokens for that punctuation alone."""
         merged = sorted({token for token, piece in enumerate(self.pieces) if "Ċ" in piece} - set(self.line_ends))
-        marks = [self._decoded([token]).partition("\n")[0].rstrip() for token in merged]
+        marks = [text.partition("\n")[0].rstrip() for text in self.decode([[token] for token in merged])]
         return dict(zip(merged, map(tuple, self.encode(marks, special=False)), strict=True))
 
     def line(self, ids: Sequence[int]) -> str:
         """The first line that these tokens spell."""
-        return self._decoded(ids).partition("\n")[0].strip()
+        return self.decode([ids])[0].partition("\n")[0].strip()
 
-    def _decoded(self, ids: Sequence[int]) -> str:
+    def decode(self, rows: Sequence[Sequence[int]]) -> list[str]:
         if self._backend is not None:
-            return str(self._backend.decode(list(ids), skip_special_tokens=False))
-        return str(self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False))
+            return list(self._backend.decode_batch([*map(list, rows)], skip_special_tokens=False))
+        return [self.tokenizer.decode(list(row), clean_up_tokenization_spaces=False) for row in rows]
 
     def whole_words(self) -> dict[int, str]:
         """The tokens that can stand alone as a word, spelt as text."""
@@ -163,6 +172,7 @@ class SavedTokens(Tokens):
         self._backend = Tokenizer.from_file(str(folder / _BACKEND_FILE))
         self._literal = self._backend.encode_special_tokens = True
         self.window, self.start_id, self.line_ends, closings = json.loads((folder / _FACTS_FILE).read_bytes())
+        self.size, self.marker_ids = self._backend.get_vocab_size(), set(self._backend.get_added_tokens_decoder())
         self.closings = {token: tuple(marks) for token, marks in closings}
 
     @cached_property
