@@ -83,7 +83,7 @@ def test_a_style_from_a_file_of_examples(tmp_path, capsys):
     assert (result["target"], "use the side entrance" in result["output"]) == ("plain words", True)
 
 
-def test_a_described_style_is_reached_although_its_guide_is_never_sure():
+def test_an_everyday_description_is_reached():
     result = Retoner(describe="plain English for a child").transfer("The physician advised her to consume more fluids.")
     assert (result.status, "doctor" in result.output) == ("changed", True)
 

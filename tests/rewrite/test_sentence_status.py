@@ -151,6 +151,15 @@ def test_a_draft_may_not_spell_out_its_description(script, monkeypatch, descript
     assert (result.output == text, "repeats the description" in (result.reason or "")) == (echoes, echoes)
 
 
+def test_a_rewrite_that_the_editor_finds_unlike_the_description_fails(script, monkeypatch):
+    monkeypatch.setitem(scripted.DRAFTS, text := "Fix this stupid bug.", "Fix this weird bug.")
+    lenient = Retoner(describe="like a pirate", config={"tone": {"leeway": 4}})
+    assert [one.transfer(text).status for one in (Retoner(describe="like a pirate"), lenient)] == [
+        "not_reached",
+        "changed",
+    ]
+
+
 def test_a_described_style_leaves_a_lone_name_and_is_quoted_in_a_reason(script):
     result = Retoner(describe="say it gently").transfer("fool,\n\nFix this stupid bug.")
     assert (result.output, result.status) == ("fool,\n\nFix this bug.", "changed")

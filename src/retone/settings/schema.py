@@ -178,8 +178,8 @@ Drafters = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_
 
 class Tone(Schema):
     sure: NonNegativeFloat = 1.1  # the editor's margin, in logits, under which a sentence is rewritten
-    # The logits by which a described style's rewrite may fall short. The editor has no scale for a new description.
-    leeway: float = Field(default=4, ge=0, le=10)
+    # The logits by which a described style's rewrite may fall short of an even chance, and still pass.
+    leeway: float = Field(default=0, ge=0, le=10)
 
 
 class Protect(Schema):
