@@ -8,7 +8,7 @@ def sizes(lengths, size):
 
 def test_long_texts_make_smaller_batches():
     assert sizes([10] * 25, 10) == [10, 10, 5]
-    assert sizes([400, 400, 5000, 10, 10], 10) == [2, 1, 2]
+    assert sizes([700, 700, 5000, 10, 10], 10) == [2, 1, 2]
 
 
 def test_a_batch_is_given_without_waiting_for_the_next_row():

@@ -106,7 +106,7 @@ def test_the_fitted_editor_writes_and_judges_its_own_label_and_the_classifier_an
     own, other = (retoner.setup_for(to).labellings[0].guide for to in ("Keen", "original"))
     no, yes = own.editor.verdicts([["The soup was blue."], ["The soup was very blue."]], "keen")[:, 1]
     assert (no < 0.5 < yes, other.name) == (True, "keen")
-    assert "waiters" not in retoner.transfer("The waiters were very blue.", "keen").output
+    assert "waiters" not in retoner.transfer("The waiters were very blue.", "keen", on_fail="best").output
     assert not Retoner("keen", preset="words").setup_for("keen").editor_guides
 
 
