@@ -87,6 +87,12 @@ def test_a_word_that_examples_shun_is_flagged_and_no_rewrite_may_keep_it(script,
     assert [one.status for one in result.sentences] == ["changed", "not_reached"]
 
 
+@pytest.mark.parametrize(("text", "status"), [("It is late.", "already"), ("It is odd.", "not_reached")])
+def test_a_text_that_breaks_no_rule_of_the_examples_is_already_only_if_the_editor_is_sure(script, text, status):
+    result = Retoner(examples=[("Please send the form!", "Send the form.")]).transfer(text)
+    assert (result.status, result.output, script.drafted) == (status, text, [])
+
+
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     *[st.lists(st.sampled_from(["a bug", "users", "stupid", "fix", "this", ".", "\n", "`bug`"]), max_size=8)] * 2,

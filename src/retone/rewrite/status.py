@@ -124,9 +124,13 @@ def _sign_left(work: Work) -> str | None:
 
 def _unsure(plan: Plan, work: Work, version: Version) -> str | None:
     """A text is said to fit a description already only if the editor is sure of every sentence."""
-    if version.edits or not (work.flagged and plan.setup.styles[0].is_described):
+    if version.edits or not plan.setup.styles[0].is_described:
         return None
-    sentence = work.sentences[min(work.flagged, key=work.flagged.__getitem__)]
+    readings = [] if work.terms else plan.styles[0].read(work.sentences)
+    doubted = work.flagged or {number: one.margin for number, one in enumerate(readings) if one.unsure}
+    if not doubted:
+        return None
+    sentence = work.sentences[min(doubted, key=doubted.__getitem__)]
     return f"the editor is not sure that {quoted(sentence.text)} is {plan.adjective}, and found no better rewrite"
 
 

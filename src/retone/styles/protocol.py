@@ -34,6 +34,7 @@ class Reading(NamedTuple):
     foreign: bool = False  # it is in a language that the style cannot read
     neutral: bool = False  # it has no style to reverse
     doubtful: bool = False  # it is worth a rewrite if its text has a sentence that is flagged
+    unsure: bool = False  # nothing says how to rewrite it, but it is not known to meet the aim either
 
 
 class StyleModel(ABC):

@@ -17,7 +17,7 @@ _CERTAIN = 20.0  # logits
 class ShownStyle(ToneStyle):
     """The editor seldom works out a rule from the pairs, so a sentence with a word that they shun always misses.
 
-    Where the pairs do little else, every other sentence passes, since the editor would only reword it for no reason.
+    Where the pairs do little else, every other sentence is left, since the editor would only reword it for no reason.
     An editor that `is_fitted` on them may still find one wrong.
     """
 
@@ -34,4 +34,6 @@ class ShownStyle(ToneStyle):
             return editors
         if any(word.search(sentence.text) for word in self._shunned):
             return Reading(0.0, -_CERTAIN, flagged=True, wrong=True)
-        return Reading(1.0, _CERTAIN) if self._are_rules and not (self._is_fitted and editors.wrong) else editors
+        if not self._are_rules or (self._is_fitted and editors.wrong):
+            return editors
+        return Reading(1.0, _CERTAIN, unsure=editors.flagged and not self._is_fitted)
