@@ -153,6 +153,14 @@ def test_drawn_drafts_do_not_depend_on_how_many_lines_share_a_pass(tiny_drafter)
     assert together[0] != together[1]
 
 
+def test_what_begins_with_a_mark_is_banned_with_and_without_a_space(drafting, monkeypatch):
+    orders = []
+    monkeypatch.setattr(local, "write_lines", lambda model, own: orders.extend(own) or [[] for _ in own])
+    drafting.transfer(TEXT, "positive", avoid=["#bed"])
+    encode = LanguageModel(load_engine(drafting.settings.drafters[0], Runtime())).encode
+    assert {encode(" #bed"), encode("#bed")} <= set(orders[0].banned)
+
+
 def test_a_loyal_line_brings_in_no_word_where_a_free_one_would(tiny_drafter):
     model = LanguageModel(load_engine(tiny_drafter, Runtime()))
     free = Order(model.encode(prompts.request("positive", TEXT)), 20, source=model.encode(f" {TEXT}"))

@@ -98,7 +98,9 @@ class LocalDrafter:
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))
-        return [self._model.encode(" " * form[0].isalnum() + form) for form in dict.fromkeys(forms)]
+        # A mark such as "!" is also written with no space before it.
+        spelt = (space + form for form in forms for space in (" ", "") if space or not form[0].isalnum())
+        return [*map(self._model.encode, dict.fromkeys(spelt))]
 
 
 def _has_run(row: Row, run: Row) -> bool:
