@@ -21,6 +21,8 @@ from pathlib import Path
 
 import httpx
 
+from retone.evaluation.bench.suites import spread
+
 RETONE = [sys.executable, "-m", "retone"]
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 OPENINGS = ["movie", "road", "city", "book", "lake", "year", "pizza", "horse", "painting", "country"]
@@ -30,10 +32,6 @@ PAGE = 500  # words
 def read(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t"))
-
-
-def spread(rows, count):
-    return [rows[place * len(rows) // count] for place in range(count)]
 
 
 class Jobs:
