@@ -132,7 +132,8 @@ def test_a_cached_model_loads_without_waiting_for_the_hub(tiny_style, tmp_path, 
     def hang_up(listener):
         while True:
             try:
-                calls.append(listener.accept()[0].close())
+                with listener.accept()[0] as call:
+                    calls.append(call)  # before hanging up, since the client goes on at once
             except OSError:
                 return
 
