@@ -28,8 +28,7 @@ class Critic(Expert):
     """-log of the chance that the editor gives the rewrite no mark that counts as a fault."""
 
     def __init__(self, guide: EditorGuide, plan: Plan) -> None:
-        # The editor was taught no marks for a user's own style, and only some styles must keep the meaning.
-        ignored = ["style"] if plan.classifier_styles or plan.setup.habits.are_rules or plan.setup.fitted else []
+        ignored = [] if all(style.known_to_critic for style in plan.styles) else ["style"]
         ignored += [] if plan.sentiment or plan.keeps_meaning else ["meaning", "opposite"]
         self.guide, self._faults = guide, [mark for mark in FAULTS if mark not in ignored]
         self._marks = Memo[Pair, Marked](

@@ -45,11 +45,11 @@ def meaning_rules(plan: Plan) -> Iterator[Check]:
     if not plan.setup.language.meaning:
         raise UsageError("--keep-meaning reads English only.")
     facts = cache(partial(Facts, language=plan.setup.language))
-    is_bold = plan.setup.habits.are_bold
+    may_bend = plan.styles[0].bends_facts
     yield rule(
         "facts",
         fault=lambda state: facts(state.source.text).fault(facts(state.text)),
-        doubt=lambda state: None if is_bold else facts(state.source.text).doubt(facts(state.text)),
+        doubt=lambda state: None if may_bend else facts(state.source.text).doubt(facts(state.text)),
     )
     description = plan.setup.styles[0].describe or ""
     yield rule("borrowed", lambda state: borrowing(state) or echoing(description, state))

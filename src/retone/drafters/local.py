@@ -87,14 +87,22 @@ class LocalDrafter:
         length = len(model.encode(text))
         length += length // 2 * plan.keeps_meaning
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
-        source, avoided = model.encode(f" {text}"), [word for word in self._options.avoid if word.strip()]
-        unwanted = [*(word for word in avoided if not whole_word(word).search(text)), *plan.setup.habits.shunned]
-        present = self._spellings([word for word in unwanted if whole_word(word).search(text)])
-        # The tokens of "me" also begin "mezzanine". A run that the source has only inside a word is not banned.
-        banned = [run for run in self._spellings(unwanted) if run in present or not _has_run(source, run)]
-        # Under rules only the banned words need to change, which an editor knows only if it was fitted on them.
-        loyalty = 2 * _LOYALTY * (plan.setup.habits.are_rules and not plan.setup.fitted)
-        return Order(prompt, longest, width, gap, banned, source=source, loyalty=loyalty)
+        source, loyalty = model.encode(f" {text}"), 2 * _LOYALTY * plan.styles[0].favours_copying
+        return Order(prompt, longest, width, gap, self._banned(text, source), source=source, loyalty=loyalty)
+
+    def _banned(self, text: str, source: Row) -> list[Row]:
+        """The runs of tokens that spell a word which the style bans, or a word to avoid which the text lacks.
+
+        The tokens of "me" also begin "mezzanine", so a run that the source has only inside a word is not banned.
+        """
+        absent = [word for word in self._options.avoid if word.strip() and not whole_word(word).search(text)]
+        return [run for run in self._spellings(absent) if not _has_run(source, run)] + [
+            run for word, run in self._banned_by_style if not _has_run(source, run) or whole_word(word).search(text)
+        ]
+
+    @cached_property
+    def _banned_by_style(self) -> list[tuple[str, Row]]:
+        return [(word, run) for word in self._plan.styles[0].banned_words for run in self._spellings([word])]
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))

@@ -86,7 +86,7 @@ def _failures(plan: Plan, work: Work, version: Version) -> tuple[str | None, dic
     If the whole text has `missed` an aim, each sentence that also misses it when read alone fails. If a check of the
     whole text has `refused` it, every sentence that was attempted fails.
     """
-    missed = unmet_aim(plan.verdicts(version.message)) or _sign_left(work) or _unsure(plan, work, version)
+    missed = unmet_aim(plan.verdicts(version.message)) or _sign_left(work) or _unproven(plan, work, version)
     refused = None if missed else _refusal(plan, work, version)
     found = {}
     for attempt in version.attempts:
@@ -122,12 +122,12 @@ def _sign_left(work: Work) -> str | None:
     return f"{quoted(signs[0].old)} still carries the old sentiment" if signs else None
 
 
-def _unsure(plan: Plan, work: Work, version: Version) -> str | None:
-    """A text is said to fit a description already only if the editor is sure of every sentence."""
-    if version.edits or not plan.setup.styles[0].is_described:
+def _unproven(plan: Plan, work: Work, version: Version) -> str | None:
+    """Why a text that got no edit cannot be said to meet the aim already, under a style that needs proof."""
+    if version.edits or not plan.styles[0].needs_proof:
         return None
     readings = [] if work.terms else plan.styles[0].read(work.sentences)
-    doubted = work.flagged or {number: one.margin for number, one in enumerate(readings) if one.unsure}
+    doubted = work.flagged or {number: one.margin for number, one in enumerate(readings) if one.unproven}
     if not doubted:
         return None
     sentence = work.sentences[min(doubted, key=doubted.__getitem__)]

@@ -40,10 +40,7 @@ class Work:
             replaced = message._replace(hidden=kept).edited(self.terms, {})
             request, message = replace(request, text=replaced.text), setup.read(replaced.text, replaced.hidden)
         self.request = request
-        sentences = () if request.is_title and setup.skips_headings else message.sentences
-        # Under a described style, the editor would rewrite the name in a greeting or a signature.
-        if setup.styles[0].is_described:
-            sentences = [one for one in sentences if not _is_a_lone_name(one.text, setup)] or sentences
+        sentences = setup.sentences_to_judge(message, is_title=request.is_title)
         if setup.settings.drafters == (WORDS,):
             sentences = [with_unknown_frozen(setup, sentence) for sentence in sentences]
         self.message = message._replace(sentences=[sentence for sentence in sentences if sentence.editable])
@@ -70,7 +67,7 @@ class Work:
         all_neutral = all(reading.neutral for reading in readings)  # then the text fails unless one is rewritten
         any_flagged = any(reading.flagged for reading in readings)
         for number, reading in enumerate(readings):
-            if reading.flagged or (reading.doubtful and any_flagged):
+            if reading.flagged or (reading.borderline and any_flagged):
                 self.flagged[number] = min(reading.margin, self.flagged.get(number, reading.margin))
             if reading.foreign or (number in self.flagged and (reading.wrong or all_neutral)):
                 # This fault stands only if the sentence is never drafted, which only `max_edits` can cause.
@@ -154,8 +151,3 @@ class Work:
             check_text(draft, "draft")
             name = columns[min(number, len(columns) - 1)] if columns else GIVEN
             self.drafts.add(name, draft, (0, len(self.request.text)))
-
-
-def _is_a_lone_name(text: str, setup: Setup) -> bool:
-    word = text.rstrip(" ,:-").lower()
-    return word.isalpha() and word not in setup.habits.shunned

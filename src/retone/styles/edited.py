@@ -1,4 +1,4 @@
-"""The styles that the editor reads, sentence by sentence: the built-in ones, and those that a user describes."""
+"""The styles that the editor reads, sentence by sentence. `described.py` adds those that a user describes."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ from retone.text.signs import Sign, find_signs
 _MAY_BE_AGAINST = 0.08  # that a sentence has the other sentiment. It is low, since a complaint is often only implied
 _SURE = 0.7  # that a hashtag carries sentiment, or that a sentence is foreign
 _SURELY_NEUTRAL = 0.96  # that a clause has no sentiment
-_SURELY_AS_DESCRIBED = 0.9  # that a sentence fits a description, which the editor has never been fitted on
 _LIKELY_FACE = 0.25  # that an emoji or emoticon carries sentiment
 
 _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating takes no side
@@ -30,12 +29,16 @@ _NEUTRAL_RATINGS = 0.11  # within this of the middle of its scale, a rating take
 class EditedStyle(StyleModel):
     """A text meets its aim when each of its sentences that carries any style does."""
 
+    known_to_critic = True
+
     def __init__(self, aim: Aim, guide: EditorGuide) -> None:
         super().__init__(aim)
         self.guide, self.label = guide, aim.wanted[0]
         self.mends_capitals = guide.rules.mends_capitals and self.label == guide.labels[1]
+        # The editor's calibration holds only toward the second label, and with no threshold of the user's.
+        self._is_usual_aim = aim.labelling.threshold is None and self.label == guide.labels[1]
         threshold = aim.labelling.threshold or 0.5
-        self._line = _logit(1 - threshold if aim.away else threshold)
+        self._line = logit(1 - threshold if aim.away else threshold)
         self._known = Memo[Sentence, Reading](self._read)
 
     def read(self, sentences: Sequence[Sentence]) -> list[Reading]:
@@ -46,8 +49,7 @@ class EditedStyle(StyleModel):
         return [self._verdict(message) for message in messages]
 
     def offending(self, message: Message) -> list[Sentence]:
-        usual = self.aim.labelling.threshold is None and self.label == self.guide.labels[1]
-        line = self.guide.calibration.reports_at if usual else 1
+        line = self.guide.calibration.reports_at if self._is_usual_aim else 1
         read = zip(message.sentences, self.read(message.sentences), strict=True)
         return [one for one, reading in read if reading.wrong and reading.probability < line]
 
@@ -78,7 +80,7 @@ class EditedStyle(StyleModel):
     def _without_style(self, message: Message) -> Verdict: ...
 
     def _read(self, sentences: list[Sentence]) -> list[Reading]:
-        foreign, rows = Reading(0.0, _logit(0), foreign=True), self.guide.verdicts(sentences, self.label).tolist()
+        foreign, rows = Reading(0.0, logit(0), foreign=True), self.guide.verdicts(sentences, self.label).tolist()
         return [foreign if answers[FOREIGN] > _SURE else self._reading(answers) for answers in rows]
 
     def _verdict(self, message: Message) -> Verdict:
@@ -91,7 +93,7 @@ class EditedStyle(StyleModel):
 
 
 class ToneStyle(EditedStyle):
-    """A sentence that meets the aim by under `tone.sure` logits is doubtful.
+    """A sentence that meets the aim by under `tone.sure` logits is borderline.
 
     It is flagged too, unless the editor's calibration sets another line. A rewrite is not held to that margin, which
     would have the editor change more than the style needs.
@@ -99,18 +101,16 @@ class ToneStyle(EditedStyle):
 
     def __init__(self, aim: Aim, guide: EditorGuide, settings: Tone) -> None:
         super().__init__(aim, guide)
-        self._doubt_line = self._flag_line = self._line + settings.sure
+        self._sure_line = self._flag_line = self._line + settings.sure
         self._pass_line, fitted = self._line, guide.calibration
-        if aim.labelling.threshold is None and self.label == guide.labels[1]:
-            if aim.labelling.style.is_described:
-                self._flag_line = max(self._flag_line, _logit(_SURELY_AS_DESCRIBED))
-            self._flag_line = self._flag_line if fitted.flags_at is None else _logit(fitted.flags_at)
-            self._pass_line = -settings.leeway if aim.labelling.style.is_described else _logit(fitted.passes_at)
+        if self._is_usual_aim:
+            self._flag_line = self._flag_line if fitted.flags_at is None else logit(fitted.flags_at)
+            self._pass_line = logit(fitted.passes_at)
 
     def _reading(self, answers: Sequence[float]) -> Reading:
-        odds = _logit(probability := 1 - answers[NO])
+        odds = logit(probability := 1 - answers[NO])
         flagged, wrong = odds <= self._flag_line, odds <= self._line
-        return Reading(probability, odds - self._pass_line, flagged, wrong, doubtful=odds <= self._doubt_line)
+        return Reading(probability, odds - self._pass_line, flagged, wrong, borderline=odds <= self._sure_line)
 
     def _without_style(self, message: Message) -> Verdict:
         return Verdict(1.0, None)
@@ -131,7 +131,7 @@ class SentimentStyle(EditedStyle):
 
     def _reading(self, answers: Sequence[float]) -> Reading:
         probability, neutral = 1 - answers[NO] if self.aim.away else answers[YES], answers[NO] + answers[YES] <= 0.5
-        margin = _logit(probability) - self._line
+        margin = logit(probability) - self._line
         wrong = margin <= 0 and not neutral
         return Reading(probability, margin, wrong or answers[NO] > _MAY_BE_AGAINST, wrong, neutral=neutral)
 
@@ -162,5 +162,5 @@ def _is_an_aside(clause: Sentence, answers: Sequence[float]) -> bool:
     return answers[FOREIGN] > _SURE or (len(clause.text.split()) > 2 and answers[NEUTRAL] > _SURELY_NEUTRAL)
 
 
-def _logit(probability: float) -> float:
+def logit(probability: float) -> float:
     return math.log(max(probability, 1e-9) / max(1 - probability, 1e-9))

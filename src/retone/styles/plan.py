@@ -14,12 +14,12 @@ from retone.settings.styles import BUILT_IN, SENTIMENT, Pairs
 from retone.styles.adviser import adviser_margins
 from retone.styles.aims import Aim, Labelling
 from retone.styles.classified import ClassifierStyle
+from retone.styles.described import DescribedStyle
 from retone.styles.edited import EditedStyle, SentimentStyle, ToneStyle
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.margins import ClassifierScores, Margins
 from retone.styles.protocol import StyleModel, Verdict
 from retone.styles.setup import Setup
-from retone.styles.shown import ShownStyle
 from retone.text.prose import Message
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
@@ -193,6 +193,6 @@ class Plan:
         if not isinstance(guide, EditorGuide):
             adviser = self.adviser if advised and settings.drafters == (WORDS,) else None
             return ClassifierStyle(ClassifierScores(aim), self.setup.language.code, settings.sentences, adviser)
-        if aim.labelling.style.is_described and self.setup.habits.shunned:
-            return ShownStyle(aim, guide, settings.tone, self.setup.habits, is_fitted=bool(self.setup.fitted))
+        if aim.labelling.style.is_described:
+            return DescribedStyle(aim, guide, settings.tone, self.setup.habits, is_fitted=bool(self.setup.fitted))
         return ToneStyle(aim, guide, settings.tone) if guide.rules.is_tone else SentimentStyle(aim, guide)

@@ -33,14 +33,19 @@ class Reading(NamedTuple):
     wrong: bool = False  # it probably misses the aim. If it is flagged and no rewrite passes, its text fails
     foreign: bool = False  # it is in a language that the style cannot read
     neutral: bool = False  # it has no style to reverse
-    doubtful: bool = False  # it is worth a rewrite if its text has a sentence that is flagged
-    unsure: bool = False  # nothing says how to rewrite it, but it is not known to meet the aim either
+    borderline: bool = False  # it is worth a rewrite only if its text has a sentence that is flagged
+    unproven: bool = False  # it is never rewritten, but its text cannot be said to meet the aim already
 
 
 class StyleModel(ABC):
     """Judges sentences and whole texts against one aim. It remembers its answers, so use one for each batch."""
 
     heeds_strength = True  # a larger margin means a stronger style, so `strength` moves the margin that is wanted
+    known_to_critic = False  # the editor can tell when a draft keeps some of the old style
+    needs_proof = False  # a text that gets no edit fails if any of its sentences is flagged or unproven
+    bends_facts = False  # a rewrite may do what the check of facts would doubt, such as turn a question into an order
+    banned_words: Sequence[str] = ()  # a local drafter may not write these
+    favours_copying = False  # only the banned words need to change, so a local drafter is rewarded for copying
 
     def __init__(self, aim: Aim) -> None:
         self.aim = aim

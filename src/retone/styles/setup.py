@@ -18,13 +18,14 @@ from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS
 from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, Habits, validated
 from retone.styles.aims import Labelling, OneWay
+from retone.styles.described import without_lone_names
 from retone.styles.editor_guide import EditorGuide
 from retone.styles.objects import guide_of
 from retone.text.glossary import Glossary, GlossaryTerm
 from retone.text.habits import habits
 from retone.text.language import Language
 from retone.text.learnt_terms import learnt_terms
-from retone.text.prose import Message, read_message
+from retone.text.prose import Message, Sentence, read_message
 from retone.text.sentences import LONGEST
 from retone.text.stand_ins import Span
 from retone.text.writable import Writable
@@ -76,6 +77,11 @@ class Setup:
     def read(self, text: str, kept: Sequence[Span] = ()) -> Message:
         longest = _LONGEST_EDITED if len(self.editor_guides) == len(self.styles) else LONGEST
         return read_message(text, self.language, [kind for kind, on in self.settings.protect if on], kept, longest)
+
+    def sentences_to_judge(self, message: Message, *, is_title: bool) -> Sequence[Sentence]:
+        if is_title and self.skips_headings:
+            return ()
+        return without_lone_names(message.sentences, self.habits) if self.styles[0].is_described else message.sentences
 
     def with_own_editor(self, editors_settings: Callable[[], Settings]) -> Setup | None:
         """A copy in which the style folder's own editor, if it has one, both writes and judges its label."""
