@@ -203,7 +203,7 @@ class Retoner:
             options.check_suits(task)
         groups: dict[Setup, dict[int, Request]] = defaultdict(dict)
         results: dict[int, Result] = {}
-        with MODELS_IN_USE, stage(0, len(batch)):
+        with MODELS_IN_USE, stage(0, len(batch)):  # a step for each row, if the caller shows a bar
             forget_earlier_work()
             for index, request in enumerate(batch):
                 groups[self.setup_for(request.to, task)][index] = request

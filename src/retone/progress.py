@@ -9,12 +9,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from itertools import pairwise
 from pathlib import Path
 from typing import Protocol, cast
 
 from tqdm import tqdm
 
 SECONDS_BETWEEN_LINES = 15
+
+# Where each stage starts and ends, as rough shares of the time: those of a batch, and then those within `REWRITING`.
+READING, REWRITING = pairwise([0, 1 / 3, 1])
+DRAFTING, CHECKING, FINISHING_DRAFTS = pairwise([0, 1 / 2, 3 / 4, 7 / 8])
 
 LOADING: list[str] = []  # the models being loaded now, for the web page to show
 
@@ -64,7 +69,10 @@ def progress(description: str, total: int | None = None, *, shown: bool = True, 
 
 
 def stage(start: float, end: float) -> AbstractContextManager[None]:
-    """The block does this part of the work around it: a share of an outer stage, or else a range of the bar's steps."""
+    """While the block runs, the bar moves from `start` to `end`, and never back.
+
+    They are shares of the stage around this one or, if there is none inside `progress`, numbers of steps.
+    """
     outer = _estimate.get()
     return _estimating(lambda share: outer(start + share * (end - start)))
 

@@ -288,3 +288,9 @@ def test_a_stalled_server_blocks_no_other_call(large, service, checker):
         assert (other.status, stalled.done()) == ("changed", False)
         released.set()
     assert stalled.result().output == POLITE
+
+
+def test_it_is_told_only_of_the_words_to_avoid_that_the_text_lacks(build, service):
+    retoner = build(service.url, remote={"model": "big"})
+    retoner.transfer("The soup was cold.", "positive", avoid=[" ", "soup", "tasty"])
+    assert "Do not use: tasty\n" in service.seen[0][1]["messages"][-1]["content"]

@@ -91,12 +91,11 @@ class LocalDrafter:
         return Order(prompt, longest, width, gap, self._banned(text, source), source=source, loyalty=loyalty)
 
     def _banned(self, text: str, source: Row) -> list[Row]:
-        """The runs of tokens that spell a word which the style bans, or a word to avoid which the text lacks.
+        """The runs of tokens that spell a word to avoid, or one that the style bans.
 
         The tokens of "me" also begin "mezzanine", so a run that the source has only inside a word is not banned.
         """
-        absent = [word for word in self._options.avoid if word.strip() and not whole_word(word).search(text)]
-        return [run for run in self._spellings(absent) if not _has_run(source, run)] + [
+        return [run for run in self._spellings(self._plan.words_to_avoid(text)) if not _has_run(source, run)] + [
             run for word, run in self._banned_by_style if not _has_run(source, run) or whole_word(word).search(text)
         ]
 

@@ -17,7 +17,6 @@ from retone.lattice.parts import parts_of
 from retone.pauses import pause_until
 from retone.styles.plan import Plan
 from retone.text.stand_ins import Span
-from retone.text.words import whole_word
 
 KEY = "RETONE_DRAFTER_KEY"
 _OPENAIS_HEADERS = "OPENAI_CUSTOM_HEADERS"
@@ -111,7 +110,7 @@ class RemoteDrafter:
             examples=plan.examples,
             given=plan.context,
             before=question.before,
-            avoid=[*question.blamed, *(word for word in self._options.avoid if not whole_word(word).search(text))],
+            avoid=[*question.blamed, *plan.words_to_avoid(text)],
             keep=[
                 *(kept for kept in self._options.keep if kept.casefold() in text.casefold()),
                 *plan.glossary.used_in(text),

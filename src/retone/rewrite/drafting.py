@@ -1,4 +1,4 @@
-"""For a batch of sentences: draft, check, draft the doubtful ones again, and trim."""
+"""For a batch of sentences: draft, check, draft again where that is needed, and trim."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from retone.drafters.brief import Brief, Drafter, Steerable
 from retone.lattice.alignment import Alignment
 from retone.lattice.literal import LiteralAlignment
 from retone.pauses import pause
-from retone.progress import stage
+from retone.progress import CHECKING, DRAFTING, FINISHING_DRAFTS, stage
 from retone.rewrite.blame import blamed_words
 from retone.rewrite.trials import Trial, Trials
 from retone.rewrite.trimming import trim
@@ -43,13 +43,13 @@ class Drafting:
         for drafter in drafters:
             if not (pending := [trials for trials in pending if len(trials.passing()) < options.samples]):
                 break
-            with stage(0, 1 / 2):
+            with stage(*DRAFTING):
                 drafts = _first_drafts(drafter, [trials.brief for trials in pending])
-            with stage(1 / 2, 3 / 4):
+            with stage(*CHECKING):
                 self._check(pending, drafter, drafts)
             if isinstance(drafter, Steerable):
                 pending = [trials for trials in pending if trials.brief.redrafts or not trials.brief.one_of_many]
-                self._draft_again([trials for trials in pending if self._is_doubtful(trials)], drafter)
+                self._draft_again([trials for trials in pending if self._wants_more(trials)], drafter)
             pause()
             untrimmed = [trials for trials in pending if self._is_worth_trimming(trials, drafter)]
             trim(self.checker, untrimmed, drafter, options.seed)
@@ -77,16 +77,16 @@ class Drafting:
             alignment = Alignment(sentence.text, sentence.words)
         return Trials(brief, alignment, self.checker, trace=plan.options.trace)
 
-    def _is_doubtful(self, trials: Trials) -> bool:
+    def _wants_more(self, trials: Trials) -> bool:
         """A drafter knows nothing of the user's experts, so if there are any, every sentence is drafted again."""
         best = trials.ranked()[: self._options.samples]
         return len(best) < self._options.samples or bool(best[-1].score.fault) or self.checker.has_users_checks
 
     def _draft_again(self, sentences: Sequence[Trials], drafter: Steerable) -> None:
         """Each further round is for the sentences that still have no rewrite that passes, and forbids more words."""
-        with stage(3 / 4, 7 / 8):
+        with stage(*FINISHING_DRAFTS):
             self._finish_drafts([trials for trials in sentences if trials.brief.redrafts], drafter)
-        sentences = [trials for trials in sentences if self._is_doubtful(trials) and self._may_gain(trials, drafter)]
+        sentences = [trials for trials in sentences if self._wants_more(trials) and self._may_gain(trials, drafter)]
         blamed: dict[Trials, list[str]] = {trials: [] for trials in sentences}
         attempt = 0
         while sentences := [trials for trials in sentences if trials.brief.redrafts > attempt]:

@@ -51,7 +51,7 @@ def rewrite_wave(plan: Plan, queues: Sequence[Queue]) -> None:
     with progress("Sentences", len(jobs), shown=is_long, batch=size) as advance:
         for start in range(0, len(jobs), size):
             batch = jobs[start : start + size]
-            with stage(0, len(batch) if is_long else 1):
+            with stage(0, len(batch) if is_long else 1):  # steps of this bar, or else all of the outer stage
                 found = rewrite(plan.afresh(), [brief for _, brief in batch])
             for (work, brief), rewrites in zip(batch, found, strict=True):
                 work.rewrites[brief.number] = rewrites

@@ -63,7 +63,8 @@ class Work:
         self.message = self.message._replace(sentences=[new.get(n, old) for n, old in enumerate(self.sentences)])
 
     def flag(self, readings: Sequence[Reading]) -> None:
-        """Note which sentences to rewrite, from one style's reading of each."""
+        """Note which sentences to rewrite, from the editor's reading of each under one style."""
+        self.read_by_editor = True
         all_neutral = all(reading.neutral for reading in readings)  # then the text fails unless one is rewritten
         any_flagged = any(reading.flagged for reading in readings)
         for number, reading in enumerate(readings):

@@ -166,18 +166,14 @@ class Aim:
 
     def margin(self, logits: Tensor) -> Tensor:
         """How far a text is past the decision boundary, in logits. The aim is met above 0."""
-        threshold = self.labelling.threshold
-        if threshold is None and not (self.away or self.labelling.sigmoid):  # the label must outscore all others
+        if self.labelling.threshold is None and not (self.away or self.labelling.sigmoid):  # it must outscore the rest
             scores = self.labelling.scores(logits)
             return scores[..., self.indices[0]] - _without(scores, self.indices[0]).amax(-1)
-        line = math.log(threshold / (1 - threshold)) if threshold else 0.0
-        return self.log_odds(logits) + (line if self.away else -line)
+        return self.log_odds(logits) - self._boundary
 
     def probability_at(self, margin: float) -> float:
         """Convert a margin to a probability. With over two labels, it is relative to the likeliest other label."""
-        threshold = self.labelling.threshold or 0.5
-        line = math.log(threshold / (1 - threshold))
-        return float(torch.tensor(margin + (-line if self.away else line)).sigmoid())
+        return float(torch.tensor(margin + self._boundary).sigmoid())
 
     def raw_logit(self, logits: Tensor) -> Tensor:
         """The target's logit, or minus the largest logit of the labels to avoid. With one output, the log-odds."""
@@ -185,6 +181,12 @@ class Aim:
             return self.log_odds(logits)
         largest = logits[..., self.indices].amax(-1)
         return -largest if self.away else largest
+
+    @property
+    def _boundary(self) -> float:
+        """The `log_odds` at the threshold."""
+        threshold = self.labelling.threshold or 0.5
+        return math.log(threshold / (1 - threshold)) * (-1 if self.away else 1)
 
     def _own_odds(self, scores: Tensor, index: int) -> Tensor:
         return scores[..., index] - (0 if self.labelling.sigmoid else _without(scores, index).logsumexp(-1))

@@ -21,6 +21,7 @@ from retone.styles.margins import ClassifierScores, Margins
 from retone.styles.protocol import StyleModel, Verdict
 from retone.styles.setup import Setup
 from retone.text.prose import Message
+from retone.text.words import whole_word
 
 _MARGIN_RANGE = 5.0  # logits between strength 0 and strength 1
 _DEGREES = ("slightly", "", "extremely")  # what a drafter is told, for each third of that range
@@ -157,6 +158,10 @@ class Plan:
             return cues[label.casefold()]
         cue = self.setup.language.cues.get(label.casefold(), "")  # it serves only if the guide agrees with it
         return cue if cue and self.styles[0].margins([cue])[0] > 0 else ""
+
+    def words_to_avoid(self, text: str) -> list[str]:
+        """Those that the text lacks. One that it has already may stay."""
+        return [word for word in self.options.avoid if word.strip() and not whole_word(word).search(text)]
 
     def editor(self, model: str) -> EditorGuide | None:
         """A base model's editor, if it has one, and that was fitted to write what the aims ask for."""
