@@ -73,6 +73,8 @@ def test_wrapped_lines_join_and_others_do_not(text, expected):
         "cd stupid && make",
         "1. git push --force",
         "kill -9 123",
+        "docker compose up -d",
+        "vagrant box off --all && make",
         "2024-01-01 12:00:01 ERROR failed to kill worker",
         "Sent from my phone",
         "```\nthis is stupid\n```",
@@ -112,6 +114,8 @@ def test_only_the_writers_own_prose_is_read(unread):
         "what idiot added --force",
         "you are useless -bob",
         "stupid idea -1",
+        "stop relying on --force",
+        "get lost",
         "remove --force, idiot",
         "$ 500 for this junk?",
         ">50% of your tests fail.",
@@ -127,6 +131,31 @@ def test_only_the_writers_own_prose_is_read(unread):
 )
 def test_prose_that_looks_like_something_else_is_still_read(prose):
     assert read(f"Fix it now.\n\n{prose}")[-1].end == len(f"Fix it now.\n\n{prose}")
+
+
+@pytest.mark.parametrize(
+    "commands",
+    ["make clean", "npm install", "docker compose down", "git pull\ncargo build --release\nmake", "kill 4312"],
+)
+def test_a_command_with_no_flag_is_known_by_its_place(commands):
+    assert shown(f"Run this:\n{commands}") == ["Run this:"]
+    assert shown(f"Start again.\n\n{commands}\n\nThen tell me.") == ["Start again.", "Then tell me."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My verdict:\nutter garbage",
+        "Two problems:\nnaming conventions\nterrible tests",
+        "Two words:\nscrew you",
+        "One word:\nrubbish",
+        "My advice: get lost",
+        "my advice:\nget lost",
+        "I read it.\nget lost\nBob Smith",
+    ],
+)
+def test_a_remark_in_a_commands_place_is_still_read(text):
+    assert " ".join(shown(text)).lower() == " ".join(text.lower().split())
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
 
 import regex
 
+from retone.text.inflection import parts_of_speech
 from retone.text.language import Language
 from retone.text.words import plain_form
 
@@ -27,11 +29,13 @@ _LONGEST_STATEMENT = 300  # characters
 _REST_OF_LINE = regex.compile(r"(?m)(?<=: |^ {0,8}(?:[-*•] |\d\d?[.)] )?)[a-z][^\r\n]{0,300}(?=\r?$)")
 _SHELL_SYNTAX = regex.compile(r" (?:--?[A-Za-z]|-\d+ |&& )")  # a lone "-1" is a reviewer's vote
 _ARGUMENT_IN_QUOTES = regex.compile(r" \"[^\"]*\"| '[^']*'")
+_MOST_WORDS = 8  # in a command that has no flag
 
 
 def code_lines(lines: Sequence[str], language: Language) -> set[int]:
     """The numbers of the lines of code. Indented sentences and lists are prose, as is an indent that opens the text."""
     found = {number for number, line in enumerate(lines) if _is_bare_code(line.strip(), language)}
+    found.update(_displayed_commands([line.strip() for line in lines], language))
     if any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines):
         from markdown_it import MarkdownIt  # most messages have no block of code, and can start without it
 
@@ -53,14 +57,55 @@ def command_spans(text: str, language: Language) -> list[tuple[int, int]]:
 
 
 def _is_command(text: str, language: Language) -> bool:
-    """Whether it has a flag or "&&", and no sign of a sentence: a function word, a swear word or punctuation.
+    """Whether it has a flag or "&&", and no sign of a sentence."""
+    return _SHELL_SYNTAX.search(_ARGUMENT_IN_QUOTES.sub("", text)) is not None and not _may_be_sentence(text, language)
 
-    Nothing in its shape tells "make clean" from "utter garbage", so a command with no such syntax counts as prose.
+
+def _may_be_sentence(text: str, language: Language) -> bool:
+    """Whether it has a capital first letter, punctuation, a swear word or a function word.
+
+    A subcommand may be a particle, as in "docker compose up", so one is allowed as the last word before any flags.
     """
     text = _ARGUMENT_IN_QUOTES.sub("", text)
-    if not (text[:1].islower() and _SHELL_SYNTAX.search(text)) or regex.search(r"\w[.,:!?]+(?: |$)", text):
+    if not text[:1].islower() or regex.search(r"\w[.,:!?]+(?: |$)", text):
+        return True
+    words = plain_form(text).split()
+    last = len([*takewhile(lambda word: word[0] not in "-&", words)]) - 1
+    return any(
+        language.is_profane(word) or (language.is_grammatical(word) and not (0 < at == last and _is_particle(word)))
+        for at, word in enumerate(words)
+    )
+
+
+def _is_particle(word: str) -> bool:
+    """Whether it is an adverb that can stand alone, like "up" or "off". The dictionary gives "to" no other role."""
+    return {"ADV"} < parts_of_speech(word).keys()
+
+
+def _displayed_commands(lines: Sequence[str], language: Language) -> Iterator[int]:
+    """The numbers of the commands that only their place shows to be commands, such as "make clean".
+
+    A writer who begins sentences with a capital has a reason to begin a line without one. So lines in lower case are
+    commands if a colon introduces them or whole sentences surround them, and all of them look the part. Anywhere else
+    they count as prose, since a rude remark that is never read would pass for polite.
+    """
+    filled = [number for number, line in enumerate(lines) if line]
+    runs = [[*run] for _, run in groupby(filled, lambda number: lines[number][0].islower())]
+    for before, run, after in zip(runs, runs[1:], [*runs[2:], None], strict=False):
+        lead, next_line = lines[before[-1]], lines[after[0]] if after else ""
+        is_surrounded = lead[-1] in ".!?" and next_line[:1].isupper() and regex.search(r"\w[.!?:]", next_line)
+        is_set_off = lines[run[0]][0].islower() and " " in lines[run[0]] and (lead[-1] == ":" or is_surrounded)
+        if is_set_off and all(_looks_like_command(lines[number], language) for number in run):
+            yield from run
+
+
+def _looks_like_command(line: str, language: Language) -> bool:
+    """A command begins with a program's name, where a remark such as "sloppy work" begins with an adjective."""
+    if len(line) > _LONGEST_STATEMENT or _may_be_sentence(line, language):
         return False
-    return not any(language.is_grammatical(word) or language.is_profane(word) for word in plain_form(text).split())
+    program, *arguments = _ARGUMENT_IN_QUOTES.sub("", line).split()
+    is_short = len(arguments) < _MOST_WORDS and language.code == "en"  # the dictionary is English
+    return _is_command(line, language) or (is_short and {"ADJ", "ADV"}.isdisjoint(parts_of_speech(program)))
 
 
 def _continues_code(line: str) -> bool:

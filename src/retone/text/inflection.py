@@ -69,6 +69,6 @@ def parts_of_speech(word: str) -> dict[str, tuple[str, ...]]:
 
 
 def _lexicon() -> Any:
-    import lemminflect  # only a run with terms needs it
+    import lemminflect  # it is slow to import, and most runs do not need it
 
     return lemminflect
