@@ -96,6 +96,11 @@ def test_an_accent_far_into_the_file_still_decides_the_encoding(save):
     assert texts(save("a.txt", ("plain\n" * 100_000 + "café\n").encode("cp1252")))[-1] == "café"
 
 
+@pytest.mark.parametrize("text", ["It’s bad", "We won’t refund €20.", "Zoë was late.", "voilà", "© Acme"])
+def test_a_very_short_windows_file_is_read(save, text):
+    assert texts(save("a.csv", f"text\n{text}\n".encode("cp1252"))) == [text]
+
+
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
@@ -104,6 +109,10 @@ def test_an_accent_far_into_the_file_still_decides_the_encoding(save):
         ("The soup in Łódź was cold.", "cp1250"),
         ("Çorba soğuktu ve garson kabaydı", "cp1254"),
         ("The café, it’s cold.", "mac-roman"),
+        ("Grüße aus Köln", "cp850"),
+        ("Příliš studená polévka", "cp852"),
+        ("Суп был холодным", "iso8859-5"),
+        ("Η σούπα ήταν κρύα", "iso8859-7"),
     ],
 )
 def test_another_encoding_is_refused_until_it_is_named(save, text, encoding):

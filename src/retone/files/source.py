@@ -24,6 +24,12 @@ _SAMPLE_BYTES = 2**18
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _UTF8_BY_CHANCE = 0.25  # the share of a Windows-1252 file's other bytes that may happen to be valid UTF-8
 _NOT_IN_TEXT = re.compile("[\x00-\x08\x0e-\x19\ue000-\uf8ff]")  # control characters and private ones
+# What a file may be in. Among all the encodings that ever were, some rare one fits any short text best.
+_ENCODINGS_IN_USE = (
+    *("ascii", "utf-8", "utf-8-sig", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-be", "-le"))),
+    *(f"cp{page}" for page in (*range(1250, 1259), 850, 866, 874, 932, 949)),
+    *("mac-roman", "iso8859-2", "koi8-r", "gb18030", "big5hkscs", "euc_jis_2004"),
+)
 _log = logging.getLogger("retone")
 
 
@@ -158,7 +164,8 @@ def encoding_of(sample: bytes, name: str, given: str | None, warn: Callable[[str
         return "utf-8"
     import chardet
 
-    found = chardet.detect(sample, prefer_superset=True, max_bytes=len(sample) + 1)["encoding"]
+    best = chardet.detect(sample, prefer_superset=True, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS_IN_USE)
+    found = best["encoding"]
     guess, text = (codecs.lookup(found).name, sample.decode(found, "ignore")) if found else ("", "")
     lacks_a_mark = guess.endswith(("-le", "-be"))  # so any short run of bytes with many zeros may pass for it
     if not text or (lacks_a_mark and (_NOT_IN_TEXT.search(text) or {" ", "\n", "\r"}.isdisjoint(text))):
