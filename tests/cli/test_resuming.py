@@ -150,7 +150,10 @@ def test_a_retrained_style_is_refused(transfer, stop):
     assert "changed since: models.style." in transfer(f"{CALL} --style style").err
 
 
-def test_a_hub_model_that_has_changed_adds_no_row_and_its_old_commit_goes_on(transfer, stop, monkeypatch, tmp_path):
+@pytest.mark.parametrize("branch", ["", "--revision main"])
+def test_a_hub_model_that_has_changed_adds_no_row_and_its_old_commit_goes_on(
+    transfer, stop, monkeypatch, tmp_path, branch
+):
     def download(commit):
         for name, content in {"refs/main": commit, f"snapshots/{commit}/config.json": "{}"}.items():
             (path := tmp_path / "hub/models--org--style" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -158,9 +161,13 @@ def test_a_hub_model_that_has_changed_adds_no_row_and_its_old_commit_goes_on(tra
 
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     download(first := "a" * 40)
-    stop(call := f"{CALL} --style org/style")
-    download("b" * 40)
-    assert f"org/style has changed since this run began with its commit {first}" in transfer(call).err
+    call = f"{CALL} --style org/style"
+    stop(f"{call} {branch}")
+    download(second := "b" * 40)
+    for revision in (branch, f"--revision {second}"):
+        assert (
+            f"org/style has changed since this run began with its commit {first}" in transfer(f"{call} {revision}").err
+        )
     resumed = transfer(f"{call} --revision {first}")
     assert (resumed.code, "Resuming after 4 of 10" in resumed.err) == (0, True)
 

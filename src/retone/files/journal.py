@@ -100,10 +100,11 @@ class Journal:
         _sync_folder(self.folder.parent)
 
     def _unpinned(self, identity: dict[str, Any]) -> dict[str, Any]:
-        """A `--revision` that names the commit which the run used anyway is no change."""
-        used = [("revision", commit) for commit in self.commits.values()]
+        """Once a model's commit is noted, `note_commit` guards it, and any `--revision` that leads there will do."""
         styles = identity.get("style", ())
-        return identity | {"style": [dict(one for one in style.items() if one not in used) for style in styles]}
+        return identity | {
+            "style": [one | {"revision": None} if one.get("model") in self.commits else one for one in styles]
+        }
 
     def note_commit(self, name: str, commit: str) -> None:
         """Call this before adding rows, so that a hub model which has changed adds none."""
