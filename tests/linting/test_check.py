@@ -131,6 +131,25 @@ def test_a_file_that_cannot_be_checked_is_named_and_the_rest_go_on(check):
     assert [name for name in bad if f"warning: {name}" not in outcome.err] == []
 
 
+def test_a_check_does_not_pass_unless_every_file_was_read(check):
+    write("a.md", "Hello.")
+    write("b.txt", bytes(range(256)) * 9)
+    outcome = check(". --to polite")
+    assert (outcome.code, "warning: b.txt" in outcome.err, "1 file could not be" in outcome.err) == (2, True, True)
+    write("pyproject.toml", '[tool.retone]\nexclude = ["b.txt"]\n')
+    assert check(". --to polite").code == check("b.txt --to polite").code == 0
+    write("docs/c.adoc", RUDE)
+    outcome = check("docs --to polite")
+    assert (outcome.code, "nothing to check in 'docs'" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize(("style", "code"), [("", 0), ('to = "polite"', 0), ('to = "formal"', 1)])
+def test_a_projects_threshold_holds_beside_a_flag_for_the_same_style(check, style, code):
+    write("a.md", RUDE)
+    write("pyproject.toml", f"[tool.retone]\nthreshold = 0.001\n{style}\n")
+    assert check("a.md --to polite").code == code
+
+
 def test_json_and_github_keep_the_users_text_as_text(check):
     write("a,b.md", "It is 100% stupid\x1b[2J.")
     (found,) = check("a,b.md --to polite --output-format json").objects

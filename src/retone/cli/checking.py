@@ -40,10 +40,18 @@ class CheckRun:
     unread: Unread = field(default_factory=Unread)  # in all the files so far
 
     def check(self, paths: Sequence[Path]) -> int:
-        """The number of findings that are left. A file that cannot be checked is named, and the rest go on."""
+        """The number of findings that are left. A file that cannot be checked is named, and the rest go on.
+
+        No findings must mean that all was read, so with none, such a file is an error at the end.
+        """
         if missing := next((path for path in paths if path != _STANDARD_INPUT and not path.exists()), None):
             raise UsageError(f"There is no file or folder {str(missing)!r}.")
         files = [*dict.fromkeys(file for path in paths for file in self.project.files(path))]
+        if not files and (folder := next(filter(Path.is_dir, paths), None)):
+            raise UsageError(
+                f"There is nothing to check in {str(folder)!r}. In a folder, retone reads the Markdown, HTML, Word, "
+                ".txt and .rst files that are not ignored or excluded. Name any other file by itself."
+            )
         found = left = skipped_files = 0
         with progress("Files", len(files)) as advance:
             for path in files:
@@ -61,6 +69,11 @@ class CheckRun:
         say(f"{counted(found, 'finding')}{fixes} in {counted(len(files) - skipped_files, 'file')}{skipped}")
         for note in self.unread.notes():
             say(note)
+        if skipped_files and not left:
+            raise FileError(
+                f"{counted(skipped_files, 'file')} could not be checked. "
+                "To pass over a file, list it under `exclude` in [tool.retone]."
+            )
         return left
 
     def _check_file(self, path: Path) -> tuple[int, int]:

@@ -28,7 +28,7 @@ _style, _report = partial(flag, "Style"), partial(flag, "Report")
 class LinterFlags:
     """Those that are not given come from `[tool.retone]`."""
 
-    to: Annotated[str | None, _style("--to", "AIM", "The style that the text should have, such as polite.")] = None
+    to: Annotated[str | None, _style("--to", "LABEL", "The style that the text should have, such as polite.")] = None
     describe: Annotated[str | None, _style("--describe", "TEXT", "A style in your own words, in place of --to.")] = None
     style: Annotated[str | None, _style("--style", "MODEL", "A classifier's hub name or folder.")] = None
     glossary: Glossary = None
@@ -49,7 +49,8 @@ def register(app: typer.Typer) -> None:
 @expand_groups
 def check(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="PATH", help="Files, folders, or - for standard input. By default, .")
+        list[Path] | None,
+        typer.Argument(metavar="PATH", help="Files, folders, or - for standard input. By default, this folder."),
     ] = None,
     *,
     flags: LinterFlags,
@@ -59,7 +60,10 @@ def check(
         Literal["text", "json", "github"], _report("--output-format", "NAME", "text, json or github.")
     ] = "text",
     format: Annotated[
-        str | None, flag("Reading", "--format", "NAME", "text, commit, markdown, html or docx. By default, by name.")
+        str | None,
+        flag(
+            "Reading", "--format", "NAME", "text, commit, markdown, html or docx. By default, the file's name decides."
+        ),
     ] = None,
     encoding: Annotated[str | None, flag("Reading", "--encoding", "NAME", "Such as utf-8 or windows-1250.")] = None,
 ) -> None:
@@ -94,7 +98,9 @@ def _linter(flags: LinterFlags) -> tuple[Linter, Project]:
     given = flags if flags.to or flags.describe else project.settings
     if not (to := given.to or given.describe):
         raise UsageError("Say which style to check for, as in --to polite, or set `to` in [tool.retone].")
-    threshold = given.threshold if flags.threshold is None else flags.threshold
+    threshold = flags.threshold
+    if threshold is None and project.settings.to in (None, to) and project.settings.describe in (None, given.describe):
+        threshold = project.settings.threshold  # unless it was set for another style
     style = Style(flags.style, flags.labels, threshold=threshold, describe=given.describe)
     run = {"config": flags.config, "device": flags.device, "precision": flags.precision}
     preset = flags.preset or project.settings.preset
