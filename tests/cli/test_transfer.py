@@ -147,6 +147,17 @@ def test_a_word_that_may_be_meant_for_a_list_flag_is_pointed_out(transfer):
     assert "'b' is taken as a text" in transfer("--to positive --avoid a b").err
 
 
+def test_a_files_name_is_not_rewritten_in_place_of_the_file(transfer):
+    Path("cold.csv").write_text("text\nSo cold\n")
+    outcome = transfer("cold.csv --to positive")
+    assert (outcome.code, outcome.out, "--input" in outcome.err) == (2, "", True)
+
+
+def test_the_user_is_told_of_cells_that_were_escaped(transfer):
+    assert "Put ' before 2 cells" in transfer("'@sam so cold' --to positive --output a.csv").err
+    assert "Put '" not in transfer("'@sam so cold' --to positive --output b.csv --no-escape").err
+
+
 def test_explanations_stay_out_of_the_results(transfer):
     _, out, err = transfer("cold --to positive --explain")
     assert out == "positive\n"

@@ -116,6 +116,21 @@ def test_no_cell_runs_as_a_formula_and_a_csvs_other_values_stay(tmp_path, name, 
     assert list(open_table(path).texts("body")) == [("=A1",)]
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_a_table_has_every_field_that_json_has(tmp_path, name):
+    notes = {"error": "a", "reason": "b", "drafter": "c", "warnings": ("d",), "caught": ("Put back e.",)}
+    result = Result(
+        "So cold", "positive", "So cold", "error", windowed=True, explanation=({"f": 1},), **notes
+    ).to_dict()
+    with (path := tmp_path / name).open("wb") as file:
+        write_results(
+            file, format_of(path).writer, Layout(table_of(row := {"text": "So cold"}), "text"), [(row, result)]
+        )
+    (written,) = open_table(path)
+    assert written.values.keys() == result.keys()
+    assert written.values["caught"] in (["Put back e."], '["Put back e."]')
+
+
 def test_a_clash_of_names_loses_no_column(tmp_path):
     table = table_of({"review": "Cold", "text": "a", "status": "b", "input_status": "c", "error": "d"})
     kept = {"input_text": "a", "input_input_status": "b", "input_status": "c", "input_error": "d"}

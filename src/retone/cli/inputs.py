@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from retone.cli.console import say, warn
+from retone.cli.console import say
 from retone.cli.job import Job
 from retone.errors import FileError, UsageError
 from retone.failures import failed
@@ -37,7 +37,7 @@ def open_input(job: Job, format: Format | None) -> Table:
         if files.column or columns:
             raise UsageError("--column, --to-column and --context-column name columns of a file. Pass it with --input.")
         if len(texts) == 1 and format_of(Path(texts[0])) and os.path.isfile(texts[0]):
-            warn(f"{texts[0]!r} is taken as a text. To read that file, pass it with --input.")
+            raise UsageError(f"{texts[0]!r} is a file, and not a text. To read it, write --input before it.")
         if job.diff:
             return open_bytes(utf8("".join(f"{text}\n" for text in texts)), "text", ReadOptions(TEXT.name, "utf-8"))
         rows = [Row(number, {"text": text}) for number, text in enumerate(texts, 1)]

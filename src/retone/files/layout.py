@@ -28,6 +28,7 @@ RESULT_FIELDS = (
     "explanation",
     "drafter",
     "sentences",
+    "caught",
 )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +22,7 @@ from retone.files.format import CellSyntax, Format, Writer
 from retone.files.grid import DELIMITERS, HEAD_RECORDS, HEADER_ADVICE, Record, find_header, is_prose, table_under
 from retone.files.layout import Layout, Pairs
 from retone.files.source import ReadOptions, Source
-from retone.files.spelling import as_cell, utf8
+from retone.files.spelling import as_cell, counted, utf8
 from retone.files.table import Table, fold, has_undecodable
 
 _OWN_COLUMNS = {"row", "sample", "text", "target", "output", "status", "edits"}  # mark a table that retone wrote
@@ -200,15 +201,25 @@ def _write(delimiter: str, file: IO[bytes], layout: Layout, pairs: Pairs) -> Non
     as_before = {*layout.carried.values()} - {layout.names[layout.column]} if layout.table.format in (CSV, TSV) else ()
     is_risky = [formulas.is_active if name in as_before else formulas.is_formula for name in layout.columns]
 
-    def write(cells: Iterable[Any]) -> None:
-        writer.writerow(
-            f"'{cell}" if layout.escapes_formulas and isinstance(cell, str) and risky(cell) else as_cell(cell)
+    def write(cells: Sequence[Any]) -> int:
+        """Write a row, and count its escaped cells."""
+        escapes = [
+            layout.escapes_formulas and isinstance(cell, str) and risky(cell)
             for cell, risky in zip(cells, is_risky, strict=True)
-        )
+        ]
+        writer.writerow("'" * escape + as_cell(cell) for cell, escape in zip(cells, escapes, strict=True))
+        return sum(escapes)
 
-    write(layout.columns)
+    escaped = write(layout.columns)
     for values, result in pairs:
-        write(layout.as_cells(values | {layout.column: result["text"]} if layout.table.escaped else values, result))
+        own = values | {layout.column: result["text"]} if layout.table.escaped else values
+        escaped += write(layout.as_cells(own, result))
+    if escaped:
+        logging.getLogger("retone").info(
+            "Put ' before %s that a spreadsheet would take for a formula. "
+            "If a program will read the file, pass --no-escape, or write .jsonl or .parquet.",
+            counted(escaped, "cell"),
+        )
 
 
 def _count_rows(delimiter: str, file: IO[bytes]) -> int:

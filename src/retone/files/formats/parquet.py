@@ -187,6 +187,7 @@ def _result_types(arrow: Any) -> dict[str, Any]:
         "sentences": arrow.list_(arrow.struct(sentence)),
         "windowed": flag,
         "warnings": arrow.list_(text),
+        "caught": arrow.list_(text),
     }
 
 
