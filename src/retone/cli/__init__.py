@@ -84,4 +84,4 @@ _VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help
 
 
 def _root(version: Annotated[bool, _VERSION] = False) -> None:
-    """Rewrite text toward any style a classifier knows, with the fewest edits."""
+    """Make text more polite, formal, simple or positive, or match a style of your own, with the fewest edits."""

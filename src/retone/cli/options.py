@@ -28,17 +28,18 @@ To = Annotated[
     list[str] | None,
     _style(
         "--to",
-        "AIM",
-        f"{_BUILT_IN_AIMS}; or your --style's label, `not:A,B` or `others`.",
+        "LABEL",
+        f"The label to reach: {_BUILT_IN_AIMS}. With --style, one of its labels, `not:A,B` to avoid A and B, "
+        "or `others` for every label that the text lacks.",
     ),
 ]
-ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's aim.")]
+ToColumn = Annotated[str | None, _style("--to-column", "NAME", "The column that holds each row's target label.")]
 Glossary = Annotated[
     Path | None, _style("--glossary", "FILE", "Terms and their replacements: the columns `text` and `rewrite`.")
 ]
 Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
 Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
-Threshold = Annotated[float | None, _style("--threshold", "P", "The probability at which a label counts as held.")]
+Threshold = Annotated[float | None, _style("--threshold", "P", "The probability from which a text has a label.")]
 Activation = Annotated[
     Literal["auto", "softmax", "sigmoid"],
     _style("--activation", "KIND", "auto, softmax (one label a text) or sigmoid (any number of them)."),
@@ -53,7 +54,7 @@ Drafters = Annotated[
     _run(
         "--drafter",
         "MODEL|URL|column:NAME|words",
-        "What proposes rewrites, in place of the preset's. Repeats, in order.",
+        "What writes the rewrites, in place of the preset's model. Several are tried in order.",
     ),
 ]
 DrafterModel = Annotated[
@@ -77,7 +78,7 @@ class StyleFlags:
         _style(
             "--style",
             "MODEL",
-            "A classifier's hub name, folder or module:object, or a built-in style. Repeats with --to.",
+            "A classifier's hub name, folder or module:object, or a built-in style. Give one --to for each --style.",
         ),
     ] = None
     labels: Labels = None
@@ -102,9 +103,11 @@ class RunFlags:
     config: Config = None
     samples: Samples = 1
     seed: Seed = 0
-    strength: Annotated[float | None, _run("--strength", "0..1", "From barely across (0) to unmistakable (1).")] = None
-    avoid: Annotated[list[str] | None, _run("--avoid", "WORD", "A word never to bring in. Repeats.")] = None
-    avoid_file: Annotated[Path | None, _run("--avoid-file", "FILE", "Words never to bring in, one a line.")] = None
+    strength: Annotated[float | None, _run("--strength", "0..1", "Ask for a mild rewrite (0) or a strong one (1).")] = (
+        None
+    )
+    avoid: Annotated[list[str] | None, _run("--avoid", "WORD", "A word that must not be added. Repeatable.")] = None
+    avoid_file: Annotated[Path | None, _run("--avoid-file", "FILE", "Words that must not be added, one a line.")] = None
     device: Device = "auto"
     precision: Precision = None
     ray: Annotated[
@@ -124,13 +127,15 @@ class FileFlags:
     ] = None
     overwrite: Overwrite = False
     limit: Annotated[
-        int | None, _files("--limit", "N", "Pilot a seeded sample of N rows, and estimate the whole run.", min=1)
+        int | None, _files("--limit", "N", "Try N random rows, and estimate the time for the whole file.", min=1)
     ] = None
-    only: Annotated[list[str] | None, _files("--only", "STATUS", "Write only rows with this status. Repeats.")] = None
+    only: Annotated[list[str] | None, _files("--only", "STATUS", "Write only rows with this status. Repeatable.")] = (
+        None
+    )
     json: Annotated[bool, _files("--json", None, "Print one JSON object for each result.")] = False
-    trace: Annotated[Path | None, _files("--trace", "FILE", "Save every step of every chain as JSON Lines.")] = None
+    trace: Annotated[Path | None, _files("--trace", "FILE", "Save every draft or sampler step as JSON Lines.")] = None
     no_escape: Annotated[
-        bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a result that would open as a formula.")
+        bool, _files("--no-escape", None, "In CSV and TSV, put no ' before a cell that starts with =, +, - or @.")
     ] = False
 
 

@@ -62,7 +62,7 @@ def evaluate(
         str | None, options.flag("Style", "--style", "MODEL", "The classifier that guided the run.")
     ] = None,
     labels: options.Labels = None,
-    to: Annotated[str | None, options.flag("Style", "--to", "AIM", "The aim of every row.")] = None,
+    to: Annotated[str | None, options.flag("Style", "--to", "LABEL", "The target of every row.")] = None,
     to_column: options.ToColumn = None,
     column: options.Column = None,
     output_column: Annotated[

@@ -25,16 +25,18 @@ def register(app: typer.Typer) -> None:
 @expand_groups
 def generate(
     prompts: Annotated[
-        list[str] | None, typer.Argument(metavar="PROMPT", help="Texts to continue; else --input or standard input.")
+        list[str] | None, typer.Argument(metavar="PROMPT", help="Texts to continue. Or use --input or standard input.")
     ] = None,
     *,
     to: To = None,
     to_column: ToColumn = None,
     tokens: Annotated[
-        int | None, _writing("--tokens", "N", "A fixed length, in the model's tokens; else a sentence.")
+        int | None, _writing("--tokens", "N", "A fixed length, in the model's tokens. By default, a sentence.")
     ] = None,
     full_sentence: Annotated[bool, _writing("--full-sentence", None, "End at the end of a sentence.")] = False,
-    include: Annotated[list[str] | None, _writing("--include", "WORD", "A word that it must hold. Repeats.")] = None,
+    include: Annotated[
+        list[str] | None, _writing("--include", "WORD", "A word that it must contain. Repeatable.")
+    ] = None,
     lm: Lm = None,
     style: DescribingFlags,
     run: RunFlags,

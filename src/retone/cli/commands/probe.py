@@ -41,7 +41,7 @@ def probe(
     style: options.StyleFlags,
     reading: options.ReadFlags,
 ) -> None:
-    """Find the smallest edits that turn a classifier's answers, and the words that most often do it."""
+    """Find the smallest edits that flip a classifier, and the words that most often do it."""
     if len(style.styles or ()) != 1:
         raise UsageError("Name the one classifier to probe, with --style MODEL.")
     texts = _texts(file, column, reading, limit, seed)

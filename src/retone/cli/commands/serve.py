@@ -26,14 +26,14 @@ _DEFAULT_NAME = "sentiment"
 class ServedStyleFlags(StyleFlags):
     styles: Annotated[
         list[str] | None,
-        flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; by default, the built-in styles. Repeats."),
+        flag("Style", "--style", "[NAME=]MODEL", "A classifier to offer; by default, the built-in styles. Repeatable."),
     ] = None
 
 
 Host = Annotated[str, _server("--host", "ADDRESS", "Any address but loopback needs a token in RETONE_TOKEN.")]
 Port = Annotated[int, _server("--port", "N", "0 takes any free port.", min=0, max=65535)]
 MaxCharacters = Annotated[int, _server("--max-characters", "N", "The longest text.", min=1, max=1_000_000)]
-MaxQueue = Annotated[int, _server("--max-queue", "N", "The most requests in hand; more get 429.", min=1)]
+MaxQueue = Annotated[int, _server("--max-queue", "N", "The most open requests; more get 429.", min=1)]
 
 
 def register(app: typer.Typer) -> None:

@@ -37,11 +37,17 @@ class EditFlags:
     drafter_model: DrafterModel = None
     goal: Annotated[
         Literal["verdict", "boundary"],
-        _edit("--goal", "GOAL", "verdict turns all that a reader would see; boundary only flips the classifier."),
+        _edit(
+            "--goal",
+            "GOAL",
+            "verdict (the default) rewrites all that misses the label; boundary only flips your classifier.",
+        ),
     ] = "verdict"
-    keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text never to edit. Repeats.")] = None
-    keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "R", "A pattern never to edit. Repeats.")] = None
-    keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts never to edit, one a line.")] = None
+    keep: Annotated[list[str] | None, _edit("--keep", "TEXT", "Text that must not be edited. Repeatable.")] = None
+    keep_regex: Annotated[list[str] | None, _edit("--keep-regex", "REGEX", "The same, as a pattern. Repeatable.")] = (
+        None
+    )
+    keep_file: Annotated[Path | None, _edit("--keep-file", "FILE", "Texts that must not be edited, one a line.")] = None
     glossary: Glossary = None
     max_edits: Annotated[int | None, _edit("--max-edits", "N", "The most words to edit in one text.")] = None
     verify: Annotated[str | None, _edit("--verify", "MODEL", "A second classifier that must agree.")] = None
@@ -50,7 +56,11 @@ class EditFlags:
     ] = None
     keep_meaning: Annotated[
         bool | None,
-        _edit("--keep-meaning/--no-keep-meaning", None, "Hold a rewrite to the text's facts; by default, for a tone."),
+        _edit(
+            "--keep-meaning/--no-keep-meaning",
+            None,
+            "Refuse a rewrite that changes the facts. On by default, except for sentiment and your own classifier.",
+        ),
     ] = None
     on_fail: Annotated[
         Literal["leave", "best", "original", "empty"] | None,
@@ -62,7 +72,7 @@ class EditFlags:
         ),
     ] = None
     diff: Annotated[bool, _edit("--diff", None, "Print the edits to a text file as a unified diff.")] = False
-    explain: Annotated[bool, _edit("--explain", None, "Show what each edit did to each expert's energy.")] = False
+    explain: Annotated[bool, _edit("--explain", None, "Show how each edit changed each check's score.")] = False
 
 
 def register(app: typer.Typer) -> None:
@@ -72,7 +82,7 @@ def register(app: typer.Typer) -> None:
 @expand_groups
 def transfer(
     texts: Annotated[
-        list[str] | None, typer.Argument(metavar="TEXT", help="Texts to rewrite; else --input or standard input.")
+        list[str] | None, typer.Argument(metavar="TEXT", help="Texts to rewrite. Or use --input or standard input.")
     ] = None,
     *,
     to: To = None,
