@@ -24,7 +24,8 @@ PUBLIC = {
 INTERNAL = {  # members that only retone's own modules use
     *("Retoner.setup_for", "Edit.shifted", "Options.length", "Options.check_suits", "Request.is_paragraph"),
     *("Style.is_described", "Style.names_a_classifier", "Style.is_tone"),
-    *("Check.fault", "Term.at_best", "BlackBox.energy"),
+    *("Check.fault", "Check.decisive", "Check.of_style", "Check.explains", "Check.own_drafts_only"),
+    *("Term.at_best", "Term.least", "Term.steady", "BlackBox.energy", "Request.frozen", "Request.is_title"),
 }
 
 
@@ -45,7 +46,7 @@ def entry(module: str, thing: object) -> Iterator[str]:
     described = dict(re.findall(r"^    (\w+): (.*(?:\n {8}.*)*)", "".join(section), re.MULTILINE))
     if described.keys() != (defaults := arguments(thing)).keys():
         raise ValueError(f"{thing.__name__} and its docstring disagree on {sorted(described.keys() ^ defaults.keys())}")
-    if defaults:
+    if defaults := {name: one for name, one in defaults.items() if f"{thing.__name__}.{name}" not in INTERNAL}:
         rows = (f"| `{name}{default}` | {one_line(described[name])} |" for name, default in defaults.items())
         yield "\n".join(["| name and default | meaning |", "|---|---|", *rows])
     if listed := "\n".join(methods(thing)):
