@@ -25,7 +25,7 @@ def test_a_document_gains_its_edits_and_the_summary_lists_what_was_missed(transf
 def test_columns_past_a_sheets_last_are_refused_before_the_run(transfer):
     Path("a.csv").write_text("text," + ",".join(f"c{n}" for n in range(16_383)) + "\ncold" + ",1" * 16_383)
     code, _, err = transfer("--input a.csv --to positive --output b.xlsx")
-    assert (code != 0, "16,400 columns do not fit" in err, Path("b.xlsx").exists()) == (True, True, False)
+    assert (code != 0, "16,401 columns do not fit" in err, Path("b.xlsx").exists()) == (True, True, False)
 
 
 def test_an_edit_that_the_document_cannot_hold_is_not_reached(transfer):
