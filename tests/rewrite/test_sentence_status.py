@@ -7,6 +7,7 @@ import pytest
 import scripted
 
 from retone import Retoner
+from retone.drafters.local import LocalDrafter
 from retone.experts import Check
 from retone.models.editors import folder_for, pinned_revision
 from retone.models.locating import cache_first
@@ -178,3 +179,10 @@ def test_what_is_refused_or_left_out_of_a_draft_is_told(script):
 def test_a_text_fits_a_description_already_only_if_the_editor_is_sure(script, text, status):
     result = Retoner(describe="like a pirate").transfer(text)
     assert (result.status, 'not sure that "It is odd."' in str(result.reason)) == (status, status == "not_reached")
+
+
+def test_samples_that_differ_only_in_punctuation_count_as_one(script, monkeypatch):
+    drafts = ["Fix this bug.", "Fix this bug!", "Fix this small bug."]
+    monkeypatch.setattr(LocalDrafter, "draft", lambda _, briefs: [drafts for _ in briefs])
+    result = polite("Fix this stupid bug.", samples=2)
+    assert {one.output for one in result.with_alternatives()} == {drafts[0], drafts[2]}

@@ -146,7 +146,7 @@ class Drafting:
         """
         if not self.checker.is_editor(drafter.name):
             return True
-        ruled = self.checker.has_users_checks or len(trials.ranked()) < len(trials.tried)
+        ruled = self.checker.has_users_checks or trials.some_are_ruled_out
         served = trials.passing() if ruled and not trials.brief.one_of_many else trials.best
         return not (self._plan.is_tone or served)
 

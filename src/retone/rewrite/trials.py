@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retone.checks.checker import Checker, Score
+from retone.checks.closeness import words_in
 from retone.drafters.brief import Brief
 from retone.lattice.alignment import Alignment, Hunk
 from retone.lattice.slots import Lattice, SentenceLattice, each_edit, slots_of
@@ -54,8 +55,16 @@ class Trials:
         return next(iter(self.ranked()), None)
 
     def ranked(self) -> list[Trial]:
-        """The trials that no check rules out, best first."""
-        return sorted((t for t in self.tried.values() if t.score.energy < math.inf), key=lambda trial: trial.rank)
+        """The trials that no check rules out, best first. Of those that have the same words, only the best is listed."""
+        by_words: dict[tuple[str, ...], Trial] = {}
+        for trial in sorted(self.tried.values(), key=lambda trial: trial.rank):
+            if trial.score.energy < math.inf:
+                by_words.setdefault(words_in(trial.state.text), trial)
+        return [*by_words.values()]
+
+    @property
+    def some_are_ruled_out(self) -> bool:
+        return any(trial.score.energy == math.inf for trial in self.tried.values())
 
     def passing(self) -> list[Trial]:
         return [trial for trial in self.ranked() if trial.score.fault is None]
