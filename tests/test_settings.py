@@ -99,7 +99,7 @@ def test_settings_load_again_from_their_own_dump(name):
         ("[sampler]\nsteps = 0", "sampler.steps"),
         ("[experts.fluency]\nweight = nan", "experts.fluency.weight"),
         ("[experts.masked_lm]\nweight = 1", 'needs units = "pieces"'),
-        ('[experts.classifier]\nenergy = "logit"\nmargin = 2', 'needs energy = "margin"'),
+        ('[experts.classifier]\nenergy = "logit"\nmargin = 2', 'unless energy = "margin"'),
         ("steps =", "not valid TOML"),
     ],
 )

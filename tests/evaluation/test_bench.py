@@ -173,14 +173,17 @@ def test_a_wrong_row_count_is_refused_before_any_fitting(papers, rows):
     assert not Path("cache/models").exists()
 
 
-def test_the_curve_varies_the_classifiers_weight_on_dev_rows(papers, tiny_style):
+def test_the_curve_varies_each_form_of_the_classifiers_energy_on_dev_rows(papers, tiny_style):
     Path("data/yelp/test.tsv").rename("data/yelp/dev.tsv")
-    outcome = papers(f"curve --style {tiny_style} --limit 2 --weight 400 --weight 50 --plot curve.svg --json")
+    outcome = papers(
+        f"curve --style {tiny_style} --limit 2 --weight 400 --weight 50 --margin 1 --plot curve.svg --json"
+    )
     systems = json.loads(outcome.out)["systems"]
-    assert [*systems] == ["paper, 50", "paper, 400", "copy the input", "people"]
-    for weight in (50, 400):
-        header = json.loads(Path(systems[f"paper, {weight}"]["file"]).read_text().splitlines()[0])
-        assert header["settings"]["experts"]["classifier"]["weight"] == weight
+    points = {"margin 1": ["margin", 1, 200], "weight 50": ["logit", 0, 50], "weight 400": ["logit", 0, 400]}
+    assert [*systems] == [*(f"paper, {name}" for name in points), "copy the input", "people"]
+    for name, wanted in points.items():
+        header = json.loads(Path(systems[f"paper, {name}"]["file"]).read_text().splitlines()[0])
+        assert [header["settings"]["experts"]["classifier"][key] for key in ("energy", "margin", "weight")] == wanted
     assert "as the paper prints it" in Path("curve.svg").read_text()
 
 

@@ -14,7 +14,9 @@ from retone.errors import lacks_memory
 
 T = TypeVar("T")
 
-CPU_BATCH_TOKENS = 384  # with more, the allocator returns memory between layers, and page faults take a third of the time
+CPU_BATCH_TOKENS = (
+    384  # with more, the allocator returns memory between layers, and page faults take a third of the time
+)
 _CPU_CALL_TOKENS = 48  # an extra model call costs about as much as this many padding tokens
 _GPU_BYTES_PER_TOKEN = 1 << 20  # room for a backward pass through a base-sized model
 

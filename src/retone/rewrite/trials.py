@@ -55,7 +55,7 @@ class Trials:
         return next(iter(self.ranked()), None)
 
     def ranked(self) -> list[Trial]:
-        """The trials that no check rules out, best first. Of those that have the same words, only the best is listed."""
+        """The trials that no check rules out, best first. Of those with the same words, only the best is listed."""
         by_words: dict[tuple[str, ...], Trial] = {}
         for trial in sorted(self.tried.values(), key=lambda trial: trial.rank):
             if trial.score.energy < math.inf:

@@ -80,16 +80,16 @@ def fluency(plan: Plan) -> Fluency:
 def _classifier_term(plan: Plan, scores: ClassifierScores, number: int) -> Term:
     table, strength = plan.settings.experts.classifier, plan.options.strength
     wanted = table.margin + plan.extra_margin
+    if (table.energy == "logit" or plan.settings.units == "pieces") and plan.setup not in _announced:
+        _announce_guides(plan.setup)
     if table.energy == "margin":
         return replace(term(plan, "classifier", ClassifierExpert(scores, table, wanted), number), least=0)
-    if plan.setup not in _announced:
-        _announce_guides(plan.setup)
     raw = term(plan, "classifier", RawLogit(ClassifierScores(scores.aim, raw=True), table, wanted), number)
     return raw if strength is None else replace(raw, weight=raw.weight * (0.5 + strength))
 
 
 def _announce_guides(setup: Setup) -> None:
-    """Weights on a raw logit suit only the guide that they were chosen for, so say once which guide is in use."""
+    """The published weights suit only the guide that they were chosen for, so say once which guide is in use."""
     _announced.add(setup)
     log = logging.getLogger("retone")
     for labelling, folder in zip(setup.labellings, setup.folders, strict=True):

@@ -45,7 +45,7 @@ class ClassifierTerm(Bounded):
     @model_validator(mode="after")
     def _margin_has_its_energy(self) -> Self:
         if self.margin and self.energy != "margin":
-            raise ValueError('margin needs energy = "margin" beside it. See CHANGELOG.md')
+            raise ValueError('margin must be 0 unless energy = "margin". See CHANGELOG.md')
         return self
 
 

@@ -301,28 +301,38 @@ def paper(
 
 
 def curve(
+    margins: Annotated[
+        list[float] | None, _run("--margin", "M", "A point where the classifier's energy levels off. Repeats.")
+    ] = None,
     weights: Annotated[
-        list[float] | None, _run("--weight", "W", "The classifier's weight. Repeats; 50, 100, 200 and 400 by default.")
+        list[float] | None, _run("--weight", "W", "A point where that energy is a raw logit. Repeats.")
     ] = None,
     plot: Plot = None,
     overwrite: options.Overwrite = False,
     *,
     flags: ScoredFlags,
 ) -> None:
-    """BERTScore against external accuracy on Yelp's dev rows, as the classifier's weight in the energy grows."""
+    """BERTScore against external accuracy on Yelp's dev rows, as the classifier pulls harder.
+
+    By default there is a curve for each form of its energy: margins of 0, 1.5 and 2, and weights of 50, 100 and 200.
+    """
     _check_plot(plot, overwrite)
 
     from retone.evaluation.bench.paper import plot_curves, printed
 
     dev = _in_int8(replace(TransferFlags(**vars(flags)), split="dev", limit=flags.limit or DEV_ROWS))
     metrics, sample = check_metrics([*TABLE_1, *comma_list(flags.metrics)]), dev.sample("yelp")
+    if not (margins or weights):
+        margins, weights = [0, 1.5, 2], [50, 100, 200]
+    points = {f"margin {one:g}": {"energy": "margin", "margin": one} for one in sorted(margins or ())}
+    points |= {f"weight {one:g}": {"energy": "logit", "margin": 0, "weight": one} for one in sorted(weights or ())}
     contenders = [
-        replace(one, title=f"{one.name}, {weight:g}").with_config({"experts": {"classifier": {"weight": weight}}})
+        replace(one, title=f"{one.name}, {name}").with_config({"experts": {"classifier": point}})
         for one in dev.contenders("yelp", ["paper"], PAPER)
-        for weight in sorted(set(weights or (50, 100, 200, 400)))
+        for name, point in points.items()
     ]
     found = dev.compare("yelp", sample, contenders, metrics)
-    show(found.to_json(), found.markdown({"By the classifier's weight": metrics}, printed(1)), flags.as_json)
+    show(found.to_json(), found.markdown({"By the classifier's energy": metrics}, printed(1)), flags.as_json)
     if plot:
         plot_curves(found, plot)
 
@@ -350,7 +360,7 @@ def samplers(
 
 
 def _in_int8(flags: TransferFlags) -> TransferFlags:
-    """The paper's presets ask for float32, which takes several times as long on a CPU."""
+    """On a CPU this is the fastest precision, though `auto` prefers bfloat16 where there is any."""
     from retone.models import int8
     from retone.models.runtime import Runtime
 

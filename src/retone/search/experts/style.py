@@ -93,7 +93,7 @@ class ClassifierExpert(Shortfall):
 
 
 class RawLogit(ClassifierExpert):
-    """The paper's E_disc: minus the aim's raw logit, which keeps rewarding edits after the label has flipped."""
+    """Mix and Match's E_disc: minus the aim's raw logit, which keeps rewarding edits after the label has flipped."""
 
     def energy(self, states: Sequence[State]) -> Tensor:
         return -self._margins(states)
