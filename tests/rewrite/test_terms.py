@@ -8,7 +8,7 @@ import tiny
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from retone import RetoneError, Retoner
+from retone import RetoneError, Retoner, Style
 from retone.results import apply_edits
 
 TERMS = {"bug": "issue", "users": "members"}
@@ -85,6 +85,12 @@ def test_a_word_that_examples_shun_is_flagged_and_no_rewrite_may_keep_it(script,
     result = retoner.transfer("Please call Jo today. It is a stupid form. Please come back soon!")
     assert result.output == "Call Jo today. It is a stupid form. Please come back soon!"
     assert [one.status for one in result.sentences] == ["changed", "not_reached"]
+
+
+def test_the_pairs_of_a_second_style_count_too(script, monkeypatch):
+    styles = [Style(describe="calm"), Style(describe="direct", examples=[("Please send the form.", "Send the form.")])]
+    monkeypatch.setattr(scripted, "DRAFTS", {"Please call Jo today.": "Call Jo today."})
+    assert Retoner(styles).transfer("Please call Jo today.", ["calm", "direct"]).output == "Call Jo today."
 
 
 @pytest.mark.parametrize(("text", "status"), [("It is late.", "already"), ("It is odd.", "not_reached")])

@@ -45,7 +45,7 @@ def meaning_rules(plan: Plan) -> Iterator[Check]:
     if not plan.setup.language.meaning:
         raise UsageError("--keep-meaning reads English only.")
     facts = cache(partial(Facts, language=plan.setup.language))
-    may_bend = plan.styles[0].bends_facts
+    may_bend = any(style.bends_facts for style in plan.styles)
     yield rule(
         "facts",
         fault=lambda state: facts(state.source.text).fault(facts(state.text)),

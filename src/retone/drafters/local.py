@@ -87,7 +87,7 @@ class LocalDrafter:
         length = len(model.encode(text))
         length += length // 2 * plan.keeps_meaning
         longest = min(length + _SPARE_TOKENS, model.room - len(prompt))
-        source, loyalty = model.encode(f" {text}"), 2 * _LOYALTY * plan.styles[0].favours_copying
+        source, loyalty = model.encode(f" {text}"), 2 * _LOYALTY * all(one.favours_copying for one in plan.styles)
         return Order(prompt, longest, width, gap, self._banned(text, source), source=source, loyalty=loyalty)
 
     def _banned(self, text: str, source: Row) -> list[Row]:
@@ -101,7 +101,8 @@ class LocalDrafter:
 
     @cached_property
     def _banned_by_style(self) -> list[tuple[str, Row]]:
-        return [(word, run) for word in self._plan.styles[0].banned_words for run in self._spellings([word])]
+        words = (word for style in self._plan.styles for word in style.banned_words)
+        return [(word, run) for word in words for run in self._spellings([word])]
 
     def _spellings(self, words: Sequence[str]) -> list[Row]:
         forms = (form for word in map(str.strip, words) for form in (word, word.lower(), word.capitalize()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from retone.settings.schema import Tone
 from retone.settings.styles import Habits
@@ -51,7 +51,7 @@ class DescribedStyle(ToneStyle):
         return Reading(1.0, _CERTAIN, unproven=editors.flagged and not self._is_fitted)
 
 
-def without_lone_names(sentences: Sequence[Sentence], habits: Habits) -> Sequence[Sentence]:
+def without_lone_names(sentences: Sequence[Sentence], shunned: Collection[str]) -> Sequence[Sentence]:
     """The editor would rewrite the name in a greeting or a signature. A shunned word, such as "Sorry,", is no name."""
     words = ((one, one.text.rstrip(" ,:-").lower()) for one in sentences)
-    return [one for one, word in words if not word.isalpha() or word in habits.shunned] or sentences
+    return [one for one, word in words if not word.isalpha() or word in shunned] or sentences

@@ -199,5 +199,6 @@ class Plan:
             adviser = self.adviser if advised and settings.drafters == (WORDS,) else None
             return ClassifierStyle(ClassifierScores(aim), self.setup.language.code, settings.sentences, adviser)
         if aim.labelling.style.is_described:
-            return DescribedStyle(aim, guide, settings.tone, self.setup.habits, is_fitted=bool(self.setup.fitted))
+            habits = self.setup.habits[aim.labelling.style.examples]
+            return DescribedStyle(aim, guide, settings.tone, habits, is_fitted=bool(self.setup.fitted))
         return ToneStyle(aim, guide, settings.tone) if guide.rules.is_tone else SentimentStyle(aim, guide)

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import starmap
+from itertools import chain, starmap
 
 from retone.errors import UsageError
 from retone.models.cache import ModelCache
@@ -51,9 +51,9 @@ class Setup:
                 "The word search needs a classifier's gradients, which a tone style and a described one lack. "
                 "Use --preset default or fast, or name a classifier with --style."
             )
-        pairs = self.styles[0].examples if self.styles[0].is_described else ()
-        self.habits = self.fitted or habits(pairs)
-        terms, language = (*self.terms, *learnt_terms(pairs)), self.language
+        shown = [style.examples for style in self.styles if style.is_described]
+        self.habits = {pairs: self.fitted or habits(pairs) for pairs in shown}
+        terms, language = (*self.terms, *chain.from_iterable(map(learnt_terms, shown))), self.language
         # Takes one call's own entries, which win over the others.
         self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(GlossaryTerm, own), *terms], language))
         self.labellings = [*map(self._labelling, self.styles)]
@@ -81,7 +81,8 @@ class Setup:
     def sentences_to_judge(self, message: Message, *, is_title: bool) -> Sequence[Sentence]:
         if is_title and self.skips_headings:
             return ()
-        return without_lone_names(message.sentences, self.habits) if self.styles[0].is_described else message.sentences
+        shunned = {word for own in self.habits.values() for word in own.shunned}
+        return without_lone_names(message.sentences, shunned) if self.habits else message.sentences
 
     def with_own_editor(self, editors_settings: Callable[[], Settings]) -> Setup | None:
         """A copy in which the style folder's own editor, if it has one, both writes and judges its label."""
