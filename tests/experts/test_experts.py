@@ -109,19 +109,24 @@ def test_a_half_turned_sentence_pays_for_its_other_clause(retoner):
     assert experts["clauses"].salience([half])[0].argmax() == 17
 
 
-def test_the_papers_classifier_energy_is_the_raw_logit_unless_the_other_is_named(paper, tiny_style, tiny_models):
-    experts, state = setting(paper)
+@pytest.mark.parametrize(
+    ("table", "formula"),
+    [
+        ({}, lambda logits: (1 + (2 - logits[1] + logits[0]).exp()).log()),
+        ({"margin": 0}, lambda logits: -logits.log_softmax(0)[1]),
+        ({"margin": 0, "energy": "logit"}, lambda logits: -logits[1]),
+    ],
+    ids=["default", "-log p", "raw logit"],
+)
+def test_each_form_of_the_papers_classifier_energy_and_its_slopes(tiny_style, tiny_models, table, formula):
+    config = {"models": tiny_models, "experts": {"classifier": table}}
+    experts, state = setting(Retoner(tiny_style, preset="paper", config=config, precision="fp32"))
     model = transformers.AutoModelForSequenceClassification.from_pretrained(tiny_style)
     inputs = transformers.AutoTokenizer.from_pretrained(tiny_style)(TEXT, return_tensors="pt")
     embedded = model.get_input_embeddings()(inputs.input_ids).detach().requires_grad_()
-    logits = model(inputs_embeds=embedded).logits[0]
-    assert float(experts["classifier"].energy([state])) == pytest.approx(-logits[1].item(), abs=1e-4)
+    energy = formula(model(inputs_embeds=embedded).logits[0])
+    assert float(experts["classifier"].energy([state])) == pytest.approx(energy.item(), abs=1e-4)
 
     units = torch.tensor([state.space.unit(word) for word in ("great", "room")])
-    expected = -model.get_input_embeddings()(units) @ torch.autograd.grad(logits[1], embedded)[0][0, 4]
+    expected = model.get_input_embeddings()(units) @ torch.autograd.grad(energy, embedded)[0][0, 4]
     assert torch.allclose(experts["classifier"].slopes([Place(state, 3)], [units])[0], expected, atol=1e-4)
-
-    for table in ({"energy": "margin"}, {"energy": "margin", "margin": 0}):
-        config = {"models": tiny_models, "experts": {"classifier": table}}
-        other = setting(Retoner(tiny_style, preset="paper", config=config, precision="fp32"))[0]["classifier"]
-        assert float(other.energy([state])) == pytest.approx(-logits.log_softmax(0)[1].item(), abs=1e-4)
