@@ -125,6 +125,7 @@ def test_with_no_style_one_is_trained(command, tiny_config, tiny_models, monkeyp
 
 
 def test_table1_says_how_long_it_will_take_and_fits_the_papers_guide_once(papers):
+    Path("paper").mkdir()  # a folder of that name is no guide
     first, second = papers("table1 --limit 2"), papers("table1 --limit 2")
     assert first.err.index("2 rows take about") < first.err.index("Fitting")
     assert ("Fitting" in second.err, second.err.count("2 of 2 rows are saved")) == (False, 3)

@@ -72,7 +72,7 @@ class BenchFlags:
         """The model that `--style NAME` stands for. One that needs fitting is fitted with `seed`, once."""
         from retone.evaluation.bench.fitted import trained_style
 
-        if name == TRAINED or (name == PAPER and not Path(name).is_dir()):
+        if name == TRAINED or (name == PAPER and not Path(name, "config.json").is_file()):
             mucola = not seed and (name == PAPER or "mucola" in (self.presets or ()))
             recipe = Recipe(mucola=mucola, seed=seed, device=self.device, paper=name == PAPER)
             return trained_style(suite, self.data, recipe)
