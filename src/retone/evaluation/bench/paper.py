@@ -17,7 +17,7 @@ from retone.evaluation.datasets import Source
 from retone.evaluation.metrics import METRICS, TABLE_1, TABLE_3
 from retone.evaluation.scoring import Scorer
 
-PASSES_A_ROW = {"paper": 560, "mix-and-match": 3300, "mucola": 640}  # BERT passes, measured on Yelp in int8
+PASSES_A_ROW = {"paper": 390, "mix-and-match": 2150, "mucola": 360}  # BERT passes, measured on Yelp in int8
 _PASSES_TO_FIT, _PASSES_TO_SCORE_A_ROW = 170_000, 25  # the guide and the judge; every system's output
 _FILE = Path(__file__).with_name("printed.toml")
 _PRINTED = tomllib.loads(_FILE.read_text("utf-8"), parse_float=Decimal)  # keeps the digits as they are printed
