@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +25,31 @@ def one_hot(current: int, units: Tensor) -> Tensor:
     return 2.0 * (units != current)
 
 
-class Menu(NamedTuple):
+@dataclass(frozen=True)
+class Menu:
     """A place's shortlist, with the part of eq. 8's logits that does not depend on the step size."""
 
     units: Tensor
     logits: Tensor  # log prior - ½ ∇U · (s′ - s)
     log_prior: Tensor
+    current: int
+
+    @cached_property
+    def moving(self) -> np.ndarray:
+        """Which units differ from the current one."""
+        return (self.units != self.current).numpy()
+
+    @cached_property
+    def odds_of_moving(self) -> float:
+        """The log-odds that the slot changes, if a change costs nothing."""
+        return float(self.logits[self.units != self.current].logsumexp(0))
+
+
+class _Choice(NamedTuple):
+    """Eq. 8 at one slot. It is in NumPy, whose small operations cost a fraction of torch's."""
+
+    units: np.ndarray
+    logits: np.ndarray
 
 
 class Langevin:
@@ -90,38 +111,36 @@ class Langevin:
             slopes = self.energy.slopes(new, [shortlist.units for shortlist in shortlists], self.spread)
             for place, (units, log_prior), slope in zip(new, shortlists, slopes, strict=True):
                 logits = log_prior - slope / 2
-                self._menus[place] = Menu(units, logits - logits[units == place.unit], log_prior)
+                self._menus[place] = Menu(units, logits - logits[units == place.unit], log_prior, place.unit)
         return [self._menus[place] for place in places]
 
     def _choices(
         self, states: Sequence[State], drawn: Sequence[Sequence[int]], step_size: float
-    ) -> list[list[tuple[Tensor, Tensor]]]:
-        """For each drawn slot of each state, its shortlist and their log-probabilities."""
-        grouped = [[Place(state, slot) for slot in slots] for state, slots in zip(states, drawn, strict=True)]
-        flat = iter(self.menus([place for places in grouped for place in places]))
-        return [self._categoricals(places, [next(flat) for _ in places], step_size) for places in grouped]
+    ) -> list[list[_Choice]]:
+        """For each state, the choice at each of its drawn slots."""
+        flat = iter(self.menus([Place(state, slot) for state, row in zip(states, drawn, strict=True) for slot in row]))
+        return [self._categoricals([next(flat) for _ in slots], step_size) for slots in drawn]
 
-    def _categoricals(
-        self, places: Sequence[Place], menus: Sequence[Menu], step_size: float
-    ) -> list[tuple[Tensor, Tensor]]:
+    def _categoricals(self, menus: Sequence[Menu], step_size: float) -> list[_Choice]:
         """Eq. 8: softmax(-½ ∇U · (s′ - s) - ‖s′ - s‖² / 2η) at each of one state's drawn slots."""
-        pairs = list(zip(places, menus, strict=True))
         if self.distance is not None:
-            penalties = [self.distance(place.unit, menu.units).double() / (2 * step_size) for place, menu in pairs]
+            costs = [self.distance(menu.current, menu.units).double().numpy() / (2 * step_size) for menu in menus]
         else:
-            odds = [float(menu.logits[menu.units != place.unit].logsumexp(0)) for place, menu in pairs]
-            penalty = _penalty_for(self.scale * step_size, odds)
-            penalties = [penalty * (menu.units != place.unit).double() for place, menu in pairs]
-        return [(menu.units, (menu.logits - cost).log_softmax(0)) for menu, cost in zip(menus, penalties, strict=True)]
+            penalty = _penalty_for(self.scale * step_size, [menu.odds_of_moving for menu in menus])
+            costs = [penalty * menu.moving for menu in menus]
+        return [
+            _Choice(menu.units.numpy(), menu.logits.numpy() - cost) for menu, cost in zip(menus, costs, strict=True)
+        ]
 
-    def _draw_unit(self, chain: Chain, slot: int, units: Tensor, log_q: Tensor) -> int:
+    def _draw_unit(self, chain: Chain, slot: int, units: np.ndarray, logits: np.ndarray) -> int:
         if chain.rng.random() < self.escape:
             everything = self.candidates.everything(chain.state.space, slot)
             return int(everything[chain.rng.integers(len(everything))])
-        return int(units[gumbel_top(log_q, 1, chain.rng)[0]])
+        return int(units[(logits + chain.rng.gumbel(size=len(logits))).argmax()])
 
-    def _log_unit(self, move: Move, slot: int, units: Tensor, log_q: Tensor) -> float:
-        listed = float(log_q[units == move.target.units[slot]].logsumexp(0))  # -inf if the unit is not shortlisted
+    def _log_unit(self, move: Move, slot: int, units: np.ndarray, logits: np.ndarray) -> float:
+        own = logits[units == move.target.units[slot]].max(initial=-math.inf)  # -inf if it is not shortlisted
+        listed = float(own - logits.max()) - math.log(np.exp(logits - logits.max()).sum())
         if not self.escape:
             return listed
         anywhere = self.escape / len(self.candidates.everything(move.origin.space, slot))

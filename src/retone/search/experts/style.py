@@ -9,11 +9,12 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag, softplus
 
 from retone.models.memo import Memo
-from retone.sampling import Expert, Place, State
+from retone.sampling import Expert, Place, Space, State
 from retone.settings.schema import ClassifierTerm
 from retone.styles.margins import ClassifierScores, Margins
 from retone.text.language import Language
-from retone.text.piece_passage import CONTINUES
+from retone.text.piece_passage import CONTINUES, PiecePassage
+from retone.text.vocabulary import Vocabulary
 
 _HEADROOM = 2.0  # a word's margin is capped this many logits above the goal, so stronger words gain nothing more
 _WORD_SLOPE = 0.4  # the weight of a word's own margin, as an estimate of what it would do for the sentence
@@ -42,21 +43,24 @@ class ClassifierExpert(Shortfall):
         super().__init__(scores.margins, goal)
         self.scores, self.settings = scores, settings
         self._pieces = Memo[str, list[int]](self._tokenise)
+        self._tables: dict[Vocabulary, tuple[Tensor, Tensor]] = {}  # the embeddings, and which are still missing
 
     def slopes(self, places: Sequence[Place], units: Sequence[Tensor]) -> list[Tensor] | None:
         mode = self.settings.slope
         if mode == "none":
             return None
         mode = mode if self.scores.has_gradients else "words"
-        words = [[*map(place.state.space.spell, listed.tolist())] for place, listed in zip(places, units, strict=True)]
-        found = [torch.zeros(len(row)) for row in words]
+        found = [torch.zeros(len(listed)) for listed in units]
         if mode in ("words", "both"):
-            margins = self.scores.word_margins([word for row in words for word in row]).clamp(max=self.goal + _HEADROOM)
-            found = list((-_WORD_SLOPE * margins).split([len(row) for row in words]))
+            pairs = zip(places, units, strict=True)
+            words = [place.state.space.spell(unit) for place, listed in pairs for unit in listed.tolist()]
+            margins = self.scores.word_margins(words).clamp(max=self.goal + _HEADROOM)
+            found = list((-_WORD_SLOPE * margins).split([len(listed) for listed in units]))
         if mode in ("gradient", "both"):
             gradients = self.scores.gradients([place.state for place in places])
-            for index, (place, row, (margin, by_slot)) in enumerate(zip(places, words, gradients, strict=True)):
-                found[index] = found[index] - self._pull(margin) * (self._embed(row) @ by_slot[place.slot])
+            for index, (place, listed, (margin, by_slot)) in enumerate(zip(places, units, gradients, strict=True)):
+                along = self._embeddings(place.state.space, listed) @ by_slot[place.slot]
+                found[index] = found[index] - self._pull(margin) * along
         return found
 
     def salience(self, states: Sequence[State]) -> list[Tensor] | None:
@@ -74,6 +78,18 @@ class ClassifierExpert(Shortfall):
     def _pull(self, margin: float) -> float:
         """Minus the derivative of the energy by the margin."""
         return float(torch.tensor(self.goal - margin).sigmoid())
+
+    def _embeddings(self, space: Space, units: Tensor) -> Tensor:
+        """[units, width]. Word pieces are the same in every sentence and come by the thousand, so theirs are kept."""
+        if not isinstance(space, PiecePassage):
+            return self._embed([*map(space.spell, units.tolist())])
+        if space.vocabulary not in self._tables:
+            size, width = len(space.vocabulary), self.scores.aim.labelling.classifier.embeddings.shape[1]
+            self._tables[space.vocabulary] = torch.empty(size, width), torch.ones(size, dtype=torch.bool)
+        table, missing = self._tables[space.vocabulary]
+        if len(new := units[missing[units]]):
+            table[new], missing[new] = self._embed([*map(space.spell, new.tolist())]), False
+        return table.index_select(0, units)
 
     def _embed(self, words: Sequence[str]) -> Tensor:
         """[words, width]: the mean of each word's pieces, in the classifier's own embeddings."""
