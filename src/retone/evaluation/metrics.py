@@ -6,14 +6,19 @@ Every system's text is first spelt alike, by `respell`. Only `internal` and `ble
 - bertscore: F1 against the source, with no IDF weights and no rescaling. It reads layer 17 of roberta-large, and the
   last layer of any other encoder.
 - kept: max(0, (bertscore - 0.83) / 0.17). The constants suit roberta-large only.
+- j: The mean of hit × fine × kept. It rewards small edits, so people score low.
 - mixed: The share of hits with a clause to which the judge gives the target under 0.1. Clauses split at `, ; . ! ?`,
   "and", "but" and "yet". A text of one clause is never mixed.
+- word_edits: The Levenshtein distance from the source, in words and punctuation marks.
 - hamming: The positions at which words or marks differ, plus the difference in length. So one insertion counts for all
   that follows it.
 - bleu_paper: sacreBLEU with tokenize="none", against `reference`. To compare with the paper, outputs must be lower case
   and tokenised, as the Yelp sources are.
-- bleu: sacreBLEU's default (13a), against all the numbered references that are not empty.
+- bleu: sacreBLEU's default (13a), against all the numbered references that are not empty. Under either
+  BLEU, copying the input often scores higher than rewriting it.
+- perplexity: Over all the outputs' tokens.
 - distinct_n: Different n-grams over all n-grams, in all outputs together, split on spaces. It falls as rows are added.
+- different: How many of a source's samples differ.
 
 Intervals resample the sources. The signature under each table names the data's checksum and each model's commit.
 """

@@ -2,7 +2,7 @@
 
 This is the word search under the goal `boundary`. It may edit names, numbers and links, since false cues often live
 there. New words come from a shortlist, so a rare cue is found only by its removal, and `transfer` may flip a text that
-this cannot. `benchmarks/demos/planted_cue.py` plants a cue for it to find.
+this cannot.
 
 With a threshold, a label is the answer only from that probability on. Of two labels, the threshold is for the second.
 """

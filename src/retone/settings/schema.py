@@ -109,7 +109,7 @@ class Sampler(Schema):
     escape: float = Field(default=0.002, ge=0, lt=1)  # the chance of drawing from all units, not the shortlist
     scale: PositiveFloat = 1  # under `scaled`, the changes expected a step are this times the step size
     spread: PositiveFloat | None = None  # each expert's slopes at a place are scaled to span at most this
-    screen: NonNegativeFloat | None = None  # the bound of delayed acceptance: see docs/paper.md
+    screen: NonNegativeFloat | None = None  # the bound of delayed acceptance: see sampling/metropolis.py
 
 
 class Search(Schema):
