@@ -96,6 +96,17 @@ def test_an_accent_far_into_the_file_still_decides_the_encoding(save):
     assert texts(save("a.txt", ("plain\n" * 100_000 + "café\n").encode("cp1252")))[-1] == "café"
 
 
+@pytest.mark.parametrize("text", ["It’s bad", "It cost £5.", "Müller was late.", "The café was cold."])
+@pytest.mark.parametrize("end", ["\n", " "])
+def test_plain_text_does_not_outweigh_the_few_words_that_show_the_encoding(save, text, end):
+    rows = (
+        f"The model reads each sentence after those before it, and flags the ones that may miss the style.{end}" * 400
+    )
+    assert texts(save("a.txt", f"{rows}{text}\n".encode("cp1252")))[-1].endswith(text)
+    with pytest.raises(FileError, match="--encoding"):
+        texts(save("b.txt", f"{rows}The soup in Łódź was cold.\n".encode("cp1250")))
+
+
 @pytest.mark.parametrize("text", ["It’s bad", "We won’t refund €20.", "Zoë was late.", "voilà", "© Acme"])
 def test_a_very_short_windows_file_is_read(save, text):
     assert texts(save("a.csv", f"text\n{text}\n".encode("cp1252"))) == [text]

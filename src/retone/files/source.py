@@ -24,6 +24,8 @@ _SAMPLE_BYTES = 2**18
 _ASCII, _NOT_ASCII = bytes(range(128)), bytes(range(128, 256))
 _UTF8_BY_CHANCE = 0.25  # the share of a Windows-1252 file's other bytes that may happen to be valid UTF-8
 _NOT_IN_TEXT = re.compile("[\x00-\x08\x0e-\x19\ue000-\uf8ff]")  # control characters and private ones
+# A short header, and the words around each byte that is not ASCII. Any more plain text would drown out that evidence.
+_EVIDENCE = re.compile(rb"\A[ -~]{0,16}\r?\n|[ -~]{0,16}[\x80-\xff]+[ -~]{0,16}[\r\n]*")
 # What a file may be in. Among all the encodings that ever were, some rare one fits any short text best.
 _ENCODINGS_IN_USE = (
     *("ascii", "utf-8", "utf-8-sig", *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-be", "-le"))),
@@ -164,6 +166,7 @@ def encoding_of(sample: bytes, name: str, given: str | None, warn: Callable[[str
         return "utf-8"
     import chardet
 
+    sample = sample if b"\0" in sample else b"".join(_EVIDENCE.findall(sample))  # UTF-16 and UTF-32 show by their zeros
     best = chardet.detect(sample, prefer_superset=True, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS_IN_USE)
     found = best["encoding"]
     guess, text = (codecs.lookup(found).name, sample.decode(found, "ignore")) if found else ("", "")
