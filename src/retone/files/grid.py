@@ -13,6 +13,7 @@ from retone.files import limits
 from retone.files.format import Format
 from retone.files.source import Source
 from retone.files.table import Row, Table, fold
+from retone.text.inflection import parts_of_speech
 
 DELIMITERS = ",;\t|"
 HEAD_RECORDS = 200  # how many records are searched for the header
@@ -65,7 +66,7 @@ def find_header(head: Sequence[Record], source: Source) -> Record | None:
         full = next(record for record in records if record.span >= usual)  # a title fills fewer cells than rows do
         header = records[0] if full.has_values and records[0].span == 1 and is_prose(str(full.cells[-1])) else full
         lone = str(header.cells[0]) if len(header.cells) == 1 else ""
-        return header._replace(doubtful=len(lone.split()) > 1 or is_prose(lone))
+        return header._replace(doubtful=bool(lone) and not _may_be_a_name(lone))
     # A cell that matches a column's name may be mere data, if an earlier record is wide enough to be the header.
     rivals = [record for record in records if record.line < named.line and record.span >= named.filled]
     set_apart = not head[head.index(named) - 1].filled
@@ -74,6 +75,14 @@ def find_header(head: Sequence[Record], source: Source) -> Record | None:
     if named.has_values or (len(rivals) > 1 and not set_apart):
         return rivals[0]._replace(doubtful=rivals[0].span == 1 and len(str(rivals[0].cells[0]).split()) > 1)
     return named._replace(doubtful=True)
+
+
+def _may_be_a_name(cell: str) -> bool:
+    """Whether it is one word that can be a noun, or that the dictionary lacks. "Terrible" is a text, and no name."""
+    if len(cell.split()) > 1 or is_prose(cell):
+        return False
+    roles = parts_of_speech(cell.strip().lower())
+    return not roles or "NOUN" in roles
 
 
 def _is_comment(record: Record, expected: Sequence[str]) -> bool:
