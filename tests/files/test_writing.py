@@ -1,5 +1,6 @@
 """What is written reads back the same, and loses nothing of the input."""
 
+import codecs
 import csv
 import datetime
 import gzip
@@ -18,7 +19,7 @@ from hypothesis import strategies as st
 
 from retone.errors import FileError
 from retone.files import Row, Table, formulas, open_table
-from retone.files.format import write_results
+from retone.files.format import count_rows, write_results
 from retone.files.formats import format_of, is_gzip_name
 from retone.files.formats.json import JSON_LINES
 from retone.files.layout import Layout
@@ -114,6 +115,19 @@ def test_no_cell_runs_as_a_formula_and_a_csvs_other_values_stay(tmp_path, name, 
     assert row.items() >= wanted.items()
     assert json.loads(row["edits"])[0]["start"] == len("=A1")
     assert list(open_table(path).texts("body")) == [("=A1",)]
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "xlsx"])
+def test_a_table_that_excel_could_read_comes_back_so_that_it_still_can(tmp_path, saved_as):
+    frame = pd.DataFrame({"name, first": ["Jo"], "text": ["The café, it’s cold."]})
+    if saved_as == "xlsx":
+        frame.to_excel(source := tmp_path / "a.xlsx", index=False)
+    else:
+        frame.to_csv(source := tmp_path / "a.csv", index=False, encoding=saved_as)
+    path = write(open_table(source), tmp_path / "out.csv")
+    assert path.read_bytes().startswith(codecs.BOM_UTF8) == (saved_as != "utf-8")
+    assert pd.read_csv(path)[frame.columns].equals(frame)
+    assert count_rows(path, format_of(path).writer, compressed=False) == 1
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])

@@ -57,6 +57,7 @@ class Table:
     unit: str = "line"  # what `Row.line` counts
     arrow_schema: Any = field(default=None, repr=False)  # Parquet's own column types
     escaped: bool = False  # True for retone's own results, in which it escaped formulas
+    wants_mark: bool = False  # the program that saved it may misread UTF-8 that has no byte-order mark, as Excel does
     cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
     source: Source | None = None
     document: Document | None = field(default=None, repr=False)  # set if the rows are a document's paragraphs

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import logging
@@ -59,7 +60,8 @@ def _read(usual_delimiter: str, source: Source, format: Format) -> Table:
         )
 
     table = table_under(header, records, source, format)
-    return replace(table, escaped=_OWN_COLUMNS.issubset(table.columns))
+    is_bare_utf8 = source.encoding == "utf-8" and not source.head().startswith(codecs.BOM_UTF8)
+    return replace(table, escaped=_OWN_COLUMNS.issubset(table.columns), wants_mark=not is_bare_utf8)
 
 
 def _head(source: Source, header_line: int) -> list[str]:
@@ -210,6 +212,8 @@ def _write(delimiter: str, file: IO[bytes], layout: Layout, pairs: Pairs) -> Non
         writer.writerow("'" * escape + as_cell(cell) for cell, escape in zip(cells, escapes, strict=True))
         return sum(escapes)
 
+    if layout.table.wants_mark:
+        file.write(codecs.BOM_UTF8)
     escaped = write(layout.columns)
     for values, result in pairs:
         own = values | {layout.column: result["text"]} if layout.table.escaped else values
@@ -224,7 +228,7 @@ def _write(delimiter: str, file: IO[bytes], layout: Layout, pairs: Pairs) -> Non
 
 def _count_rows(delimiter: str, file: IO[bytes]) -> int:
     csv.field_size_limit(2**31 - 1)
-    rows = csv.reader(io.TextIOWrapper(file, "utf-8", newline=""), delimiter=delimiter)
+    rows = csv.reader(io.TextIOWrapper(file, "utf-8-sig", newline=""), delimiter=delimiter)
     width = len(next(rows))
     return sum(len(row) == width for row in rows)
 

@@ -48,7 +48,7 @@ def _read(source: Source, format: Format) -> Table:
         with _workbook(source) as book:
             yield from map(padded, _records(source, book[title]))
 
-    return replace(table_under(header and padded(header), records, source, format), unit="row")
+    return replace(table_under(header and padded(header), records, source, format), unit="row", wants_mark=True)
 
 
 def _choose_sheet(heads: dict[str, list[Record]], expected: Sequence[str], wanted: str | None, name: str) -> str:
