@@ -143,8 +143,10 @@ def test_a_list_flag_takes_further_words_when_the_texts_are_elsewhere(transfer, 
     assert [(request.text, request.options.keep) for request in seen[0][1]] == [(text, kept) for text in texts]
 
 
-def test_a_word_that_may_be_meant_for_a_list_flag_is_pointed_out(transfer):
-    assert "'b' is taken as a text" in transfer("--to positive --avoid a b").err
+def test_a_word_that_may_be_meant_for_a_list_flag_is_refused(transfer):
+    outcome = transfer("--to positive --avoid a b", b"piped")
+    assert (outcome.code, outcome.out, "'b' could be a text or a value of --avoid" in outcome.err) == (2, "", True)
+    assert transfer("b --to positive --avoid a").out == "b\n"
 
 
 def test_a_files_name_is_not_rewritten_in_place_of_the_file(transfer):

@@ -6,7 +6,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperOption
 
-from retone.cli.console import warn
+from retone.errors import UsageError
 
 _LIST_FLAGS = ("--keep", "--keep-regex", "--avoid", "--include", "--only")
 
@@ -25,7 +25,10 @@ class ListsCommand(TyperCommand):
         else:
             for index, flag in extra_values.items():
                 if len(args[index].split()) == 1:
-                    warn(f"{args[index]!r} is taken as a text. If it is meant for {flag}, repeat that flag before it.")
+                    raise UsageError(
+                        f"{args[index]!r} could be a text or a value of {flag}. "
+                        "Repeat that flag before each value, or put the texts first."
+                    )
         return super().parse_args(ctx, args)
 
 
