@@ -110,11 +110,21 @@ def test_the_fitted_editor_writes_and_judges_its_own_label_and_the_classifier_an
     assert not Retoner("keen", preset="words").setup_for("keen").editor_guides
 
 
-def test_an_editor_that_cannot_serve_is_named(train, caplog):
+def test_under_a_preset_with_another_model_the_editor_runs_on_the_one_it_was_fitted_on(train, shipped):
+    train(flags="--budget 500")
+    retoner = Retoner("keen", precision="fp32")
+    setup = retoner.setup_for("keen")
+    assert (setup.settings.models.guide, setup.settings.drafters) == (shipped[0], (shipped[0],))
+    usual = Retoner("keen", preset="tiny.toml").check("The soup was blue.", "keen")
+    assert retoner.check("The soup was blue.", "keen") == usual
+
+
+def test_an_editor_that_cannot_serve_is_named(train):
     train(flags="--budget 500")
     Path("keen/editor", editors.ADAPTER_WEIGHTS).write_text("cut")
     with pytest.raises(RetoneError, match=r"editor in keen/editor is damaged"):
         Retoner("keen", preset="tiny.toml").transfer("The soup was blue.", "keen")
     Path("keen/editor", editors.BASE_CHECKSUM).write_text("another model's")
-    assert not Retoner("keen", preset="tiny.toml").setup_for("keen").editor_guides
-    assert "--preset that it was trained with" in caplog.text
+    with pytest.raises(RetoneError, match="--preset words"):
+        Retoner("keen", preset="tiny.toml")
+    assert "keen" in Retoner("keen", preset="words").labels

@@ -30,6 +30,12 @@ def find_editor(model: str) -> Path | None:
     return next((folder for folder in folders if fitted_on(folder) == checksum), None)
 
 
+def base_model(checksum: str) -> str | None:
+    """The hub name of the base model with this checksum, if an editor ships for it."""
+    own = (folder for folder in _FOLDER.iterdir() if fitted_on(folder) == checksum)
+    return next((json.loads((folder / ADAPTER_CONFIG).read_bytes())["base_model_name_or_path"] for folder in own), None)
+
+
 def fitted_on(editor: Path) -> str:
     """The checksum of an editor's base model."""
     return (editor / BASE_CHECKSUM).read_text().strip()

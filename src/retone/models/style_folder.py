@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from retone.errors import ModelError
 from retone.models.calibration import CALIBRATION
-from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, BASE_CHECKSUM, find_editor, fitted_on
+from retone.models.editors import ADAPTER_CONFIG, ADAPTER_WEIGHTS, BASE_CHECKSUM, base_model, find_editor, fitted_on
 from retone.models.locating import locate, model_file
 from retone.settings.presets import built_in_models
 from retone.settings.styles import Habits, Pairs, first_that_fit
@@ -51,12 +51,18 @@ class StyleFolder(BaseModel, frozen=True):
         """The folder of the classifier over the causal LM's embeddings, if one was fitted."""
         return self.path / MUCOLA_FOLDER if self.mucola_lm else None
 
-    def editor_for(self, model: str) -> Path | None:
-        """The folder of its own editor, if that was fitted on this base model."""
+    def editor_for(self, model: str) -> tuple[Path, str]:
+        """The folder of its own editor, and the base model to run it on: `model`, unless it was fitted on another."""
         folder, shipped = self.path / EDITOR_FOLDER, find_editor(model)
         if missing := next((name for name in EDITOR_FILES if not (folder / name).is_file()), None):
             raise ModelError(f"{folder} has no {missing}. Copy the whole style folder, or train the style again.")
-        return folder if shipped and fitted_on(shipped) == fitted_on(folder) else None
+        base = model if shipped and fitted_on(shipped) == fitted_on(folder) else base_model(fitted_on(folder))
+        if base is None:
+            raise ModelError(
+                f"The editor in {folder} was fitted on a model that this retone does not know. "
+                "Train the style again, or pass --preset words to use its classifier alone."
+            )
+        return folder, base
 
     def write(self) -> None:
         (self.path / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

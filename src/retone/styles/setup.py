@@ -89,20 +89,18 @@ class Setup:
         (style, *others), folder, model = self.styles, self.folders[0], self.settings.models.guide
         if others or not (folder and folder.fitted_label) or self.settings.drafters == (WORDS,):
             return None
-        if (editor := folder.editor_for(model)) is None:
-            logging.getLogger("retone").warning(
-                "The editor in %s was not fitted on %s, so its classifier is used alone. "
-                "Pass the --preset that it was trained with.",
-                style.model,
-                model,
-            )
-            return None
+        editor, base = folder.editor_for(model)
+        if base != model:
+            logging.getLogger("retone").info("%s was trained on %s, so that model is used.", style.model, base)
+        settings = editors_settings()
+        models = settings.models.model_copy(update={"guide": base})
+        drafters = tuple(base if name == model else name for name in settings.drafters)
         described = Style(describe=folder.fitted_label, threshold=style.threshold)
         return replace(
             self,
-            settings=editors_settings(),
+            settings=settings.model_copy(update={"models": models, "drafters": drafters}),
             styles=[described],
-            models=ModelCache(self.settings.models, self.models.runtime, editor),
+            models=ModelCache(models, self.models.runtime, editor),
             terms=[*self.terms, *starmap(GlossaryTerm, folder.terms)],
             fitted=folder.habits,
         )
