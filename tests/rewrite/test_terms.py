@@ -78,6 +78,14 @@ def test_the_terms_of_examples_apply_only_to_the_style_that_they_describe(script
     assert Retoner("politeness", examples=examples).transfer("One customer stayed.", "polite").status == "already"
 
 
+def test_rules_are_learnt_from_all_the_examples_and_the_model_reads_the_first(script):
+    filler = [("It is late. " * 30, "It is late. " * 30)] * 2
+    last = [("Our customers left.", "Our members left."), ("Send the bill.", "Please send the bill.")]
+    retoner = Retoner(examples=[("Please send the form.", "Send the form."), *filler, *filler, *last])
+    assert retoner.transfer("One customer stayed.").output == "One member stayed."
+    assert retoner.transfer("Please call Jo.").status == "already"
+
+
 def test_a_word_that_examples_shun_is_flagged_and_no_rewrite_may_keep_it(script, monkeypatch):
     retoner = Retoner(examples=[("Please send the form!", "Send the form.")])
     drafts = {"Please call Jo today.": "Call Jo today.", "Please come back soon!": "Come back soon!"}

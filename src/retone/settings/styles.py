@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
@@ -59,7 +58,8 @@ class Style:
         threshold: The probability from which a text counts as having a label.
         activation: `softmax` if a text has exactly one label, `sigmoid` if it may have any number, or `auto`.
         describe: The style in your own words, in at most 200 characters.
-        examples: Pairs of a text and its rewrite. The first 1,500 characters of them are read.
+        examples: Pairs of a text and its rewrite. Rules are learnt from the first 1,000 pairs, and the model reads
+            the first 1,500 characters.
         built_in: A built-in style's name. Use it if a folder has the same name.
         guide: A function, a pipeline or a loaded model that classifies texts. `model` is then only its name.
     """
@@ -156,11 +156,6 @@ def _examples(given: Sequence[Sequence[str]]) -> Pairs:
         if not whole or not all(isinstance(side, str) and side.strip() for side in pair):
             raise UsageError(f"Example {number} must be two texts: one as it is, and its rewrite.")
         pairs.append((pair[0], pair[1]))
-    fitting = first_that_fit(pairs)
-    if pairs and not fitting:
+    if pairs and not first_that_fit(pairs):
         raise UsageError(f"The first example is over {MAX_EXAMPLE_CHARACTERS:,} characters. Begin with short ones.")
-    if len(fitting) < len(pairs):
-        logging.getLogger("retone").warning(
-            "Only the first %d of %d examples are read. `retone train` learns from all.", len(fitting), len(pairs)
-        )
-    return fitting
+    return tuple(pairs)

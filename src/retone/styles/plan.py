@@ -10,7 +10,7 @@ from retone.models.classifier import Classifier
 from retone.models.editors import find_editor
 from retone.settings import Options, Style
 from retone.settings.schema import WORDS
-from retone.settings.styles import BUILT_IN, SENTIMENT, Pairs
+from retone.settings.styles import BUILT_IN, SENTIMENT, Pairs, first_that_fit
 from retone.styles.adviser import adviser_margins
 from retone.styles.aims import Aim, Labelling
 from retone.styles.classified import ClassifierStyle
@@ -141,10 +141,10 @@ class Plan:
 
     @property
     def examples(self) -> Pairs:
-        """Pairs in the first aim's style: the user's, or else the style folder's."""
+        """Pairs in the first aim's style: as many of the user's as a prompt holds, or else the style folder's."""
         folder, wanted = self.setup.folders[0], self.aims[0].wanted
         stored = folder.examples.get(wanted[0], ()) if folder and len(wanted) == 1 else ()
-        return self.setup.styles[0].examples or stored
+        return first_that_fit(self.setup.styles[0].examples) or stored
 
     @cached_property
     def cue(self) -> str:

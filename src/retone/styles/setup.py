@@ -16,7 +16,7 @@ from retone.models.style_folder import StyleFolder, read_style_folder
 from retone.sampling import Term
 from retone.settings import DEFAULT_STYLE, Settings, Style
 from retone.settings.schema import WORDS
-from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, Habits, validated
+from retone.settings.styles import LIKE_THE_EXAMPLES, SENTIMENT, Habits, first_that_fit, validated
 from retone.styles.aims import Labelling, OneWay
 from retone.styles.described import without_lone_names
 from retone.styles.editor_guide import EditorGuide
@@ -51,9 +51,9 @@ class Setup:
                 "The word search needs a classifier's gradients, which a tone style and a described one lack. "
                 "Use --preset default or fast, or name a classifier with --style."
             )
-        shown = [style.examples for style in self.styles if style.is_described]
-        self.habits = {pairs: self.fitted or habits(pairs) for pairs in shown}
-        terms, language = (*self.terms, *chain.from_iterable(map(learnt_terms, shown))), self.language
+        examples = [style.examples for style in self.styles if style.is_described]
+        self.habits = {pairs: self.fitted or habits(pairs) for pairs in examples}
+        terms, language = (*self.terms, *chain.from_iterable(map(learnt_terms, examples))), self.language
         # Takes one call's own entries, which win over the others.
         self.glossary = lru_cache(maxsize=8)(lambda own: Glossary([*starmap(GlossaryTerm, own), *terms], language))
         self.labellings = [*map(self._labelling, self.styles)]
@@ -115,7 +115,8 @@ class Setup:
         editor, runtime = self.settings.models.guide, self.models.runtime
         if style.is_described:
             wanted = style.describe or LIKE_THE_EXAMPLES
-            return OneWay(EditorGuide.described(self.models.editor(editor, wanted, style.examples), wanted), style)
+            shown = first_that_fit(style.examples)
+            return OneWay(EditorGuide.described(self.models.editor(editor, wanted, shown), wanted), style)
         if style.guide is not None:
             return Labelling(guide_of(style, runtime), style)
         # The word search follows a classifier's gradients, so for sentiment it gets the default classifier.
