@@ -101,6 +101,14 @@ def test_the_pairs_of_a_second_style_count_too(script, monkeypatch):
     assert Retoner(styles).transfer("Please call Jo today.", ["calm", "direct"]).output == "Call Jo today."
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_described_style_needs_proof_wherever_it_stands(script, order):
+    styles, aims = [Style("politeness"), Style(describe="direct")], ["polite", "direct"]
+    result = Retoner(styles[::order]).transfer("It is odd.", aims[::order])
+    assert result.status == "not_reached"
+    assert 'not sure that "It is odd." is true to the style "direct"' in result.reason
+
+
 @pytest.mark.parametrize(("text", "status"), [("It is late.", "already"), ("It is odd.", "not_reached")])
 def test_a_text_that_breaks_no_rule_of_the_examples_is_already_only_if_the_editor_is_sure(script, text, status):
     result = Retoner(examples=[("Please send the form!", "Send the form.")]).transfer(text)

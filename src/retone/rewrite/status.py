@@ -124,14 +124,13 @@ def _sign_left(work: Work) -> str | None:
 
 def _unproven(plan: Plan, work: Work, version: Version) -> str | None:
     """Why a text that got no edit cannot be said to meet the aim already, under a style that needs proof."""
-    if version.edits or not plan.styles[0].needs_proof:
-        return None
-    readings = [] if work.terms else plan.styles[0].read(work.sentences)
-    doubted = work.flagged or {number: one.margin for number, one in enumerate(readings) if one.unproven}
-    if not doubted:
-        return None
-    sentence = work.sentences[min(doubted, key=doubted.__getitem__)]
-    return f"the editor is not sure that {quoted(sentence.text)} is {plan.adjective}, and found no better rewrite"
+    for style, aim in zip(plan.styles, plan.aims, strict=True):
+        readings = style.read(work.sentences) if style.needs_proof and not version.edits else []
+        doubted = {n: one.margin for n, one in enumerate(readings) if one.flagged or (one.unproven and not work.terms)}
+        if doubted:
+            text = work.sentences[min(doubted, key=doubted.__getitem__)].text
+            return f"the editor is not sure that {quoted(text)} is {aim.adjective}, and found no better rewrite"
+    return None
 
 
 def _refusal(plan: Plan, work: Work, version: Version) -> str | None:
