@@ -73,10 +73,13 @@ def test_distinct_counts_ngrams_within_texts_and_its_interval_holds_it():
     assert estimate.low <= estimate.value <= estimate.high
 
 
-def test_bertscore_warns_of_a_text_past_its_window_even_when_the_score_is_cached(tiny_models, caplog):
-    for words, warnings in ((62, 0), (63, 1), (63, 2)):
-        BertScore(tiny_models["encoder"], 1, Runtime()).f1(["soup " * (words - 1) + "bad"], ["soup"])
-        assert caplog.text.count("first 64 tokens of a text, and 1 run past") == warnings
+@pytest.mark.parametrize("words", [62, 63, 200])
+def test_bertscore_reads_past_its_models_window(tiny_models, words):
+    start = "soup " * (words - 1)
+    slight, large = BertScore(tiny_models["encoder"], 1, Runtime()).f1(
+        [f"{start}bad"] * 2, [f"{start}warm", f"{start}warm{' the great' * 40}"]
+    )
+    assert large < slight < 0.99999
 
 
 def test_bertscore_matches_greedy_matching_at_the_chosen_layer(tiny_models):
