@@ -124,6 +124,21 @@ def test_with_punctuation_free_a_word_put_for_a_mark_stands_apart(build):
     assert found.text(tuple(units)) == "it was n very t cold very at a-b.com"
 
 
+@pytest.mark.parametrize(
+    ("text", "new", "written"),
+    [
+        ("it’s cold", {2: "very"}, "it’ very cold"),
+        ("it's cold", {1: "was", 2: "very"}, "it was very cold"),
+        ("it's cold", {2: "d"}, "it'd cold"),
+        ("a 'cold' soup", {2: "warm"}, "a 'warm' soup"),
+    ],
+)
+def test_a_word_put_for_a_contractions_ending_stands_apart(build, text, new, written):
+    found = passage(build("mix-and-match"), text, punctuation=True)
+    units = (found.unit(new[slot]) if slot in new else unit for slot, unit in enumerate(found.source))
+    assert found.text(tuple(units)) == written
+
+
 def test_mix_and_match_edits_punctuation_unless_something_is_kept(build):
     def commas_left(**options):
         no_commas = lambda texts: [1000.0 * text.count(",") for text in texts]  # noqa: E731

@@ -20,6 +20,7 @@ from retone.text.words import Word
 CONTINUES = "##"
 MARKS = (".", ",", "!", "?", "-", "'", "’")
 _CONTRACTION = regex.compile(r"(?i)(?P<first>[\p{L}-]+?)(?:(?P<not> ?n ?['’] ?t)| ?['’] ?(?:s|m|d|re|ve|ll))\b")
+_UP_TO_APOSTROPHE = regex.compile(r"(?r)(?:\p{L} (?=n['’]))?\p{L}+['’]$")  # "it'", or "s n'" in "was n't"
 
 
 class PiecePassage(Passage):
@@ -80,6 +81,9 @@ class PiecePassage(Passage):
 
     def slot_edits(self, units: Units) -> dict[int, Edit]:
         words = {slot: self._written(slot, unit) for slot, unit in enumerate(units) if unit != self.source[slot]}
+        for slot, word in words.items():
+            if slot - 1 not in words and self._cannot_end_contraction(slot, word):
+                words[slot] = f" {word}"
         for slot in self.editable:
             article = words.get(slot) or self.typed(slot)
             stands_alone = self.original[self.slots[slot][1] :].startswith(" ") and not self.continues_word(slot)
@@ -91,6 +95,11 @@ class PiecePassage(Passage):
             for slot in sorted(words)
             if words[slot] != self.typed(slot)
         }
+
+    def _cannot_end_contraction(self, slot: int, word: str) -> bool:
+        """Whether the slot follows the apostrophe of a contraction, and the word would make none, as in "it'very"."""
+        start = _UP_TO_APOSTROPHE.search(self.original, endpos=self.slots[slot][0])
+        return start is not None and word[:1].isalpha() and not _CONTRACTION.fullmatch(start[0] + word)
 
     def _written(self, slot: int, unit: int) -> str:
         piece = self.spell(unit)
