@@ -185,7 +185,8 @@ def test_the_curve_varies_each_form_of_the_classifiers_energy_on_dev_rows(papers
     for name, wanted in points.items():
         header = json.loads(Path(systems[f"paper, {name}"]["file"]).read_text().splitlines()[0])
         assert [header["settings"]["experts"]["classifier"][key] for key in ("energy", "margin", "weight")] == wanted
-    assert "as the paper prints it" in Path("curve.svg").read_text()
+    drawn = Path("curve.svg").read_text()
+    assert all(label in drawn for label in ("as the paper prints it", "paper, margin", "paper, weight", "400"))
 
 
 def test_speed_plots_j_against_cost(bench):

@@ -17,6 +17,7 @@ from retone.errors import UsageError
 from retone.evaluation.destinations import check_destination
 from retone.evaluation.metrics import METRICS, TABLE_1, TABLE_3, check_metrics, roles
 from retone.extras import require
+from retone.models.locating import CONFIG
 from retone.settings.styles import DEFAULT_STYLE
 from retone.training.recipe import Recipe
 
@@ -72,7 +73,7 @@ class BenchFlags:
         """The model that `--style NAME` stands for. One that needs fitting is fitted with `seed`, once."""
         from retone.evaluation.bench.fitted import trained_style
 
-        if name == TRAINED or (name == PAPER and not Path(name, "config.json").is_file()):
+        if name == TRAINED or (name == PAPER and not Path(name, CONFIG).is_file()):
             mucola = not seed and (name == PAPER or "mucola" in (self.presets or ()))
             recipe = Recipe(mucola=mucola, seed=seed, device=self.device, paper=name == PAPER)
             return trained_style(suite, self.data, recipe)
@@ -324,17 +325,20 @@ def curve(
     metrics, sample = check_metrics([*TABLE_1, *comma_list(flags.metrics)]), dev.sample("yelp")
     if not (margins or weights):
         margins, weights = [0, 1.5, 2], [50, 100, 200]
-    points = {f"margin {one:g}": {"energy": "margin", "margin": one} for one in sorted(margins or ())}
-    points |= {f"weight {one:g}": {"energy": "logit", "margin": 0, "weight": one} for one in sorted(weights or ())}
-    contenders = [
-        replace(one, title=f"{one.name}, {name}").with_config({"experts": {"classifier": point}})
-        for one in dev.contenders("yelp", ["paper"], PAPER)
-        for name, point in points.items()
+    energies = [
+        *(("margin", one, {"energy": "margin", "margin": one}) for one in sorted(set(margins or ()))),
+        *(("weight", one, {"energy": "logit", "margin": 0, "weight": one}) for one in sorted(set(weights or ()))),
     ]
+    contenders, points = [], []
+    for one in dev.contenders("yelp", ["paper"], PAPER):
+        for key, value, energy in energies:
+            config = {"experts": {"classifier": energy}}
+            contenders.append(replace(one, title=f"{one.name}, {key} {value:g}").with_config(config))
+            points.append((f"{one.name}, {key}\n{Path(one.style or '').name}", value))
     found = dev.compare("yelp", sample, contenders, metrics)
     show(found.to_json(), found.markdown({"By the classifier's energy": metrics}, printed(1)), flags.as_json)
     if plot:
-        plot_curves(found, plot)
+        plot_curves(found, points, plot)
 
 
 def samplers(

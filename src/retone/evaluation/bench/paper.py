@@ -122,19 +122,17 @@ class PaperReport:
         return (["input", "the paper prints", *(one.name for one in systems)], rows), runs
 
 
-def plot_curves(found: Comparison, path: Path) -> None:
-    """External accuracy against BERTScore, as curves beside the paper's point."""
-    curves: dict[str, list[str]] = {}
-    for name, one in found.runs.items():
-        curve = one.contender.name.rpartition(" ")[0]  # the name ends in the value that varies
-        curves.setdefault(f"{curve}\n{Path(one.contender.style or '').name}", []).append(name)
+def plot_curves(found: Comparison, points: Sequence[tuple[str, float]], path: Path) -> None:
+    """External accuracy against BERTScore, beside the paper's point. `points` has each run's curve and its value."""
+    curves: dict[str, dict[str, float]] = {}
+    for name, (curve, value) in zip(found.runs, points, strict=True):
+        curves.setdefault(curve, {})[name] = value
     with plots.plot(path, xlabel="BERTScore", ylabel="external accuracy") as axes:
-        for label, names in curves.items():
-            kept, hits = ([found.systems[name].figures[measure] for name in names] for measure in ("bertscore", "hit"))
+        for label, values in curves.items():
+            kept, hits = ([found.systems[name].figures[measure] for name in values] for measure in ("bertscore", "hit"))
             x, y = [one.value for one in kept], [one.value for one in hits]
             axes.errorbar(x, y, plots.bars(*hits), plots.bars(*kept), marker="o", elinewidth=0.5, label=label)
-            for name, *place in zip(names, x, y, strict=True):
-                value = found.runs[name].contender.name.rpartition(" ")[2]
-                axes.annotate(value, place, xytext=(4, 4), textcoords="offset points")
+            for value, *place in zip(values.values(), x, y, strict=True):
+                axes.annotate(f"{value:g}", place, xytext=(4, 4), textcoords="offset points")
         point = dict(zip(TABLE_1, map(float, _PRINTED["table1"]["the paper's sampler"]), strict=True))
         axes.plot(point["bertscore"], point["hit"], "k*", markersize=12, label="as the paper prints it")
