@@ -107,6 +107,11 @@ def test_plain_text_does_not_outweigh_the_few_words_that_show_the_encoding(save,
         texts(save("b.txt", f"{rows}The soup in Łódź was cold.\n".encode("cp1250")))
 
 
+def test_a_file_that_fits_mac_roman_just_as_well_is_read_as_windows(save):
+    rows = ["Do it right now. The café was bad. Our café is bad.,Run the tap.", "Do it right now. The café was bad."]
+    assert texts(save("a.txt", "\n".join(["one,two", *rows, ""]).encode("cp1252")))[1:] == rows
+
+
 @pytest.mark.parametrize("text", ["It’s bad", "We won’t refund €20.", "Zoë was late.", "voilà", "© Acme"])
 def test_a_very_short_windows_file_is_read(save, text):
     assert texts(save("a.csv", f"text\n{text}\n".encode("cp1252"))) == [text]

@@ -167,8 +167,15 @@ def encoding_of(sample: bytes, name: str, given: str | None, warn: Callable[[str
     import chardet
 
     sample = sample if b"\0" in sample else b"".join(_EVIDENCE.findall(sample))  # UTF-16 and UTF-32 show by their zeros
-    best = chardet.detect(sample, prefer_superset=True, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS_IN_USE)
-    found = best["encoding"]
+    ranked = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        prefer_superset=True,
+        max_bytes=len(sample) + 1,
+        include_encodings=_ENCODINGS_IN_USE,
+    )
+    tied = [one["encoding"] for one in ranked if one["confidence"] >= ranked[0]["confidence"]]
+    found = "Windows-1252" if "Windows-1252" in tied else tied[0]  # a tie goes to the commonest
     guess, text = (codecs.lookup(found).name, sample.decode(found, "ignore")) if found else ("", "")
     lacks_a_mark = guess.endswith(("-le", "-be"))  # so any short run of bytes with many zeros may pass for it
     if not text or (lacks_a_mark and (_NOT_IN_TEXT.search(text) or {" ", "\n", "\r"}.isdisjoint(text))):
