@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Edit", "Options", "Request", "Result", "RetoneError", "Retoner", "Style"]
 
-# torch reads this as it is imported. Its idle threads would otherwise spin, which on a busy machine starves the others.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# torch reads these as it is imported. Its idle threads would otherwise spin for long, which on a busy machine starves
+# the others. A short spin still spares them a sleep between two operations of one model call.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ["OMP_WAIT_POLICY"] = "passive"
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
 
 # Imported on first use, so that `retone --help` does not wait for torch.
 _HOMES = {"Retoner": "api", "Options": "settings", "Request": "settings", "Style": "settings"}
