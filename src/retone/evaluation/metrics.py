@@ -4,7 +4,7 @@ Every system's text is first spelt alike, by `respell`. Only `internal` and `ble
 
 - hit: The judge gives the target. For `not:A,B`, it gives none of those. It reads only what fits its window.
 - bertscore: F1 against the source, with no IDF weights and no rescaling. It reads layer 17 of roberta-large, and the
-  last layer of any other encoder.
+  last layer of any other encoder. A long text is read one window after another.
 - kept: max(0, (bertscore - 0.83) / 0.17). The constants suit roberta-large only.
 - j: The mean of hit × fine × kept. It rewards small edits, so people score low.
 - mixed: The share of hits with a clause to which the judge gives the target under 0.1. Clauses split at `, ; . ! ?`,
