@@ -127,6 +127,8 @@ def test_each_form_of_the_papers_classifier_energy_and_its_slopes(tiny_style, ti
     energy = formula(model(inputs_embeds=embedded).logits[0])
     assert float(experts["classifier"].energy([state])) == pytest.approx(energy.item(), abs=1e-4)
 
-    units = torch.tensor([state.space.unit(word) for word in ("great", "room")])
-    expected = model.get_input_embeddings()(units) @ torch.autograd.grad(energy, embedded)[0][0, 4]
-    assert torch.allclose(experts["classifier"].slopes([Place(state, 3)], [units])[0], expected, atol=1e-4)
+    gradient = torch.autograd.grad(energy, embedded)[0][0, 4]
+    for words in (("great", "room"), ("soup", "great")):  # the second has one piece that is known and one that is new
+        units = torch.tensor([*map(state.space.unit, words)])
+        expected = model.get_input_embeddings()(units) @ gradient
+        assert torch.allclose(experts["classifier"].slopes([Place(state, 3)], [units])[0], expected, atol=1e-4)

@@ -1,5 +1,9 @@
 """Every fast path against the plain one."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import tiny
 import torch
@@ -167,3 +171,10 @@ def test_no_more_threads_run_than_a_containers_quota_allows(monkeypatch, quota, 
     monkeypatch.setattr(torch, "set_num_threads", chosen.append)
     Runtime.choose("cpu")
     assert chosen == [threads]
+
+
+@pytest.mark.parametrize(("chosen", "seen"), [({}, "passive 20000"), ({"OMP_WAIT_POLICY": "active"}, "active None")])
+def test_idle_threads_spin_briefly_unless_the_user_chose_a_policy(chosen, seen):
+    others = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    code = "import os, retone; print(os.getenv('OMP_WAIT_POLICY'), os.getenv('GOMP_SPINCOUNT'))"
+    assert subprocess.check_output([sys.executable, "-c", code], env=others | chosen, text=True).strip() == seen
