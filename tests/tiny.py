@@ -49,7 +49,7 @@ def wordpiece():
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *".,!?'-", *letters, *(f"##{letter}" for letter in letters)]
     pieces += ["##ly", "##ing", *THINGS, *OTHER_WORDS.split(), *(word for words in WORDS.values() for word in words)]
     vocab = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
-    return transformers.BertTokenizer(vocab=vocab, model_max_length=WINDOW)
+    return transformers.BertTokenizer(vocab=vocab, do_lower_case=True, model_max_length=WINDOW)
 
 
 def trained_tokenizer(kind, window=WINDOW, *, markers=True):

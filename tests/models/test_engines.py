@@ -243,7 +243,7 @@ def test_a_fault_in_the_engine_is_raised_and_not_also_printed(tiny_llama, capfd)
     read = load_engine(tiny_llama, QUANTISED).open(None)
     capfd.readouterr()
     with pytest.raises(Exception, match="Non-zero status"):
-        read(torch.tensor([5]), torch.tensor([10**6]), torch.ones(1, 1, dtype=torch.bool), torch.tensor([0]))
+        read(torch.tensor([5]), torch.tensor([0]), torch.ones(1, 1, dtype=torch.bool), torch.tensor([9]))
     assert capfd.readouterr().err == ""
 
 

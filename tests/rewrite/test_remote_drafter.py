@@ -83,7 +83,7 @@ def test_a_real_server_drafts(build, tiny_drafter, tmp_path):
         with socket.socket() as client:
             return client.connect_ex(("127.0.0.1", port)) == 0
 
-    serve = [Path(sys.executable).with_name("transformers"), "serve", model, "--host=127.0.0.1", f"--port={port}"]
+    serve = [Path(sys.executable).with_name("transformers"), "serve", "--host=127.0.0.1", f"--port={port}"]
     with subprocess.Popen([*serve, "--device=cpu"]) as server:
         try:
             wait_until(listens)
