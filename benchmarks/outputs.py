@@ -14,7 +14,7 @@ Between `sheet` and `store`, a reader who sees nothing else marks each FOLDER/sh
 
 A kept line holds the number of a `row` of the data, and `edits` to that row's text as [start, end, new]. Where the
 lines name their `table`, pass the data folder; otherwise pass the table itself. In a run of generation, the only edit
-is an insertion at the end of the prompt.
+is an insertion at the end of the prompt. Others' published outputs have only their marks kept, and no `edits`.
 """
 
 import csv
@@ -50,7 +50,7 @@ def keep(run):
 
 def restore(kept, data):
     """Print each line with its `text` and `output` in place of its edits, as `retone evaluate` reads them."""
-    for line in read_lines(kept):
+    for line in (line for line in read_lines(kept) if "edits" in line):
         text = source_of(line, data)["text"]
         edits = [Edit(start, end, text[start:end], new) for start, end, new in line.pop("edits")]
         print(json.dumps({**line, "text": text, "output": apply_edits(text, edits)}))

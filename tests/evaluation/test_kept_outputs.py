@@ -33,7 +33,8 @@ def test_a_kept_run_is_restored(outputs):
 
 def test_readings_name_their_own_tables(outputs):
     line = {"style": "polite", "table": "rows.tsv", "row": 1, "edits": [[8, 11, "soon"]]}
-    Path("read.jsonl").write_text(f"{json.dumps(line)}\n" * 2)
+    published = {"style": "polite", "table": "rows.tsv", "row": 1}  # only its mark is kept
+    Path("read.jsonl").write_text(f"{json.dumps(line)}\n" * 2 + json.dumps(published))
     assert outputs("restore", "read.jsonl", ".").count('"Send it soon."') == 2
     assert outputs("sources", "read.jsonl", ".", "polite").splitlines()[1:] == [
         "Send it now.\tpolite\tpolite\trows.tsv\t1"
