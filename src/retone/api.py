@@ -63,8 +63,8 @@ class Retoner:
         trust_remote_code: Let the classifier's repository run its own code.
         drafters: What writes the rewrites, in place of the preset's, tried in order. Each is a causal language model's
             hub name or folder, the URL of an OpenAI-style chat API, or `words` for the word search.
-        describe: A style in your own words. Beside a `style`, it is only a hint to the drafter.
-        examples: Pairs of a text and its rewrite in your style. Beside a `style`, they too are only a hint.
+        describe: A style in your own words. With a `style`, it is only a hint to the drafter.
+        examples: Pairs of a text and its rewrite in your style. With a `style`, they too are only a hint.
         labels: Names for the first classifier's outputs, in order. A function needs them.
         drafter_model: The model to ask for at a drafter's URL.
         glossary: A mapping from terms to their replacements, for every call.

@@ -39,7 +39,7 @@ Glossary = Annotated[
 ]
 Labels = Annotated[str | None, _style("--labels", "A,B", "Names for the classifier's labels, in its order.")]
 Revision = Annotated[str | None, _style("--revision", "REV", "The classifier's branch, tag or commit.")]
-Threshold = Annotated[float | None, _style("--threshold", "P", "The probability from which a text has a label.")]
+Threshold = Annotated[float | None, _style("--threshold", "P", "The least probability that counts as a label.")]
 Activation = Annotated[
     Literal["auto", "softmax", "sigmoid"],
     _style("--activation", "KIND", "auto, softmax (one label a text) or sigmoid (any number of them)."),
