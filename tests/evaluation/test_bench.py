@@ -17,7 +17,9 @@ from retone.errors import ModelError
 from retone.evaluation.bench import fitted, rival, speed
 from retone.evaluation.bench.suites import spread
 from retone.evaluation.identity import revision_of
+from retone.evaluation.intervals import Estimate
 from retone.evaluation.judges import Judge
+from retone.evaluation.plots import quality_against_cost
 from retone.models.runtime import Runtime
 from retone.training.judge import JudgeRecipe
 from retone.training.recipe import Recipe
@@ -193,6 +195,12 @@ def test_speed_plots_j_against_cost(bench):
     found = json.loads(bench("speed", "--preset default --limit 2 --plot cost.svg --json").out)
     assert "j" in found["systems"]["default"]["metrics"]
     assert "BERT passes a sentence" in Path("cost.svg").read_text()
+
+
+def test_one_preset_is_plotted_whatever_its_cost(tmp_path):
+    cost = (3423.980710172716 + 0.2539385254808713) / 2  # its logarithm does not round back to it
+    quality_against_cost({"default": (cost, Estimate(0.6, 0.6, 0.6))}, "J", "passes", tmp_path / "cost.svg")
+    assert "passes a sentence" in (tmp_path / "cost.svg").read_text()
 
 
 def test_speed_draws_a_readers_acceptance_for_a_preset_and_its_rival(bench, monkeypatch, tiny_drafter, tiny_config):

@@ -32,5 +32,7 @@ def bars(*estimates: Estimate) -> list[list[float]]:
 
 def quality_against_cost(points: Mapping[str, tuple[float, Estimate]], measure: str, unit: str, path: Path) -> None:
     with plot(path, xscale="log", xlabel=f"cost, in {unit} a sentence", ylabel=measure) as axes:
+        if costs := [cost for cost, _ in points.values()]:  # left to itself, a log axis around one point can be empty
+            axes.set_xlim(min(costs) / 2, max(costs) * 2)
         for name, (cost, quality) in points.items():
             axes.errorbar(cost, quality.value, bars(quality), fmt="o", capsize=3, label=name)
