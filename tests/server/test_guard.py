@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 import httpx
 import pytest
 from server.hosting import hosted
@@ -40,4 +42,4 @@ def test_only_the_pages_own_files_are_served(client):
     assert "default-src 'none'" in client.get("/").headers["Content-Security-Policy"]
     for path in ("/page/%2e%2e/app.py", "/docs"):
         assert client.get(path).status_code == 404
-    assert client.get("/page/%00").is_error  # 404, or 500 before Starlette 1.0
+    assert client.get("/page/%00").status_code == (500 if version("starlette").startswith("0.") else 404)
